@@ -1,0 +1,1 @@
+"""Forewarn: precursors of upsets in flight recorder data."""

@@ -1,0 +1,1 @@
+"""The science. It knows nothing of Dash or SQLAlchemy."""

@@ -1,0 +1,1 @@
+"""What a flight is: its channels, variables, frames, phases and airports."""

@@ -1,0 +1,1 @@
+"""Precursors: where a flight leaves what an autoencoder expects of it."""

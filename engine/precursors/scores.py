@@ -1,0 +1,36 @@
+"""A model's view of a flight, second by second."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from forewarn.engine.arrays import Floats, Singles
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Matrices have a row a second and a column a variable. NaN is "not evaluated"."""
+
+    time_s: Floats
+    variables: tuple[str, ...]
+    observed: Singles
+    expected: Singles  # the reconstruction
+    band: Singles  # the local baseline is expected ± band
+    excess: Singles  # signed error in bands: beyond ±1 is a local violation
+    global_score: Singles  # in global baselines: above 1 is a global violation
+
+
+def join(parts: Sequence[Scores]) -> Scores:
+    """Consecutive chunks as one."""
+    if len(parts) == 1:
+        return parts[0]
+    return Scores(
+        np.concatenate([part.time_s for part in parts]),
+        parts[0].variables,
+        np.concatenate([part.observed for part in parts]),
+        np.concatenate([part.expected for part in parts]),
+        np.concatenate([part.band for part in parts]),
+        np.concatenate([part.excess for part in parts]),
+        np.concatenate([part.global_score for part in parts]),
+    )

@@ -1,0 +1,21 @@
+"""How long work tells its caller where it stands."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Progress:
+    fraction: float
+    message: str
+    # Given once for each epoch of training.
+    training_loss: float | None = None
+    validation_loss: float | None = None
+
+
+# An exception raised by the callback cancels the work.
+OnProgress = Callable[[Progress], None]
+
+
+def ignore_progress(progress: Progress) -> None:
+    """For callers that do not follow the work."""
