@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from forewarn.engine.arrays import Floats, Singles
+from forewarn.engine.arrays import Bools, Floats, Singles
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,15 @@ class Scores:
     band: Singles  # the local baseline is expected ± band
     excess: Singles  # signed error in bands: beyond ±1 is a local violation
     global_score: Singles  # in global baselines: above 1 is a global violation
+
+
+class Scorer(Protocol):
+    """Scores one flight, a chunk of rows at a time. A row's scores depend on no later row."""
+
+    # Whether a flight that violates the baselines nearly throughout gets one statement of that.
+    knows_its_limits: bool
+
+    def score(self, time_s: Floats, rows: Floats, airborne: Bools) -> Scores: ...
 
 
 def join(parts: Sequence[Scores]) -> Scores:

@@ -1,0 +1,1 @@
+"""The yardstick: what a method finds, and raises falsely, on flights it has not seen."""

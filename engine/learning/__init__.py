@@ -1,0 +1,1 @@
+"""The one Keras training loop, with export and inference."""

@@ -1,0 +1,108 @@
+"""The training loop: each epoch is one compiled call, where `fit` would make one per batch."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from forewarn.engine.arrays import Indices, Singles
+from forewarn.engine.errors import ForewarnError
+from forewarn.engine.learning.backend import keras, tf
+
+Tensor = Any
+# The mean loss of a batch of rows, given a seed for any noise and whether it is training.
+Loss = Callable[[Tensor, Tensor, bool], Tensor]
+OnEpoch = Callable[[float, float, float], None]  # fraction done, training and validation loss
+
+MAX_VALIDATION_ROWS = 32_768
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    batch_size: int
+    learning_rate: float  # the peak of a cosine schedule
+    patience: int  # epochs without a better validation loss before stopping early
+    steps_per_epoch: int | None = None  # None: one pass over the rows
+
+    def rate_at(self, done: Singles) -> Singles:
+        warm_up = np.minimum(1, 0.05 + done / 0.03)
+        decay = 0.005 + 0.995 * (1 + np.cos(np.pi * done)) / 2
+        return np.asarray(self.learning_rate * warm_up * decay, np.float32)
+
+
+@dataclass
+class History:
+    training_loss: list[float] = field(default_factory=list)
+    validation_loss: list[float] = field(default_factory=list)
+
+    @property
+    def best_epoch(self) -> int:
+        return int(np.nanargmin(self.validation_loss))
+
+
+class Trainer:
+    """Trains one network with Adam, as often as wanted from the same start, compiling once."""
+
+    def __init__(self, network: Any, loss: Loss, rows: Singles) -> None:
+        self._network = network
+        self._loss = loss
+        self._rows = tf.constant(rows)
+        self._initial_weights = network.get_weights()
+        self._optimiser = keras.optimizers.Adam(beta_2=0.99)
+        self._optimiser.build(network.trainable_variables)
+        self._train = tf.function(self._train_on, jit_compile=True, autograph=False)
+        self._validate = tf.function(self._loss_on, autograph=False)
+
+    def fit(
+        self,
+        training: Indices,
+        validation: Indices,
+        schedule: Schedule,
+        seed: int,
+        on_epoch: OnEpoch,
+    ) -> History:
+        """Leaves the network with the weights of its best epoch."""
+        self._network.set_weights(self._initial_weights)
+        for state in self._optimiser.variables:
+            state.assign(tf.zeros_like(state))
+        random = np.random.default_rng(seed)
+        held_out = tf.gather(self._rows, random.permutation(validation)[:MAX_VALIDATION_ROWS])
+        steps = schedule.steps_per_epoch or math.ceil(len(training) / schedule.batch_size)
+
+        history, best_weights = History(), []
+        for epoch in range(schedule.epochs):
+            order = np.resize(random.permutation(training), (steps, schedule.batch_size))
+            done = (epoch + np.arange(steps, dtype=np.float32) / steps) / schedule.epochs
+            seeds = random.integers(2**31, size=(steps, 2), dtype=np.int32)
+            loss = self._train(self._rows, order.astype(np.int32), schedule.rate_at(done), seeds)
+            history.training_loss.append(float(loss))
+            history.validation_loss.append(float(self._validate(held_out)))
+            if not math.isfinite(history.training_loss[-1] + history.validation_loss[-1]):
+                raise ForewarnError("Training diverged. Check these flights for extreme values.")
+            on_epoch((epoch + 1) / schedule.epochs, float(loss), history.validation_loss[-1])
+            if history.best_epoch == epoch:
+                best_weights = self._network.get_weights()
+            elif epoch - history.best_epoch >= schedule.patience:
+                break
+        self._network.set_weights(best_weights)
+        return history
+
+    def _train_on(self, rows: Tensor, order: Tensor, rates: Tensor, seeds: Tensor) -> Tensor:
+        weights = self._network.trainable_variables
+        steps = order.shape[0]
+
+        def step(index: Tensor, total: Tensor) -> tuple[Tensor, Tensor]:
+            with tf.GradientTape() as tape:
+                loss = self._loss(tf.gather(rows, order[index]), seeds[index], True)
+            self._optimiser.learning_rate = rates[index]
+            self._optimiser.apply(tape.gradient(loss, weights))
+            return index + 1, total + loss
+
+        _, total = tf.while_loop(lambda index, _: index < steps, step, (0, 0.0))
+        return total / steps
+
+    def _loss_on(self, rows: Tensor) -> Tensor:
+        return self._loss(rows, tf.zeros(2, tf.int32), False)

@@ -1,0 +1,74 @@
+"""Samples in, scores and precursors out: the one path for whole flights and live streams."""
+
+import numpy as np
+
+from forewarn.engine.findings import Coverage, Finding
+from forewarn.engine.flight.channel import Channels
+from forewarn.engine.flight.frame import AIRBORNE, Frame, Framer
+from forewarn.engine.flight.variables import describe
+from forewarn.engine.precursors.explanation import SITUATION_VARIABLES, explain, situations
+from forewarn.engine.precursors.model import Detector
+from forewarn.engine.precursors.scores import Scores
+from forewarn.engine.precursors.violations import Precursor, ViolationTracker
+
+CHECK = "precursors"
+
+
+def frame_variables(model: Detector) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*model.inputs, *SITUATION_VARIABLES, AIRBORNE)))
+
+
+class PrecursorStream:
+    def __init__(self, model: Detector) -> None:
+        self._model = model
+        self._framer = Framer(frame_variables(model), model.preparation)
+        self._scorer = model.scorer()
+        self._tracker = ViolationTracker(self._scorer.knows_its_limits)
+        self._airborne_seconds = 0
+        self._recorded_seconds: dict[str, int] = {}
+
+    def push(self, channels: Channels, until_s: float) -> tuple[Scores, list[Finding]]:
+        """The new rows' scores, and the findings that have ended."""
+        return self.score(self._framer.push(channels, until_s))
+
+    def score(self, frame: Frame) -> tuple[Scores, list[Finding]]:
+        """Like `push`, for rows that are prepared already, with the `frame_variables`."""
+        airborne = frame.column(AIRBORNE) == 1
+        rows = frame.values[:, : len(self._model.inputs)]
+        scores = self._scorer.score(frame.time_s, rows, airborne)
+
+        self._airborne_seconds += int(airborne.sum())
+        recorded = np.count_nonzero(np.isfinite(scores.observed[airborne]), axis=0).tolist()
+        for name, seconds in zip(scores.variables, recorded, strict=True):
+            self._recorded_seconds[name] = self._recorded_seconds.get(name, 0) + seconds
+        return scores, self._explain(self._tracker.push(scores, situations(frame)))
+
+    def open(self) -> list[Finding]:
+        """The findings that are raised and have not ended."""
+        return self._explain(self._tracker.open)
+
+    def close(self) -> list[Finding]:
+        return self._explain(self._tracker.close())
+
+    def coverage(self) -> Coverage:
+        missing = tuple(
+            name
+            for name, seconds in self._recorded_seconds.items()
+            if seconds < self._airborne_seconds / 2
+        )
+        scored = self._tracker.scored_seconds
+        limits = []
+        if not self._airborne_seconds:
+            limits.append("No airborne seconds to score.")
+        elif scored < 0.95 * self._airborne_seconds:
+            limits.append(f"Scored {scored:,} of {self._airborne_seconds:,} airborne seconds.")
+        if missing:
+            labels = ", ".join(describe(name).label for name in missing)
+            limits.append(f"Missing for most of the flight: {labels}.")
+        if unfamiliar := self._tracker.unfamiliar:
+            limits.append(f"Outside the model's experience from {unfamiliar.start_s:,.0f} s.")
+        assessed = scored > self._airborne_seconds / 2 and not unfamiliar
+        return Coverage(CHECK, "Precursors", assessed, " ".join(limits), missing)
+
+    def _explain(self, precursors: list[Precursor]) -> list[Finding]:
+        return [explain(found, self._model.preparation.delay_s) for found in precursors]

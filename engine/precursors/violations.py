@@ -1,0 +1,145 @@
+"""Follows each variable's violations of the baselines, and gathers them into precursors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from forewarn.engine.precursors.scores import Scores
+
+PERSISTENCE_S = 5  # the paper's rule: anything shorter is taken for a recording error
+MERGE_GAP_S = 30
+# A variable that leaves its baseline later than this starts a precursor of its own, so that one
+# failed sensor does not swallow everything that happens for the rest of the flight.
+JOIN_WITHIN_S = 120
+
+
+@dataclass(eq=False)
+class Violation:
+    """One variable beyond both baselines, with short returns to normal merged."""
+
+    variable: str
+    start_s: float
+    last_s: float
+    confirmed_s: float | None = None  # the row that completed the persistence
+    seconds: int = 0
+    evidence: float = 0.0  # the sum of its excess, in bands
+    # Indexed by whether the variable was above its expected value.
+    seconds_by_side: list[int] = field(default_factory=lambda: [0, 0])
+    error_by_side: list[float] = field(default_factory=lambda: [0.0, 0.0])
+
+    @property
+    def typical_error(self) -> float:
+        """The mean error on the side where it mostly was, in the variable's unit."""
+        side = int(self.error_by_side[1] > -self.error_by_side[0])
+        return self.error_by_side[side] / self.seconds_by_side[side]
+
+    def add(self, time_s: float, excess: float, error: float) -> None:
+        self.last_s = time_s
+        self.seconds += 1
+        self.evidence += abs(excess)
+        self.seconds_by_side[error > 0] += 1
+        self.error_by_side[error > 0] += error
+
+
+@dataclass(eq=False)
+class Precursor:
+    violations: list[Violation]
+    confirmed_s: float
+    situation: str  # "on approach"
+    unfamiliar: bool = False  # it stands for a flight outside the model's experience
+
+    @property
+    def start_s(self) -> float:
+        return min(violation.start_s for violation in self.violations)
+
+    @property
+    def last_s(self) -> float:
+        return max(violation.last_s for violation in self.violations)
+
+
+class Experience:
+    """Decides that a flight is so unlike the training flights that single findings mean nothing."""
+
+    MIN_SECONDS = 180
+    MAX_SHARE = 0.4  # of seconds with two variables or more in violation: one may be a sensor
+    MAX_PRECURSORS, MAX_AN_HOUR = 12, 15
+
+    def __init__(self) -> None:
+        self.precursors = 0
+        self.strange_seconds = 0
+
+    def exceeded(self, scored_seconds: int) -> bool:
+        if scored_seconds < self.MIN_SECONDS:
+            return False
+        allowed = max(self.MAX_PRECURSORS, self.MAX_AN_HOUR * scored_seconds / 3600)
+        return self.strange_seconds > self.MAX_SHARE * scored_seconds or self.precursors >= allowed
+
+
+class ViolationTracker:
+    def __init__(self, knows_its_limits: bool) -> None:
+        self.open: list[Precursor] = []
+        self.scored_seconds = 0
+        self.unfamiliar: Precursor | None = None
+        self._experience = Experience() if knows_its_limits else None
+        self._latest: dict[str, Violation] = {}
+
+    def push(self, scores: Scores, situations: Sequence[str]) -> list[Precursor]:
+        """The precursors that have ended."""
+        scored = self.scored_seconds + np.isfinite(scores.global_score).cumsum()
+        ended = []
+        for row in np.flatnonzero(scores.global_score > 1).tolist():
+            time_s = float(scores.time_s[row])
+            ended += self._end_before(time_s)
+            columns = np.flatnonzero(np.abs(scores.excess[row]) > 1)
+            errors = (scores.observed[row] - scores.expected[row])[columns].tolist()
+            excesses = scores.excess[row, columns].tolist()
+            for column, excess, error in zip(columns.tolist(), excesses, errors, strict=True):
+                violation = self._violation_of(scores.variables[column], time_s)
+                violation.add(time_s, excess, error)
+                if violation.confirmed_s is None and violation.seconds >= PERSISTENCE_S:
+                    self._confirm(violation, time_s, situations[row])
+            self._check_experience(len(columns), int(scored[row]))
+        if len(scores.time_s):
+            self.scored_seconds = int(scored[-1])
+            ended += self._end_before(float(scores.time_s[-1]) + 1)
+        return ended
+
+    def close(self) -> list[Precursor]:
+        ended, self.open = self.open, []
+        return ended
+
+    def _violation_of(self, variable: str, time_s: float) -> Violation:
+        latest = self._latest.get(variable)
+        if latest is not None:
+            confirmed = latest.confirmed_s is not None
+            if time_s - latest.last_s <= 1 or (confirmed and self._may_go_on(latest, time_s)):
+                return latest
+        self._latest[variable] = Violation(variable, time_s, time_s)
+        return self._latest[variable]
+
+    def _may_go_on(self, violation: Violation | Precursor, time_s: float) -> bool:
+        return self.unfamiliar is not None or time_s - violation.last_s <= MERGE_GAP_S
+
+    def _confirm(self, violation: Violation, time_s: float, situation: str) -> None:
+        violation.confirmed_s = time_s
+        recent = (found for found in self.open if time_s - found.confirmed_s <= JOIN_WITHIN_S)
+        if joined := self.unfamiliar or next(recent, None):
+            joined.violations.append(violation)
+            return
+        self.open.append(Precursor([violation], time_s, situation))
+        if self._experience:
+            self._experience.precursors += 1
+
+    def _check_experience(self, variables: int, scored_seconds: int) -> None:
+        if self._experience is None or self.unfamiliar:
+            return
+        self._experience.strange_seconds += variables >= 2
+        if self.open and self._experience.exceeded(scored_seconds):
+            self.unfamiliar = self.open[-1]
+            self.unfamiliar.unfamiliar = True
+
+    def _end_before(self, time_s: float) -> list[Precursor]:
+        ended = [found for found in self.open if not self._may_go_on(found, time_s)]
+        self.open = [found for found in self.open if found not in ended]
+        return ended
