@@ -1,0 +1,1 @@
+"""A simulated fleet, so that a new workspace has something to explore."""
