@@ -4,47 +4,86 @@ import math
 
 import numpy as np
 
-from forewarn.engine.arrays import Floats
+from forewarn.engine.flight import transitions
 from forewarn.engine.flight.channel import Channel, Channels
+from forewarn.engine.flight.cues import RATE_HZ, VARIABLES, Cues
 from forewarn.engine.flight.flight import AircraftClass
+from forewarn.engine.flight.transitions import ENVELOPES, MEMORY_S, Departure
 
-RATE_HZ = 2.0
-_CUES = ("on_ground", "airspeed", "ground_speed", "vertical_speed")
-_FLYING_KT = {"transport": 100.0, "light": 50.0, "uav": 12.0}
+_MEMORY = MEMORY_S * RATE_HZ
+_SKIMMED = 1500 * RATE_HZ
+_EXAMINED = 200 * RATE_HZ
 
 
 class AirborneTracker:
+    """Gives 1 or 0 twice a second, each from the samples at or before its own time."""
+
     def __init__(self, aircraft_class: AircraftClass) -> None:
-        self._flying_kt = _FLYING_KT[aircraft_class]
-        self._last: dict[str, float] = {}
-        self._next: int | None = None
+        self._envelope = ENVELOPES[aircraft_class]
+        self._kept: dict[str, Channel] = {}
+        self._next_tick: int | None = None
         self._latest_s = -math.inf
-        self._state = 0.0
+        self._airborne = False
+        self._departure = Departure()
 
     def push(self, channels: Channels, until_s: float) -> Channel:
-        present = {n: c for n in _CUES if (c := channels.get(n)) and c.time_s.size}
-        for channel in present.values():
-            self._latest_s = max(self._latest_s, channel.time_s[-1])
-        if self._next is None:
-            if not present:
+        """The states before `until_s`; infinity ends the stream."""
+        self._append(channels)
+        if self._next_tick is None:
+            first_s = min((kept.time_s[0] for kept in self._kept.values()), default=math.inf)
+            if first_s >= until_s:
                 return Channel(np.empty(0), np.empty(0), RATE_HZ)
-            self._next = math.ceil(min(c.time_s[0] for c in present.values()) * RATE_HZ)
-        end = math.ceil((until_s if until_s < math.inf else self._latest_s + 1e-6) * RATE_HZ)
-        time_s = np.arange(self._next, end) / RATE_HZ
-        self._next = max(self._next, end)
-        switch, air, ground, climb = (self._hold(n, present.get(n), time_s) for n in _CUES)
-        speed = np.fmax(air, ground)
-        up = (speed > self._flying_kt) & (switch != 1)
-        down = (switch == 1) | (speed < 0.8 * self._flying_kt) & ~(np.abs(climb) > 200)
-        decided = np.maximum.accumulate(np.where(up | down, np.arange(len(time_s)), -1))
-        state = np.where(decided < 0, self._state, up[decided])
-        if state.size:
-            self._state = state[-1]
-        return Channel(time_s, state, RATE_HZ)
+            self._next_tick = math.ceil(first_s * RATE_HZ)
+        first = tick = self._next_tick
+        if until_s == math.inf:
+            end = max(first, math.floor(self._latest_s * RATE_HZ) + 1)
+        else:
+            end = max(first, math.ceil(until_s * RATE_HZ))
+        states = np.empty(end - first)
+        while tick < end:
+            state, reached = self._airborne, self._advance(tick, end)
+            states[tick - first : reached - first] = state
+            states[reached - first - 1] = self._airborne
+            tick = reached
+        self._next_tick = end
+        return Channel(np.arange(first, end) / RATE_HZ, states, RATE_HZ)
 
-    def _hold(self, name: str, channel: Channel | None, time_s: Floats) -> Floats:
-        last = self._last.get(name, math.nan)
-        if channel is None:
-            return np.full(len(time_s), last)
-        self._last[name] = channel.values[-1]
-        return np.append(last, channel.values)[channel.time_s.searchsorted(time_s, "right")]
+    def _advance(self, tick: int, end: int) -> int:
+        """Judges some ticks, stopping after one that changes the state. Gives the next one."""
+        may_change = transitions.may_touch_down if self._airborne else transitions.may_lift_off
+        skimmed = may_change(Cues(self._kept, tick, min(tick + _SKIMMED, end)), self._envelope)
+        if not skimmed.any():
+            return tick + len(skimmed)
+        skipped = int(skimmed.argmax())
+        tick, candidates = tick + skipped, skimmed[skipped : skipped + _EXAMINED]
+        cues = Cues(self._kept, tick - _MEMORY, tick + len(candidates))
+        if self._airborne:
+            changes = transitions.touches_down(cues, self._envelope, self._departure)
+        else:
+            changes = transitions.lifts_off(cues, self._envelope)
+        changes = changes[_MEMORY:] & candidates
+        if not changes.any():
+            return tick + len(candidates)
+        tick += int(changes.argmax())
+        self._airborne = not self._airborne
+        if self._airborne:
+            run = Cues(self._kept, tick - _MEMORY, tick + 1)
+            self._departure = Departure.before(run, _MEMORY, self._envelope)
+        return tick + 1
+
+    def _append(self, channels: Channels) -> None:
+        ends = [time_s[-1] for channel in channels.values() if len(time_s := channel.time_s)]
+        self._latest_s = max([self._latest_s, *ends])
+        for name in VARIABLES:
+            new = channels.get(name)
+            if new is None or not new.time_s.size:
+                continue
+            if old := self._kept.get(name):
+                judged_s = -math.inf if self._next_tick is None else self._next_tick / RATE_HZ
+                start = old.time_s.searchsorted(judged_s - MEMORY_S - old.max_step_s)
+                new = Channel(
+                    np.concatenate((old.time_s[start:], new.time_s)),
+                    np.concatenate((old.values[start:], new.values)),
+                    old.rate_hz,
+                )
+            self._kept[name] = new

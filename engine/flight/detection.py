@@ -2,61 +2,113 @@
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
-from forewarn.engine.flight.airborne import AirborneTracker
 from forewarn.engine.flight.aircraft import classify
 from forewarn.engine.flight.airports import nearest_airport
 from forewarn.engine.flight.channel import Channels, between
+from forewarn.engine.flight.cues import VARIABLES
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.recording import Recording
+from forewarn.engine.flight.spans import Interval, Span, find_spans
 
 TURNAROUND_S = 300.0
+LONGEST_DROPOUT_S = 1800.0  # a longer gap in the air could hide a landing and another take-off
+_GAP_S = 20.0
 
 
 def find_flights(recording: Recording) -> list[Flight]:
     aircraft_class = classify(recording)
-    state = AirborneTracker(aircraft_class).push(recording.channels, math.inf)
-    time_s = state.time_s
-    edges = np.flatnonzero(np.diff(state.values, prepend=0, append=0))
-    groups: list[list[tuple[float, float]]] = []
-    for up, down in time_s[np.minimum(edges, len(time_s) - 1)].reshape(-1, 2).tolist():
-        if down - up < 5:
-            continue
-        if not groups or up - groups[-1][-1][1] >= TURNAROUND_S:
-            groups.append([])
-        groups[-1].append((up, down))
+    recorded = _recorded(recording.channels)
+    groups = _grouped(find_spans(recording.channels, aircraft_class, recorded))
+    extents = _extents(groups, recorded)
     flights = []
-    for n, spans in enumerate(groups):
-        start_s = (groups[n - 1][-1][1] + spans[0][0]) / 2 if n else 0.0
-        last = n == len(groups) - 1
-        end_s = float(time_s[-1]) + 1 if last else (spans[-1][1] + groups[n + 1][0][0]) / 2
-        liftoff_s = spans[0][0] if spans[0][0] > time_s[0] + 2 else None
-        touchdown_s = spans[-1][1] if spans[-1][1] < time_s[-1] else None
+    for spans, (start_s, end_s) in zip(groups, extents, strict=True):
         channels = recording.channels
-        cut = replace(recording, channels=between(channels, start_s, end_s))
+        if (start_s, end_s) == (-math.inf, math.inf):
+            cut = recording
+        else:
+            cut = replace(recording, channels=between(channels, start_s, end_s))
+        times = [channel.time_s for channel in cut.channels.values() if channel.time_s.size]
+        liftoff_s = spans[0].start_s if spans[0].lifted_off else None
+        touchdown_s = spans[-1].end_s if spans[-1].touched_down else None
         flights.append(
             Flight(
-                cut if len(groups) > 1 else recording,
-                start_s,
-                end_s,
-                tuple(spans),
-                liftoff_s,
-                touchdown_s,
-                aircraft_class,
-                _airport_at(channels, liftoff_s),
-                _airport_at(channels, touchdown_s),
+                recording=cut,
+                start_s=float(min(time_s[0] for time_s in times)),
+                end_s=round(float(max(time_s[-1] for time_s in times)) + 0.001, 3),
+                airborne=tuple((span.start_s, span.end_s) for span in spans),
+                liftoff_s=liftoff_s,
+                touchdown_s=touchdown_s,
+                aircraft_class=aircraft_class,
+                origin=_airport_at(channels, liftoff_s),
+                destination=_airport_at(channels, touchdown_s),
             )
         )
     return flights
 
 
+def _recorded(channels: Channels) -> list[Interval]:
+    """The stretches in which the recorder ran, first sample to last."""
+    pieces: set[Interval] = set()
+    for name in VARIABLES:
+        if name in channels and (time_s := channels[name].time_s).size:
+            # A channel that holds as many samples as its rate promises has no gap to look for.
+            full = time_s[-1] - time_s[0] < len(time_s) / channels[name].rate_hz
+            gaps = np.empty(0, np.intp) if full else np.flatnonzero(np.diff(time_s) > _GAP_S)
+            starts, ends = time_s[np.append(0, gaps + 1)], time_s[np.append(gaps, -1)]
+            pieces.update(zip(starts.tolist(), ends.tolist(), strict=True))
+    return _merged(sorted(pieces), _GAP_S)
+
+
+def _merged(intervals: list[Interval], within_s: float) -> list[Interval]:
+    merged = intervals[:1]
+    for start_s, end_s in intervals[1:]:
+        if start_s - merged[-1][1] > within_s:
+            merged.append((start_s, end_s))
+        else:
+            merged[-1] = (merged[-1][0], max(merged[-1][1], end_s))
+    return merged
+
+
+def _grouped(spans: list[Span]) -> list[list[Span]]:
+    groups = [spans[:1]] if spans else []
+    for before, span in pairwise(spans):
+        stayed_up = not before.touched_down and not span.lifted_off
+        if span.start_s - before.end_s < (LONGEST_DROPOUT_S if stayed_up else TURNAROUND_S):
+            groups[-1].append(span)
+        else:
+            groups.append([span])
+    return groups
+
+
+def _extents(groups: list[list[Span]], recorded: list[Interval]) -> list[Interval]:
+    """Each flight's share of the recording: up to a long gap, or else half-way to the next."""
+    gaps = [(a[1], b[0]) for a, b in pairwise(recorded)]
+    cuts = [sum(gap) / 2 for gap in gaps if gap[1] - gap[0] > TURNAROUND_S]
+    for before, after in pairwise(groups):
+        down_s, up_s = before[-1].end_s, after[0].start_s
+        pauses = [gap for gap in gaps if down_s <= gap[0] and gap[1] <= up_s]
+        cuts.append(sum(max(pauses, key=lambda g: g[1] - g[0], default=(down_s, up_s))) / 2)
+    return [
+        (
+            max((cut for cut in cuts if cut < spans[0].start_s), default=-math.inf),
+            min((cut for cut in cuts if cut > spans[-1].end_s), default=math.inf),
+        )
+        for spans in groups
+    ]
+
+
 def _airport_at(channels: Channels, time_s: float | None) -> str | None:
     if time_s is None or "latitude" not in channels or "longitude" not in channels:
         return None
-    near = [channels[n].between(time_s - 5, time_s + 5).values for n in ("latitude", "longitude")]
-    if not all(np.isfinite(values).any() for values in near):
-        return None
-    found = nearest_airport(float(np.nanmedian(near[0])), float(np.nanmedian(near[1])))
+    position = []
+    for name in ("latitude", "longitude"):
+        values = channels[name].between(time_s - 15, time_s + 15).values
+        if not (values := np.sort(values[~np.isnan(values)])).size:
+            return None
+        position.append(float(values[len(values) // 2]))
+    found = nearest_airport(*position)
     return found.code if found else None

@@ -1,0 +1,132 @@
+"""What lift-off and touch-down look like. No one sensor is needed, and none is trusted alone."""
+
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+
+from forewarn.engine.arrays import Bools
+from forewarn.engine.flight.cues import FPM_PER_KT, Cues, change, lasted, seen
+from forewarn.engine.flight.flight import AircraftClass
+
+MEMORY_S = 90  # no test below looks further back
+LOST_AFTER_S = 60  # with nothing recorded for this long, the aircraft may be anywhere
+LEVEL_FPM = 150.0
+WHEELS_OFF_FT = 8.0  # of radio height, which rotation alone raises a little
+CLEAR_OF_GROUND_FT = 60.0  # beyond the usual error of a terrain table or an altimeter setting
+TOUCHDOWN_SHARE = 0.85  # of the speed at lift-off
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """What holds for a whole class of fixed-wing aircraft."""
+
+    taxi_kt: float  # too slow to fly
+    flying_kt: float  # the slowest of the class lifts off here
+    rolling_kt: float  # the fastest of the class is firmly on its wheels here
+    tyre_kt: float  # none is on the ground above this
+    rotation_deg: float
+
+
+ENVELOPES: dict[AircraftClass, Envelope] = {
+    "transport": Envelope(taxi_kt=55, flying_kt=80, rolling_kt=100, tyre_kt=210, rotation_deg=7),
+    "light": Envelope(taxi_kt=28, flying_kt=45, rolling_kt=70, tyre_kt=120, rotation_deg=4),
+    "uav": Envelope(taxi_kt=6, flying_kt=14, rolling_kt=14, tyre_kt=50, rotation_deg=6),
+}
+
+
+@dataclass(frozen=True)
+class Departure:
+    """What the last take-off taught about this aircraft and its airfield."""
+
+    speed: float = nan
+    pitch: float = 0.0  # on its wheels
+    altitude: float = nan
+
+    @classmethod
+    def before(cls, cues: Cues, index: int, envelope: Envelope) -> "Departure":
+        rolling = np.flatnonzero(cues.speed[:index] < envelope.flying_kt)[-20:]
+        if not rolling.size:
+            return cls()
+        pitch = float(np.sort(cues["pitch"][rolling])[len(rolling) // 2])
+        airspeed = cues["airspeed"][index]
+        return cls(
+            speed=airspeed if airspeed > envelope.taxi_kt else cues.speed[index],
+            pitch=0.0 if np.isnan(pitch) else pitch,
+            altitude=cues.altitude[rolling[-1]],
+        )
+
+
+def may_lift_off(cues: Cues, envelope: Envelope) -> Bools:
+    """A cheap first test, which passes over most of the taxi."""
+    return ~(cues["ground_speed"] < envelope.taxi_kt) | (cues["airspeed"] > envelope.taxi_kt)
+
+
+def lifts_off(cues: Cues, envelope: Envelope) -> Bools:
+    speed, switch, radio = cues.speed, cues["on_ground"], cues["radio_height"]
+    no_speed = np.isnan(speed)
+    moving = lasted(speed > envelope.taxi_kt, 2)
+    fast = lasted(speed > envelope.flying_kt, 1)
+    # A bounce, or a wreck sliding on, loses speed; a take-off does not.
+    gaining = ~(change(speed, 3) < -2)
+    # Steeper than a runway slopes.
+    steep = np.fmax(0.035 * FPM_PER_KT * speed, 220)
+    on_runway = (switch == 1) | (radio < 3)
+
+    unloaded = (switch == 0) & (fast & gaining | no_speed & lasted(switch == 0, 3))
+    risen = fast & gaining & lasted(radio > WHEELS_OFF_FT, 0.5) & seen(radio < WHEELS_OFF_FT, 5)
+    climbing = moving & gaining & lasted(cues.climb > steep, 1)
+    blind = np.isnan(switch) & np.isnan(cues.climb)
+    rotated = blind & fast & gaining & (change(cues["pitch"], 10) > envelope.rotation_deg)
+    # For a recording that starts in the air: no runway is long enough for this.
+    cruising = fast & ~seen(speed < envelope.flying_kt, 60) & (np.abs(change(speed, 4)) < 4)
+    aloft = moving & gaining & lasted(cues.banked | (cues.height > 2 * CLEAR_OF_GROUND_FT), 2)
+    # These overrule a stuck switch, a failed radio altimeter and a dead pitot.
+    certain = lasted(speed > envelope.tyre_kt, 3) | (
+        (moving | np.isnan(cues.ground_speed)) & lasted(np.abs(cues.climb) > 1.3 * steep, 10)
+    )
+    return unloaded | risen | ~on_runway & (climbing | rotated | cruising | aloft) | certain
+
+
+def may_touch_down(cues: Cues, envelope: Envelope) -> Bools:
+    """A cheap first test, which passes over most of the flight."""
+    clearly_flying = np.fmax(cues["airspeed"], cues["ground_speed"]) > envelope.rolling_kt
+    return ~clearly_flying | (cues["on_ground"] == 1) | (cues["radio_height"] < 3)
+
+
+def touches_down(cues: Cues, envelope: Envelope, departure: Departure) -> Bools:
+    speed, switch, radio = cues.speed, cues["on_ground"], cues["radio_height"]
+    high = cues.height > CLEAR_OF_GROUND_FT
+    possible = ~high & ~(speed > envelope.tyre_kt) & ~(cues.climb > 2 * LEVEL_FPM)
+    # Each must have just changed: one that is stuck says nothing.
+    loaded = (switch == 1) & (seen(switch == 0, 10) | ~(speed > envelope.rolling_kt))
+    came_down = (radio < 1.5) & seen((radio > WHEELS_OFF_FT) & (radio < 50), 20) & (switch != 0)
+
+    level = lasted(~(np.abs(cues.climb) > LEVEL_FPM) & ~cues.banked, 1)
+    at_field = (cues.height < CLEAR_OF_GROUND_FT) | (
+        np.abs(cues.altitude - departure.altitude) < CLEAR_OF_GROUND_FT
+    )
+    descended = seen(lasted(cues.climb < -LEVEL_FPM, 8), 45) | np.isnan(cues.climb)
+    # A wing that carries the aircraft at so low a speed needs the nose well up.
+    nose_down = cues["pitch"] < departure.pitch + 4
+    rolling_kt = np.clip(
+        np.nan_to_num(TOUCHDOWN_SHARE * departure.speed), envelope.flying_kt, envelope.rolling_kt
+    )
+    # No aircraft loses this much in a second, so the pitot has failed.
+    drop = change(cues["airspeed"], 1)
+    pitot_failed = seen((drop < -20) & (cues["airspeed"] - drop > rolling_kt), 80)
+    no_ground_speed = np.isnan(cues.ground_speed)
+    doubtful = no_ground_speed & (pitot_failed | (switch == 0))
+    rolling = (speed < rolling_kt) & (change(speed, 3) < 0) & (at_field | descended & nose_down)
+    slow = speed < envelope.taxi_kt
+    stopped = slow & ~doubtful & (at_field | descended | ~no_ground_speed)
+    # With no speed at all, only minutes on one level, at an airfield's height, tell.
+    idle = np.isnan(speed) & (switch != 0) & at_field & ~np.isnan(cues.climb)
+    return (
+        possible & (loaded | came_down)
+        | possible & level & rolling & ~doubtful & (switch != 0)
+        | lasted(stopped & level & ~high & (nose_down | at_field), 4)
+        | lasted(stopped & level & ~(cues.ground_speed > envelope.taxi_kt / 2), 25)
+        | lasted(idle & level, 10)
+        | lasted(~cues.recorded, LOST_AFTER_S)
+    )
