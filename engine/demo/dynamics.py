@@ -36,14 +36,16 @@ def fly(conditions: Conditions, scripts: Sequence[Script]) -> list[Trace]:
     state, pilot = _lined_up(conditions), Pilot(conditions)
     log: dict[str, list[NDArray[Any]]] = defaultdict(list)
     for second in range(LONGEST_FLIGHT_S):
-        # The air is roughest near the ground.
+        # The air is roughest near the ground...
         roughness = 0.45 + 600 / (state.height + 800)
         gusty_speed = state.speed + roughness * conditions.gust_along[second]
         air = airframe.air_at(state.altitude, np.maximum(gusty_speed, 0.5))
         intent = pilot.intend(second, state, air)
         for script in scripts:
             script.overrule(second, state, intent, pilot)
-        forces = _forces(state, intent, air, conditions, roughness * conditions.gust_up[second])
+        # ...but cannot blow up out of it.
+        gust_up = roughness * conditions.gust_up[second] * state.height / (state.height + 40)
+        forces = _forces(state, intent, air, conditions, gust_up)
         extra = {
             "gusty_speed": gusty_speed,
             "steady_aoa": state.aoa,

@@ -76,7 +76,7 @@ class Pilot:
         # Short of thrust, the climb gives way to the speed.
         spare = (air.rated_thrust * self._top_share - state.drag) / (state.mass * G)
         climb = np.minimum(climb, np.maximum(state.speed * (spare - acceleration), 2))
-        low = state.height < 15
+        low = state.height < 25
         pull = (climb - state.climb) / np.where(low, 1.5 * G, 4 * G)
         firmest = np.where(state.height < 100, 0.17, 0.08)
 
@@ -85,7 +85,7 @@ class Pilot:
             roll=roll,
             load=(1 + clip(pull, -firmest, firmest)) / np.cos(np.radians(state.roll)),
             most_aoa=np.full(len(roll), airframe.WARNING_AOA - 1.5),
-            push=np.where(low & (to_go < NM), np.minimum(push, -0.12 + state.height / 200), push),
+            push=np.where(low & (to_go < NM), np.minimum(push, -0.1 + state.height / 200), push),
             flap=np.maximum(_FLAP[_FLAP_BY_M.searchsorted(to_go)], slow * airframe.TAKEOFF_FLAP),
             gear=((to_go < 10.5 * NM) | (state.height < 25)).astype(np.float64),
             sick_engine=np.ones(len(roll)),
@@ -108,7 +108,7 @@ class Pilot:
         height = np.minimum(ahead * _GLIDE_SLOPE, conditions.intercept_height + descent)
         wanted = np.minimum(height + conditions.destination_elevation, self.cleared_altitude)
         climb = clip((wanted - state.altitude) / _LOOK_AHEAD_S, -0.075 * state.speed, 15)
-        flare = -conditions.flare_sink - state.height / 4
+        flare = -conditions.flare_sink - np.maximum(state.height + state.climb, 0) / 4
         return np.where(ahead < 0, np.maximum(np.minimum(climb, -2.5), flare), climb)
 
 
