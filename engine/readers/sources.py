@@ -1,0 +1,176 @@
+"""Finds the candidate recordings in a file, a folder or a zip, and holds one at a time."""
+
+import io
+import os
+import re
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from forewarn.engine.errors import ForewarnError
+from forewarn.engine.readers import limits
+
+_NOTE = re.compile(
+    r"(read[-_ ]?me|licen[cs]e|copying|notice|changelog|notes?)([-_. ].*)?(?<!\.csv)(?<!\.zip)"
+    r"|.*\.(md|rst|pdf|docx?|html?)",
+    re.IGNORECASE,
+)
+_SYSTEM_FILE = re.compile(r"(.*/)?(\.[^/]*|~\$[^/]*|thumbs\.db|desktop\.ini)", re.IGNORECASE)
+TOPIC_FILE = re.compile(
+    r"(?P<sequence>.+?)-(?P<topic>(mavros|mavlink|mavctrl|failure_status|diagnostics"
+    r"|emergency_responder)\b[^/]*)\.csv",
+    re.IGNORECASE,
+)
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # the file's own name, without any folder
+    location: str  # with its folders and archives, for reports
+    data: bytes = field(default=b"", repr=False)  # the original; an ALFA sequence as one zip
+    skipped: str | None = None  # why this is no recording and no failure: a note, a licence
+    problem: str | None = None  # why it could not be opened; `read_source` raises this
+
+
+@dataclass(frozen=True)
+class _Entry:
+    path: str  # inside the folder or archive
+    size: int
+    open: Callable[[], IO[bytes]]
+
+
+@dataclass
+class _Budget:
+    """What one archive, with all those inside it, has used of the limits."""
+
+    size: int = 0
+    entries: int = 0
+
+    def spend(self, members: list[zipfile.ZipInfo]) -> None:
+        self.size += sum(member.file_size for member in members)
+        self.entries += len(members)
+        if self.entries > limits.MAX_ARCHIVE_ENTRIES:
+            raise ForewarnError(
+                f"the archive has more than the limit of {limits.MAX_ARCHIVE_ENTRIES:,} entries"
+            )
+        if self.size > limits.MAX_ARCHIVE_BYTES:
+            raise ForewarnError(
+                "the archive expands to more than the limit of "
+                f"{limits.MAX_ARCHIVE_BYTES / limits.GIB:g} GiB"
+            )
+
+
+def scan(path: str | Path) -> Iterator[Source]:
+    """Every file at or under `path`. Nothing is unpacked to disk, and nothing is raised."""
+    path = Path(path)
+    if path.is_dir():
+        yield from _scan_entries(_folder_entries(path), path.name, 0, None)
+    elif path.is_file():
+        entry = _Entry(path.name, path.stat().st_size, partial(path.open, "rb"))
+        yield from _scan_file(entry, path.name, 0, None)
+    else:
+        yield Source(path.name, str(path), problem="there is no such file or folder")
+
+
+def _folder_entries(folder: Path) -> Iterator[_Entry]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for path in (Path(parent, name) for name in sorted(names)):
+            if path.is_file():
+                inside = path.relative_to(folder).as_posix()
+                yield _Entry(inside, path.stat().st_size, partial(path.open, "rb"))
+
+
+def _scan_entries(
+    entries: Iterable[_Entry], container: str, depth: int, budget: _Budget | None
+) -> Iterator[Source]:
+    sequences: dict[str, list[_Entry]] = defaultdict(list)
+    for entry in entries:
+        if _SYSTEM_FILE.fullmatch(entry.path):
+            continue
+        if topic := TOPIC_FILE.fullmatch(entry.path):
+            sequences[topic["sequence"]].append(entry)
+        else:
+            yield from _scan_file(entry, f"{container}/{entry.path}", depth, budget)
+    for sequence, topics in sequences.items():
+        source = Source(f"{PurePosixPath(sequence).name}.zip", f"{container}/{sequence}")
+        try:
+            yield replace(source, data=_bundle(topics))
+        except ForewarnError as error:
+            yield replace(source, problem=str(error))
+
+
+def _scan_file(
+    entry: _Entry, location: str, depth: int, budget: _Budget | None
+) -> Iterator[Source]:
+    source = Source(PurePosixPath(entry.path).name, location)
+    if _NOTE.fullmatch(source.name):
+        yield replace(source, skipped="it is a note or a licence, not a recording")
+        return
+    try:
+        limits.check_size(entry.size)
+        with _opened(entry) as stream:
+            is_zip = stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+            stream.seek(0)
+            if is_zip:
+                # Seeking in a compressed member inflates it again, so a nested zip is held whole.
+                seekable = io.BytesIO(stream.read(entry.size)) if depth else stream
+                with zipfile.ZipFile(seekable) as archive:
+                    if not is_workbook(archive):
+                        yield from _scan_archive(archive, location, depth + 1, budget or _Budget())
+                        return
+                stream.seek(0)
+            source = replace(source, data=stream.read(entry.size))
+    except ForewarnError as error:
+        source = replace(source, problem=str(error))
+    yield source
+
+
+def _scan_archive(
+    archive: zipfile.ZipFile, location: str, depth: int, budget: _Budget
+) -> Iterator[Source]:
+    if depth > limits.MAX_ARCHIVE_DEPTH:
+        raise ForewarnError(f"archives are nested more than {limits.MAX_ARCHIVE_DEPTH} deep")
+    budget.spend(archive.infolist())
+    entries = [
+        _Entry(member.filename.replace("\\", "/"), member.file_size, partial(archive.open, member))
+        for member in archive.infolist()
+        if not member.is_dir()
+    ]
+    if all(_SYSTEM_FILE.fullmatch(entry.path) for entry in entries):
+        raise ForewarnError("the archive is empty")
+    yield from _scan_entries(entries, location, depth, budget)
+
+
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    return not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.isdisjoint(archive.namelist())
+
+
+def _bundle(topics: list[_Entry]) -> bytes:
+    """The topics of one sequence as a zip whose bytes depend on their names and content alone."""
+    limits.check_size(sum(entry.size for entry in topics))
+    bundle = io.BytesIO()
+    with zipfile.ZipFile(bundle, "w") as archive:
+        for entry in sorted(topics, key=lambda entry: entry.path):
+            with _opened(entry) as stream:
+                member = zipfile.ZipInfo(PurePosixPath(entry.path).name)
+                archive.writestr(member, stream.read(entry.size))
+    return bundle.getvalue()
+
+
+@contextmanager
+def _opened(entry: _Entry) -> Iterator[IO[bytes]]:
+    try:
+        with entry.open() as stream:
+            yield stream
+    except ZIP_ERRORS as error:
+        raise ForewarnError(f"the archive is damaged, cut off or encrypted ({error})") from error
+    except OSError as error:
+        raise ForewarnError(f"it cannot be opened ({error.strerror or error})") from error
