@@ -12,11 +12,8 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.learning.backend import keras, tf
 
 Tensor = Any
-# The mean loss of a batch of rows, given a seed for any noise and whether it is training.
-Loss = Callable[[Tensor, Tensor, bool], Tensor]
+Loss = Callable[[Tensor, bool], Tensor]  # of a batch of rows, and whether it is training
 OnEpoch = Callable[[float, float, float], None]  # fraction done, training and validation loss
-
-MAX_VALIDATION_ROWS = 32_768
 
 
 @dataclass(frozen=True)
@@ -26,6 +23,7 @@ class Schedule:
     learning_rate: float  # the peak of a cosine schedule
     patience: int  # epochs without a better validation loss before stopping early
     steps_per_epoch: int | None = None  # None: one pass over the rows
+    validation_rows: int = 32_768  # a sample of this many stands for any more
 
     def rate_at(self, done: Singles) -> Singles:
         warm_up = np.minimum(1, 0.05 + done / 0.03)
@@ -46,10 +44,13 @@ class History:
 class Trainer:
     """Trains one network with Adam, as often as wanted from the same start, compiling once."""
 
-    def __init__(self, network: Any, loss: Loss, rows: Singles) -> None:
+    def __init__(
+        self, network: Any, loss: Loss, rows: Singles, noise: Singles | None = None
+    ) -> None:
+        """Each training row has a random row of `noise` added to it."""
         self._network = network
         self._loss = loss
-        self._rows = tf.constant(rows)
+        self._rows, self._noise = rows, noise
         self._initial_weights = network.get_weights()
         self._optimiser = keras.optimizers.Adam(beta_2=0.99)
         self._optimiser.build(network.trainable_variables)
@@ -69,15 +70,19 @@ class Trainer:
         for state in self._optimiser.variables:
             state.assign(tf.zeros_like(state))
         random = np.random.default_rng(seed)
-        held_out = tf.gather(self._rows, random.permutation(validation)[:MAX_VALIDATION_ROWS])
+        held_out = tf.constant(
+            self._rows[random.permutation(validation)[: schedule.validation_rows]]
+        )
         steps = schedule.steps_per_epoch or math.ceil(len(training) / schedule.batch_size)
 
         history, best_weights = History(), []
         for epoch in range(schedule.epochs):
             order = np.resize(random.permutation(training), (steps, schedule.batch_size))
+            batches = self._rows[order]
+            if self._noise is not None:
+                batches += self._noise[random.integers(len(self._noise), size=order.shape)]
             done = (epoch + np.arange(steps, dtype=np.float32) / steps) / schedule.epochs
-            seeds = random.integers(2**31, size=(steps, 2), dtype=np.int32)
-            loss = self._train(self._rows, order.astype(np.int32), schedule.rate_at(done), seeds)
+            loss = self._train(batches, schedule.rate_at(done))
             history.training_loss.append(float(loss))
             history.validation_loss.append(float(self._validate(held_out)))
             if not math.isfinite(history.training_loss[-1] + history.validation_loss[-1]):
@@ -90,13 +95,13 @@ class Trainer:
         self._network.set_weights(best_weights)
         return history
 
-    def _train_on(self, rows: Tensor, order: Tensor, rates: Tensor, seeds: Tensor) -> Tensor:
+    def _train_on(self, batches: Tensor, rates: Tensor) -> Tensor:
         weights = self._network.trainable_variables
-        steps = order.shape[0]
+        steps = batches.shape[0]
 
         def step(index: Tensor, total: Tensor) -> tuple[Tensor, Tensor]:
             with tf.GradientTape() as tape:
-                loss = self._loss(tf.gather(rows, order[index]), seeds[index], True)
+                loss = self._loss(batches[index], True)
             self._optimiser.learning_rate = rates[index]
             self._optimiser.apply(tape.gradient(loss, weights))
             return index + 1, total + loss
@@ -105,4 +110,4 @@ class Trainer:
         return total / steps
 
     def _loss_on(self, rows: Tensor) -> Tensor:
-        return self._loss(rows, tf.zeros(2, tf.int32), False)
+        return self._loss(rows, False)

@@ -15,6 +15,7 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.filters import DEFAULT, PAPER, Preparation
 from forewarn.engine.learning.inference import Network
 from forewarn.engine.precursors.card import ModelCard
+from forewarn.engine.precursors.masked.scorer import Masked, MaskedScorer
 from forewarn.engine.precursors.paper import PaperScorer
 from forewarn.engine.precursors.scores import Scorer
 
@@ -48,7 +49,13 @@ class Model:
         return tuple(self.parameters["inputs"].tolist())
 
     def scorer(self) -> Scorer:
-        return PaperScorer(self.inputs, self.network, self.parameters)
+        if self.card.method == "paper":
+            return PaperScorer(self.inputs, self.network, self.parameters)
+        return MaskedScorer(self._masked)
+
+    @cached_property
+    def _masked(self) -> Masked:
+        return Masked.restore(self.network, self.parameters)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

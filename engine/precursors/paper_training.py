@@ -105,7 +105,7 @@ def build_network(variables: int, widths: Sequence[int], seed: int) -> Any:
 
 
 def fit_network(network: Any, data: ScaledRows, seed: int, on_epoch: OnEpoch) -> History:
-    def mean_squared_error(rows: Tensor, _: Tensor, training: bool) -> Tensor:
+    def mean_squared_error(rows: Tensor, training: bool) -> Tensor:
         return tf.reduce_mean(tf.square(network(rows, training=training) - rows))
 
     trainer = Trainer(network, mean_squared_error, data.rows)

@@ -27,6 +27,8 @@ def train(
     """The same flights and seed give the same model. `variables` narrows what it reads."""
     check_training_set(flights)
     on_progress(Progress(0, "Loading TensorFlow"))
+    from forewarn.engine.precursors.masked.training import train_masked
     from forewarn.engine.precursors.paper_training import train_paper
 
-    return train_paper(flights, variables, seed, on_progress)
+    trainer = train_paper if method == "paper" else train_masked
+    return trainer(flights, variables, seed, on_progress)

@@ -1,0 +1,102 @@
+"""How far the training flights went in each variable.
+
+A slow stall is consistent in every variable, so only this can tell that it is not normal.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+from forewarn.engine.arrays import Floats, Indices
+from forewarn.engine.flight.variables import describe
+from forewarn.engine.precursors.violations import PERSISTENCE_S
+
+FLAP_STEP_DEG = 8
+_FLAP_SETTINGS = 7
+_NEAR_GROUND = _FLAP_SETTINGS  # rotation and flare are a setting of their own
+_NEAR_GROUND_FT = 150
+_BY_SETTING = ("airspeed", "aoa")
+# Which side of each is a hazard: -1 low, 1 high. Flying higher or gentler than usual is none.
+_SIDES = {
+    "airspeed": (-1,),
+    "aoa": (1,),
+    "pitch": (-1, 1),
+    "roll": (-1, 1),
+    "vertical_speed": (-1,),
+    "egt": (1,),
+    "oil_temp": (1,),
+    "oil_pressure": (-1,),
+    "cht": (1,),
+}
+_MARGIN = {"airspeed": 0.4, "aoa": 0.5}  # in tolerances
+_USUAL_MARGIN = 2.0
+_MIN_FLIGHTS = 3
+
+
+def settings_of(inputs: Sequence[str], rows: Floats) -> Indices:
+    """Each row's configuration."""
+    settings = np.zeros(len(rows), np.intp)
+    if "flap" in inputs:
+        flap = rows[:, inputs.index("flap")]
+        # Unknown flap counts as near the ground, where the limits are widest.
+        known = np.rint(flap / FLAP_STEP_DEG).clip(0, _FLAP_SETTINGS - 1)
+        settings = np.nan_to_num(known, nan=_NEAR_GROUND).astype(np.intp)
+    if "radio_height" in inputs:
+        settings[rows[:, inputs.index("radio_height")] < _NEAR_GROUND_FT] = _NEAR_GROUND
+    return settings
+
+
+@dataclass(frozen=True, eq=False)
+class Envelope:
+    """Arrays of (low and high, setting, variable). Infinite where there is no limit."""
+
+    limits: Floats
+    margin: Floats  # by variable: beyond a limit by more than this is a violation
+
+    def nearest(self, observed: Floats, settings: Indices) -> Floats:
+        """The observed values, brought inside the limits."""
+        return observed.clip(self.limits[0, settings], self.limits[1, settings])
+
+
+def fit_envelope(
+    variables: Sequence[str], tolerance: Floats, flights: Sequence[tuple[Floats, Indices]]
+) -> Envelope:
+    """From each flight's extremes, by median and spread, so that one wild flight moves nothing."""
+    # (flight, side, setting, variable), with the low side negated so that larger is further.
+    extremes = np.full((len(flights), 2, _FLAP_SETTINGS + 1, len(variables)), np.nan)
+    for of_flight, (observed, settings) in zip(extremes, flights, strict=True):
+        lows = -maximum_filter1d(np.nan_to_num(observed, nan=np.inf), PERSISTENCE_S, axis=0)
+        highs = minimum_filter1d(np.nan_to_num(observed, nan=-np.inf), PERSISTENCE_S, axis=0)
+        for setting in np.unique(settings):
+            of_flight[:, setting] = [
+                side[settings == setting].max(axis=0) for side in (lows, highs)
+            ]
+    extremes[np.abs(extremes) > 1e300] = np.nan
+
+    limits = np.full(extremes.shape[1:], np.inf)
+    stems = [describe(name).stem or name for name in variables]
+    for column, stem in enumerate(stems):
+        for sign in _SIDES.get(stem, ()):
+            side = int(sign > 0)
+            # A bank to the left is as normal as the same bank to the right.
+            reached = extremes[..., column][:, [0, 1] if stem == "roll" else [side]]
+            by_setting = np.fmax.reduce(reached, axis=1)
+            limits[side, :, column] = overall = _beyond(np.fmax.reduce(by_setting, axis=1))
+            for setting in range(_FLAP_SETTINGS) if stem in _BY_SETTING else ():
+                # Less flap never allows a lower speed, and more never a higher angle of attack.
+                alike = by_setting[:, setting : _FLAP_SETTINGS if sign < 0 else setting + 1]
+                limits[side, setting, column] = min(overall, _beyond(np.fmax.reduce(alike, axis=1)))
+    limits[0] *= -1
+    return Envelope(limits, tolerance * [_MARGIN.get(stem, _USUAL_MARGIN) for stem in stems])
+
+
+def _beyond(extremes: Floats) -> float:
+    """A value that another normal flight is unlikely to pass. The fewer flights, the wider."""
+    known = extremes[np.isfinite(extremes)]
+    if len(known) < _MIN_FLIGHTS:
+        return np.inf
+    middle = np.median(known)
+    sigma = 1.48 * np.median(np.abs(known - middle))
+    return float(middle + (2.5 + 10 / len(known)) * sigma)

@@ -1,0 +1,126 @@
+"""What flight mechanics says about one variable, given the others.
+
+A few flights cannot teach a network these relations well enough to hold on the next one.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from forewarn.engine.arrays import Bools, Floats
+
+# Over twice the length of a fault that should not be mistaken for a change of wind.
+WIND_MEMORY_S = 150
+ALTITUDE_MEMORY_S = 15
+_G_KT_PER_S = 19.06
+_FT_PER_MIN_A_KT = 101.27
+_SLOWEST_KT = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Derived:
+    values: Floats
+    sources: tuple[str, ...]  # the variables whose present values it shows
+
+
+def lagged(values: Floats, seconds: int) -> Floats:
+    earlier = np.full_like(values, np.nan)
+    earlier[seconds:] = values[: max(len(values) - seconds, 0)]
+    return earlier
+
+
+def trailing_mean(values: Floats, seconds: int) -> Floats:
+    """NaN unless the whole window is recorded."""
+    missing = np.isnan(values)
+    start = np.zeros((1, *values.shape[1:]))
+    sums = np.concatenate((start, np.where(missing, 0, values).cumsum(axis=0)))
+    holes = np.concatenate((start, missing.cumsum(axis=0)))
+    means = (sums - lagged(sums, seconds)) / seconds
+    return np.where(holes == lagged(holes, seconds), means, np.nan)[1:]
+
+
+def dead_reckoned_altitude(columns: Mapping[str, Floats]) -> Floats:
+    climb = trailing_mean(columns["vertical_speed"], ALTITUDE_MEMORY_S)
+    climb = (climb + lagged(climb, 1)) / 2
+    return lagged(columns["altitude"], ALTITUDE_MEMORY_S) + climb * ALTITUDE_MEMORY_S / 60
+
+
+def derive(columns: Mapping[str, Floats], airborne: Bools) -> dict[str, Derived]:
+    """Every relation whose variables are among the columns."""
+    known = _Known(columns, len(airborne))
+    # Thinner air matters too little for a wrong altitude to show through it.
+    altitude = np.nan_to_num(known["altitude"]).clip(-2000, 60_000)
+    thinness = (1 - 6.876e-6 * altitude) ** -2.128
+    airspeed = np.maximum(known["airspeed"], _SLOWEST_KT)
+    true_speed = airspeed * thinness
+    ground_speed = np.maximum(known["ground_speed"], _SLOWEST_KT)
+    climb_kt = known["vertical_speed"] / _FT_PER_MIN_A_KT
+    pitch, bank = np.radians(known["pitch"]), np.radians(known["roll"])
+    direction = "heading" if "heading" in columns else "track"
+    turn = np.radians((known[direction] - lagged(known[direction], 2) + 180) % 360 - 180) / 2
+    banked_turn = _G_KT_PER_S * np.tan(bank.clip(-1.3, 1.3))
+    turning_speed = (
+        ("airspeed", true_speed) if "airspeed" in columns else ("ground_speed", ground_speed)
+    )
+    relations = {
+        "climb_rate": (known["altitude"] - lagged(known["altitude"], 3), "altitude"),
+        "path_over_ground": (climb_kt / ground_speed, "vertical_speed", "ground_speed"),
+        "path_through_air": (climb_kt / true_speed, "vertical_speed", "airspeed"),
+        "pitch_to_path": (
+            np.sin(pitch) - climb_kt / ground_speed,
+            *("pitch", "vertical_speed", "ground_speed"),
+        ),
+        "climb_from_pitch": (true_speed * np.sin(pitch), "airspeed", "pitch"),
+        "sink_from_aoa": (true_speed * known["aoa"] * np.cos(bank), "airspeed", "aoa", "roll"),
+        "true_speed": (true_speed, "airspeed"),
+        "lift_needed": (1e4 / np.maximum(airspeed, 40) ** 2, "airspeed"),
+        "load_from_bank": (1 / np.cos(bank.clip(-1.2, 1.2)), "roll"),
+        "turn_from_bank": (banked_turn / turning_speed[1], "roll", turning_speed[0]),
+        "bank_from_turn": (
+            np.arctan(turn * turning_speed[1] / _G_KT_PER_S),
+            *(direction, turning_speed[0]),
+        ),
+        "turn_rate": (np.abs(turn), direction),
+    }
+    derived = {
+        name: Derived(values, tuple(sources))
+        for name, (values, *sources) in relations.items()
+        if all(source in columns for source in sources)
+    }
+    if "airspeed" in columns and "ground_speed" in columns:
+        derived |= _from_recent_wind(columns, true_speed, thinness, airborne)
+    return derived
+
+
+def _from_recent_wind(
+    columns: Mapping[str, Floats], true_speed: Floats, thinness: Floats, airborne: Bools
+) -> dict[str, Derived]:
+    """Each speed from the other and the wind of the last minutes, which changes slowly."""
+    # Without both directions the wind is only a headwind, which turns with the aircraft.
+    heading = track = np.zeros_like(true_speed)
+    if "heading" in columns and "track" in columns:
+        heading, track = columns["heading"], columns["track"]
+    elif "heading" in columns and "drift" in columns:
+        heading, track = columns["heading"], columns["heading"] + columns["drift"]
+    through_air = true_speed * np.exp(1j * np.radians(heading))
+    over_ground = columns["ground_speed"] * np.exp(1j * np.radians(track))
+    wind = np.where(airborne, over_ground - through_air, complex(np.nan, np.nan))
+    parts = pd.DataFrame(np.column_stack((wind.real, wind.imag)))
+    east, north = parts.rolling(WIND_MEMORY_S, min_periods=10).median().to_numpy().T
+    recent = east + 1j * north
+    return {
+        "airspeed_from_wind": Derived(np.abs(over_ground - recent) / thinness, ("ground_speed",)),
+        "ground_speed_from_wind": Derived(np.abs(through_air + recent), ("airspeed",)),
+    }
+
+
+class _Known:
+    """The columns, with NaN for any that the type does not record."""
+
+    def __init__(self, columns: Mapping[str, Floats], rows: int) -> None:
+        self._columns, self._absent = columns, np.full(rows, np.nan)
+
+    def __getitem__(self, name: str) -> Floats:
+        return self._columns.get(name, self._absent)

@@ -1,0 +1,193 @@
+"""Trains the default method.
+
+It is fitted first with flights held out. Their errors set the baselines, and show which stretches
+are not normal. The network that is kept is then fitted on every flight, less those stretches.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.ndimage import binary_dilation, binary_opening
+
+from forewarn.engine.arrays import Bools, Floats, Indices, Singles
+from forewarn.engine.flight.filters import DEFAULT
+from forewarn.engine.flight.flight import Flight
+from forewarn.engine.flight.frame import AIRBORNE, Frame
+from forewarn.engine.learning.export import export
+from forewarn.engine.learning.loop import History, Schedule, Trainer
+from forewarn.engine.precursors.card import ModelCard
+from forewarn.engine.precursors.inputs import airborne_frame, usable_flights, usable_variables
+from forewarn.engine.precursors.masked.baselines import Errors, fit_baselines
+from forewarn.engine.precursors.masked.envelope import fit_envelope, settings_of
+from forewarn.engine.precursors.masked.features import TREND_S, Layout
+from forewarn.engine.precursors.masked.network import (
+    HIDDEN_UNITS,
+    build_network,
+    corruptions,
+    masked_loss,
+)
+from forewarn.engine.precursors.masked.reconstruction import LEAST_SCALE, Reconstructor, Scaling
+from forewarn.engine.precursors.masked.scorer import Masked
+from forewarn.engine.precursors.masked.tolerances import CONTEXT, SCORED, tolerance
+from forewarn.engine.precursors.model import Model
+from forewarn.engine.precursors.normality import error_distributions
+from forewarn.engine.precursors.violations import PERSISTENCE_S
+from forewarn.engine.progress import OnProgress, Progress
+
+SCHEDULE = Schedule(
+    epochs=20,
+    batch_size=256,
+    learning_rate=0.015,
+    patience=20,
+    steps_per_epoch=80,
+    validation_rows=3000,
+)
+FOLDS = 3
+# From this many flights on, one held-out third says enough about the errors.
+ONE_FOLD_FROM = 12
+# More flights than this add time and memory, and no accuracy: a seeded sample stands for them.
+MAX_FLIGHTS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """One flight's airborne rows."""
+
+    time_s: Floats
+    features: Singles
+    observed: Floats
+    targets: Floats
+    settings: Indices
+
+    @classmethod
+    def of(cls, frame: Frame, layout: Layout) -> "_Rows":
+        airborne = frame.column(AIRBORNE) == 1
+        rows = frame.values[:, [frame.variables.index(name) for name in layout.inputs]]
+        observed = rows[:, layout.scored_columns]
+        return cls(
+            frame.time_s[airborne],
+            layout.features_of(rows, airborne)[airborne].astype(np.float32),
+            observed[airborne],
+            (observed - layout.anchors_of(rows))[airborne],
+            settings_of(layout.inputs, rows[airborne]),
+        )
+
+
+def train_masked(
+    flights: Sequence[Flight], wanted: Sequence[str] | None, seed: int, on_progress: OnProgress
+) -> Model:
+    candidates = [name for name in (*SCORED, *CONTEXT) if wanted is None or name in wanted]
+    sample = np.random.default_rng(seed).permutation(len(flights))[:MAX_FLIGHTS].tolist()
+    frames = [airborne_frame(flights[index], candidates, DEFAULT) for index in sample]
+    layout = Layout(usable_variables(frames, share_of_flights=0.5, among=candidates))
+    prepared = [_Rows.of(frame, layout) for frame in frames]
+    usable = usable_flights([np.isfinite(rows.observed).any(axis=1).sum() for rows in prepared])
+    fit = _Fit(layout, [prepared[index] for index in usable], seed, on_progress)
+
+    errors, held_out, history = fit.cross_validate()
+    spreads, global_baseline = fit_baselines([errors[i] for i in held_out], fit.tolerance)
+    excesses = [flight.excess(spreads, fit.tolerance) for flight in errors]
+    normal = np.concatenate([_normal_rows(excess / global_baseline) for excess in excesses])
+    fit.finish(normal)
+
+    on_progress(Progress(0.95, "Exporting the network"))
+    network = export(fit.network)
+    envelope = fit_envelope(
+        layout.scored, fit.tolerance, [(rows.observed, rows.settings) for rows in fit.flights]
+    )
+    reconstruct = Reconstructor(network, fit.targets, fit.tolerance)
+    masked = Masked(layout, fit.features, reconstruct, envelope, spreads, global_baseline)
+
+    unseen = np.concatenate([errors[index].error for index in held_out])
+    judged = np.concatenate([excesses[index] for index in held_out])
+    observed = np.concatenate([rows.observed for rows in fit.flights])
+    span = np.maximum(np.fmax.reduce(observed) - np.fmin.reduce(observed), 1e-6)
+    card = ModelCard(
+        method="default",
+        seed=seed,
+        variables=layout.scored,
+        settings={
+            "hidden units a variable": HIDDEN_UNITS,
+            "input features": len(layout.features),
+            "batch size": SCHEDULE.batch_size,
+            "peak learning rate": SCHEDULE.learning_rate,
+            "seconds left out as abnormal": int((~normal).sum()),
+        },
+        simulated=flights[0].recording.simulated,
+        training_flights=tuple(sorted(sample[index] for index in usable)),
+        validation_flights=tuple(sorted(sample[usable[index]] for index in held_out)),
+        rows=int(normal.sum()),
+        loss_name="Negative log likelihood",
+        training_loss=tuple(history.training_loss),
+        validation_loss=tuple(history.validation_loss),
+        validation_rmse=float(np.sqrt(np.nanmean((unseen / span) ** 2))),
+        errors=error_distributions(layout.scored, unseen, judged),
+    )
+    return Model(card, network, masked.parameters())
+
+
+def _normal_rows(excess: Floats) -> Bools:
+    violations = binary_opening(np.abs(excess) > 1, np.ones((PERSISTENCE_S, 1)))
+    return ~binary_dilation(violations.any(axis=1), iterations=TREND_S)
+
+
+class _Fit:
+    """One network and its scaled rows, fitted several times over."""
+
+    def __init__(
+        self, layout: Layout, flights: list[_Rows], seed: int, on_progress: OnProgress
+    ) -> None:
+        self.flights = flights
+        self._seed, self._on_progress = seed, on_progress
+        features = np.concatenate([rows.features for rows in flights])
+        targets = np.concatenate([rows.targets for rows in flights])
+        self.features = Scaling.of(features, layout.feature_families)
+        self.targets = Scaling.of(targets, [head.family for head in layout.heads])
+        medians = np.ma.median(np.ma.masked_invalid(targets), axis=0).filled(0)
+        self.tolerance = np.array(list(map(tolerance, layout.scored, medians)), np.float64)
+        self._flight_of_row = np.repeat(range(len(flights)), [len(f.time_s) for f in flights])
+
+        self.network: Any = build_network(layout, seed)
+        least_scale = (LEAST_SCALE * self.tolerance / self.targets.sigma).astype(np.float32)
+        rows = np.hstack((self.features.apply(features), self.targets.apply(targets)))
+        loss = masked_loss(self.network, layout, least_scale)
+        self._trainer = Trainer(self.network, loss, rows, corruptions(layout, seed))
+        folds = [list(range(first, len(flights), FOLDS)) for first in range(FOLDS)]
+        self._folds = [fold for fold in folds if fold][
+            : 1 if len(flights) >= ONE_FOLD_FROM else None
+        ]
+
+    def cross_validate(self) -> tuple[list[Errors], list[int], History]:
+        """Every flight's errors, those of them that were held out, and the first fit's curves."""
+        errors, histories = {}, []
+        held_out = sorted(index for fold in self._folds for index in fold)
+        never_held_out = [index for index in range(len(self.flights)) if index not in held_out]
+        for number, fold in enumerate(self._folds):
+            unseen = np.isin(self._flight_of_row, fold)
+            histories.append(self._fit(number, ~unseen, unseen))
+            errors |= {index: self._errors(self.flights[index]) for index in fold + never_held_out}
+        return [errors[index] for index in range(len(self.flights))], held_out, histories[0]
+
+    def finish(self, normal: Bools) -> None:
+        # If most rows are strange, it is the first fits that are wrong about what is normal.
+        kept = normal if normal.mean() > 0.5 else np.ones_like(normal)
+        self._fit(len(self._folds), kept, kept)
+
+    def _fit(self, number: int, training: Bools, validation: Bools) -> History:
+        fits = len(self._folds) + 1
+
+        def on_epoch(done: float, *losses: float) -> None:
+            # Only the first fit draws the curve, which would otherwise start over each time.
+            message = f"Training, fit {number + 1} of {fits}"
+            drawn = () if number else losses
+            self._on_progress(Progress(0.95 * (number + done) / fits, message, *drawn))
+
+        rows = np.flatnonzero(training), np.flatnonzero(validation)
+        return self._trainer.fit(*rows, SCHEDULE, self._seed, on_epoch)
+
+    def _errors(self, rows: _Rows) -> Errors:
+        reconstruct = Reconstructor(lambda x: self.network(x).numpy(), self.targets, self.tolerance)
+        centre, spread = reconstruct(self.features.apply(rows.features))
+        return Errors.of(rows.time_s, rows.targets - centre, spread, self.tolerance)
