@@ -1,0 +1,1 @@
+"""Rules as data, and the stall and loss-of-control indices: all that needs no training."""

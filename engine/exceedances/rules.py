@@ -1,0 +1,146 @@
+"""Rules as data, and the defaults for each class and type of aircraft."""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from forewarn.engine.exceedances.reference import UNITS, Reference
+from forewarn.engine.exceedances.signals import SIGNALS
+from forewarn.engine.findings import SEVERITIES, Severity
+from forewarn.engine.flight.flight import AircraftClass
+
+MAX_PERSISTENCE_S = 30
+# A live monitor can tell the first two. The others are known only once the flight has landed.
+Phase = Literal["air", "any", "approach", "touchdown", "go_around"]
+
+
+def _known_signal(name: str) -> str:
+    if name not in SIGNALS:
+        raise ValueError(f"There is no signal called {name!r}.")
+    return name
+
+
+def _known_figure(name: str) -> str:
+    if name not in UNITS:
+        raise ValueError(f"There is no reference figure called {name!r}.")
+    return name
+
+
+class _Comparison(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    signal: Annotated[str, AfterValidator(_known_signal)]
+    # Limits are then offsets from this figure of the type, or from the channel of the same name.
+    reference: Annotated[str, AfterValidator(_known_figure)] | None = None
+
+
+class Condition(_Comparison):
+    """Holds while above < signal <= below."""
+
+    above: float | None = None
+    below: float | None = None
+    optional: bool = False  # it also holds where the signal is unknown
+
+    @model_validator(mode="after")
+    def _can_hold(self) -> Self:
+        if self.above is None and self.below is None:
+            raise ValueError("A condition needs a limit.")
+        if self.above is not None and self.below is not None and self.above >= self.below:
+            raise ValueError("A condition's lower limit must be under its upper limit.")
+        return self
+
+
+class Rule(_Comparison):
+    id: str
+    label: str
+    group: str
+    kind: Literal["exceedance", "stall", "upset"] = "exceedance"
+    enabled: bool = True
+    phase: Phase = "air"
+    direction: Literal["above", "below"] = "above"
+    low: float | None = None
+    medium: float | None = None
+    high: float | None = None
+    seconds: float = Field(2, ge=0, le=MAX_PERSISTENCE_S)  # and never under two samples
+    when: tuple[Condition, ...] = ()  # all must hold
+    any_of: tuple[Condition, ...] = ()  # one must hold, of those that can be judged
+    practised: bool = False  # trainers do it on purpose
+
+    @property
+    def live(self) -> bool:
+        return self.phase in ("air", "any")
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.direction == "above" else -1
+
+    @property
+    def levels(self) -> dict[Severity, float]:
+        """The limits that are set, mildest first."""
+        limits = zip(SEVERITIES, (self.low, self.medium, self.high), strict=True)
+        return {severity: limit for severity, limit in limits if limit is not None}
+
+    def severity_of(self, value: float) -> Severity | None:
+        passed = [name for name, limit in self.levels.items() if self.sign * (value - limit) > 0]
+        return passed[-1] if passed else None
+
+    @model_validator(mode="after")
+    def _levels_in_order(self) -> Self:
+        if not self.levels:
+            raise ValueError("Give at least one limit, or switch the rule off.")
+        if any(self.sign * (b - a) <= 0 for a, b in pairwise(self.levels.values())):
+            way = "rise" if self.sign > 0 else "fall"
+            raise ValueError(f"The limits must {way} from low to high severity.")
+        return self
+
+
+class RuleSet(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    aircraft_class: AircraftClass
+    reference: Reference
+    rules: tuple[Rule, ...]
+
+    @model_validator(mode="after")
+    def _ids_differ(self) -> Self:
+        if len({rule.id for rule in self.rules}) < len(self.rules):
+            raise ValueError("Two rules have the same id.")
+        return self
+
+
+@cache
+def default_rules(aircraft_class: AircraftClass, type_name: str | None = None) -> RuleSet:
+    known = _known_type(aircraft_class, type_name)
+    changes = known.get("rules", {})
+    rules = [
+        {"id": rule_id, **entry, **entry["for"][aircraft_class], **changes.get(rule_id, {})}
+        for rule_id, entry in _defaults("rules.toml").items()
+        if aircraft_class in entry["for"]
+    ]
+    for rule in rules:
+        del rule["for"]
+    reference = _defaults("types.toml")["class"][aircraft_class] | known.get("reference", {})
+    return RuleSet.model_validate(
+        {"aircraft_class": aircraft_class, "reference": reference, "rules": rules}
+    )
+
+
+def known_type(aircraft_class: AircraftClass, type_name: str | None) -> str | None:
+    """The entry of the type table from which the defaults come, if the name matches one."""
+    return _known_type(aircraft_class, type_name).get("name")
+
+
+def _known_type(aircraft_class: AircraftClass, type_name: str | None) -> dict[str, Any]:
+    words = re.sub(r"[\W_]+", " ", (type_name or "").lower())
+    entries = _defaults("types.toml")[aircraft_class]
+    return next((entry for entry in entries if re.search(rf"\b({entry['match']})", words)), {})
+
+
+@cache
+def _defaults(name: str) -> dict[str, Any]:
+    return tomllib.loads(files("forewarn.engine.exceedances").joinpath(name).read_text("utf-8"))

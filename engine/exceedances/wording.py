@@ -1,0 +1,142 @@
+"""Turns an event into a finding: its severity, its variables and one plain sentence."""
+
+import math
+from collections.abc import Sequence
+
+from forewarn.engine.exceedances import reference
+from forewarn.engine.exceedances.events import Event, Peak
+from forewarn.engine.exceedances.reference import Reference
+from forewarn.engine.exceedances.rules import Condition, Rule
+from forewarn.engine.exceedances.signals import SIGNALS
+from forewarn.engine.findings import Finding, Severity
+from forewarn.engine.flight.airports import nearest_airport
+from forewarn.engine.flight.variables import describe
+
+_TERRAIN_WITHIN_KM = 60
+_ATTACHED = {"deg": "°", "deg/s": "°/s", "%": "%", "": ""}
+
+
+def finding_of(event: Event, figures: Reference) -> Finding:
+    rule = event.rule
+    severity: Severity = rule.severity_of(event.peak.excess) or "low"
+    sentence = f"{rule.label}: {_what(event, figures)}{_where(event.peak)}"
+    intentional = rule.practised and figures.trainer and _clearance(event) >= figures.safe_height
+    if intentional:
+        severity = "medium" if rule.kind == "upset" else "low"
+        sentence += ", probably on purpose"
+    return Finding(
+        kind=rule.kind,
+        start_s=event.start_s,
+        end_s=event.end_s,
+        raised_s=event.raised_s,
+        severity=severity,
+        variables=event.peak.variables,
+        summary=sentence + ".",
+        rule=rule.id,
+        intentional=intentional,
+    )
+
+
+def amount(value: float, unit: str, decimals: int = 0) -> str:
+    number = f"{round(value, decimals) + 0:,.{decimals}f}".replace("-", "−")
+    return number + _ATTACHED.get(unit, f" {unit}")
+
+
+def amount_of(signal: str, value: float) -> str:
+    return amount(value, SIGNALS[signal].unit, SIGNALS[signal].decimals)
+
+
+def in_sentence(label: str) -> str:
+    return label if label[1:2].isupper() or label[1:2].isdigit() else label[0].lower() + label[1:]
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def _clearance(event: Event) -> float:
+    """The least height during it. Unknown is NaN, which is never a safe height."""
+    lowest, at = event.lowest, event.peak.situation
+    if not math.isnan(lowest["height"]) and not math.isnan(at["height"]):
+        return lowest["height"]
+    # Unmeasured, the ground is taken to be as high as the departure field or the nearest airport.
+    if math.isnan(at["latitude"] + at["longitude"]):
+        return lowest["above_field"]
+    nearby = nearest_airport(at["latitude"], at["longitude"], _TERRAIN_WITHIN_KM)
+    if nearby is None:
+        return math.nan
+    above_airport = lowest["level"] - nearby.elevation_ft
+    return lowest["above_field"] if lowest["above_field"] < above_airport else above_airport
+
+
+def _what(event: Event, figures: Reference) -> str:
+    rule, peak = event.rule, event.peak
+    signal = SIGNALS[rule.signal]
+    seconds = event.end_s - event.start_s
+    lasting = f"for {amount(seconds, 's', int(seconds < 3))}"
+    if rule.phase == "go_around":
+        return "the approach was broken off"
+    if rule.phase == "touchdown":
+        return f"{in_sentence(signal.label)} reached {amount_of(rule.signal, peak.value)}"
+    if signal.is_state:
+        return f"it was on {lasting}{_at_speed(peak)}"
+    if event.causes:
+        causes = [
+            _cause(cause, event.causes[cause]) for cause in rule.any_of if cause in event.causes
+        ]
+        return f"{listed(causes)}, last seen"
+    if rule.signal == "runway_height":
+        return f"this lasted {amount(seconds, 's')}, and was last seen"
+    if rule.signal == "engines_down":
+        return f"{_engines(peak)} lost power that was not taken off, {lasting}"
+    if rule.signal in ("stall_index", "control_loss_index"):
+        return f"{_angle_of_attack(rule, peak, figures)}{_at_speed(peak)}, {lasting}"
+    verb = "reached" if rule.sign > 0 else "fell to"
+    reading = f"{in_sentence(signal.label)} {verb} {amount_of(rule.signal, peak.value)}"
+    return f"{reading}, {_against(rule, peak)} {lasting}"
+
+
+def _against(rule: Rule, peak: Peak) -> str:
+    if rule.reference is None:
+        return f"{rule.direction} {amount_of(rule.signal, next(iter(rule.levels.values())))}"
+    side = "above" if peak.excess > 0 else "below"
+    figure = in_sentence(reference.title(rule.reference))
+    return f"{amount_of(rule.signal, abs(peak.excess))} {side} the {figure},"
+
+
+def _cause(cause: Condition, value: float) -> str:
+    signal = SIGNALS[cause.signal]
+    if signal.is_state:
+        return f"{'no ' * (value < 0.5)}{in_sentence(signal.label)}"
+    return f"{in_sentence(signal.label)} {amount_of(cause.signal, value)}"
+
+
+def _engines(peak: Peak) -> str:
+    numbers = sorted({str(describe(name).engine) for name in peak.variables})
+    return f"engine{'s' * (len(numbers) > 1)} {listed(numbers)}"
+
+
+def _angle_of_attack(rule: Rule, peak: Peak, figures: Reference) -> str:
+    at = peak.situation
+    if at["aoa"] / figures.stall_vane >= at["estimated_stall_index"] or math.isnan(
+        at["estimated_stall_index"]
+    ):
+        text = f"recorded angle of attack reached {amount(at['aoa'], 'deg')}"
+    else:
+        text = f"estimated angle of attack reached {amount(at['aoa_from_path'], 'deg')}"
+    if rule.signal == "control_loss_index":
+        text += f" with {amount(at['side_force'], 'g', 2)} sideways"
+    return text
+
+
+def _at_speed(peak: Peak) -> str:
+    speed = peak.situation["airspeed"]
+    return "" if math.isnan(speed) else f" at {amount(speed, 'kt')}"
+
+
+def _where(peak: Peak) -> str:
+    for name, above in (("runway_height", "the runway"), ("height", "the ground")):
+        if (height := peak.situation.get(name, math.nan)) < 5000:
+            return f", {amount(height, 'ft')} above {above}" if height >= 1 else ", at ground level"
+    level = peak.situation.get("level", math.nan)
+    return "" if math.isnan(level) else f", at an altitude of {amount(round(level, -1), 'ft')}"
