@@ -10,11 +10,12 @@ from forewarn.engine.flight.frame import AIRBORNE
 from forewarn.engine.flight.variables import MAX_ENGINES
 
 POWER_STEMS = ("n1", "n2", "torque", "fuel_flow", "rpm")
-_LEVER_TRAVEL_DEG = 1.0
-_LEVER_SETTLING_S = 10  # an engine takes this long to answer its lever
 _LOOK_BACK_S = (8, 20)
+_LEVER_MEMORY_S = 30  # the longest look back, and the time an engine takes to answer its lever
+_POWER_PER_DEGREE = 0.07  # the most that a degree of lever can take off, as a share of N1
+_IDLE_N2_PER_FT = 0.00035  # idle rises with altitude
 _WINDMILLING_N1 = 14
-_FUEL_CUT = 0.04  # of the earlier flow: idle takes a tenth or more of cruise
+_FUEL_CUT = 0.05  # of the earlier flow: idle takes a tenth or more of cruise
 
 
 def numbers(table: Table, *stems: str) -> list[int]:
@@ -44,64 +45,75 @@ def running_down(table: Table, engine: int) -> Floats:
     flying = table[AIRBORNE] == 1
     # An engine that has never been seen to turn has a dead sensor.
     ran = table.latch(f"engine {engine} ran", 1, (n1 > 30) | (n2 > 60) | (rpm > 500)) == 1
-    turbine_out = np.where(
-        np.isnan(n2),
-        n1 < _WINDMILLING_N1,
-        (n2 < table.reference.lowest_idle_n2) & ~(n1 > 60) & ~(torque > 20),
-    )
-    losing = ran & (turbine_out | ((rpm < 100) & np.isnan(n1) & ~(fuel > 5)))
-    losing |= _falling_unasked(table, engine)
+    below_idle = (n2 < table["idle_n2"]) & ~(n1 > 60) & ~(torque > 20)
+    stopped = np.isnan(n2) & ((n1 < _WINDMILLING_N1) | ((rpm < 100) & np.isnan(n1) & ~(fuel > 5)))
+    losing = flying & ((ran & (below_idle | stopped)) | _falling_unasked(table, engine))
+    if not losing.any() and not table.has_latched(f"engine {engine} last losing"):
+        return power * 0
 
-    last_s = table.latch(f"engine {engine} last losing", table.time_s, losing & flying)
-    left = table.latch(f"engine {engine} power left", power, losing & flying)
+    last_s = table.latch(f"engine {engine} last losing", table.time_s, losing)
+    left = table.latch(f"engine {engine} power left", power, losing)
     recovered = ~losing & ((power > 1.1 * left + 3) | ~flying)
     recovered_s = table.latch(f"engine {engine} last recovered", table.time_s, recovered)
-    down = (last_s <= table.time_s) & ~(recovered_s > last_s)
-    return np.where(np.isnan(power), np.nan, down)
+    return power * 0 + ((last_s <= table.time_s) & ~(recovered_s > last_s))
+
+
+def idle_n2(table: Table) -> Floats:
+    return table.reference.lowest_idle_n2 + _IDLE_N2_PER_FT * np.fmax(table["level"], 0)
+
+
+def levers_move(table: Table) -> Floats:
+    """1 once the levers are known to move with the thrust.
+
+    Some autothrottles leave them in a detent from the first climb to the flare. A lever that is
+    nudged in flight, by less than the step between detents, is not of that kind.
+    """
+    travel = np.abs(table["pla_1"] - table.earlier("pla_1", 8))
+    nudged = (travel > 0.5) & (travel < 4) & (table[AIRBORNE] == 1)
+    lasting = table.time_s - table.latch("lever last quiet", table.time_s, ~nudged) >= 4
+    return table.latch("lever was nudged", 1, lasting | table.reference.moving_levers)
 
 
 def _falling_unasked(table: Table, engine: int) -> Bools:
-    still_s = _lever_still_s(table, engine)
-    falling = np.zeros(len(table.time_s), bool)
-    for seconds in _LOOK_BACK_S:
-        n1, n2, torque, fuel, egt = (
-            table[name] / table.earlier(name, seconds) if name in table.samples else table.unknown
-            for name in (f"{stem}_{engine}" for stem in ("n1", "n2", "torque", "fuel_flow", "egt"))
-        )
-        # Two measures must agree where two are recorded, since one alone may be its sensor.
-        # Torque also falls when the propeller is sped up, but then the fuel flow does not.
-        confirmed = (fuel < 0.9) | (n2 < 0.97) | (np.isnan(fuel) & np.isnan(n2))
-        weaker = ((n1 < 0.88) & confirmed) | ((torque < 0.7) & (fuel < 0.8))
-        falling |= weaker & (still_s > seconds + _LEVER_SETTLING_S)
-        falling |= (fuel < _FUEL_CUT) & (weaker | (n2 < 0.95) | (egt < 0.6))
-    return falling
+    n1, n2, torque, fuel, egt = (
+        _share_kept(table, f"{stem}_{engine}")
+        for stem in ("n1", "n2", "torque", "fuel_flow", "egt")
+    )
+    # Two measures must agree where two are recorded, since one alone may be its sensor.
+    # Torque also falls when the propeller is sped up, but then the fuel flow does not.
+    agreed = (fuel < 0.9) | (n2 < 0.97) | (np.isnan(fuel) & np.isnan(n2))
+    lost = np.fmax((0.88 - n1) * agreed, (0.7 - torque) / 2 * (fuel < 0.8))
+    weaker = lost > 0
+    starved = (fuel < _FUEL_CUT) & (weaker | (n2 < 0.95) | (egt < 0.6))
+    candidates = weaker & (table["levers_move"] == 1)
+    if not candidates.any():
+        return starved
+    return starved | (lost > _POWER_PER_DEGREE * _lever_travel(table, engine, candidates))
 
 
-def _lever_still_s(table: Table, engine: int) -> Floats:
-    """How long since the lever came back. Unknown unless it is known to move with the thrust.
-
-    Some autothrottles leave the levers in a detent from the first climb to the flare. A lever that
-    moves in between is not of that kind.
-    """
-    name = f"pla_{engine}"
+def _share_kept(table: Table, name: str) -> Floats:
     if name not in table.samples:
         return table.unknown
-    travel = table[name] - table.earlier(name, 8)
-    back = ~(travel > -_LEVER_TRAVEL_DEG)
-    still_s = table.time_s - table.latch(f"{name} last back", table.time_s, back | _starts(table))
-    if table.reference.moving_levers:
-        return still_s
-    # A step from one detent to the next is larger than this, and is over within seconds.
-    nudged = (np.abs(travel) > 0.3) & (np.abs(table[name] - table.earlier(name, 30)) < 4)
-    nudged &= (np.abs(travel) < 4) & (table.time_s - table.time_s[table.rows_back(30)] > 25)
-    nudged &= ~(table["since_liftoff"] < 180) & (table[AIRBORNE] == 1)
-    lasting = table.time_s - table.latch(f"{name} last quiet", table.time_s, ~nudged) >= 4
-    return np.where(table.latch(f"{name} moves", 1, lasting) == 1, still_s, np.nan)
+    before = np.fmax(*(table.earlier(name, seconds) for seconds in _LOOK_BACK_S))
+    return np.where(before > 0, table[name] / before, np.nan)
 
 
-def _starts(table: Table) -> Bools:
-    """The first row, and the first after a gap: what a lever did before is unknown."""
-    return table.rows_back(3) == np.arange(len(table.time_s))
+def _lever_travel(table: Table, engine: int, rows: Bools) -> Floats:
+    """How far it has lately moved; without limit where it may have moved unseen.
+
+    Its neighbours count for a little, since trim systems match each engine to the others.
+    """
+    travel = np.zeros(len(table.time_s))
+    for number in {engine, *numbers(table, "pla")}:
+        lever = table[f"pla_{number}"]
+        if number == engine:
+            lever = np.where(np.isnan(lever), np.inf, lever)
+        moved = table.peak(lever, _LEVER_MEMORY_S, rows) + table.peak(-lever, _LEVER_MEMORY_S, rows)
+        travel = (
+            np.maximum(travel, moved) if number == engine else np.fmax(travel, moved.clip(0, 2))
+        )
+    watched_s = table.time_s - table.time_s[table.rows_back(_LEVER_MEMORY_S)]
+    return np.where(watched_s > 10, travel, np.inf)
 
 
 def share_running_down(table: Table) -> Floats:

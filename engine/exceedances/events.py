@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from forewarn.engine.arrays import Bools, Floats, Indices
-from forewarn.engine.exceedances.rules import Condition, Rule
+from forewarn.engine.exceedances.rules import RECOVERY_S, Condition, Rule
 from forewarn.engine.exceedances.signals import ON_APPROACH, SIGNALS
 from forewarn.engine.exceedances.table import Table
 from forewarn.engine.flight.channel import GAP_PERIODS
 from forewarn.engine.flight.frame import AIRBORNE
 
-MERGE_S = 10  # breaches closer than this are one event
 _SITUATION = (
     *("height", "runway_height", "level", "airspeed", "latitude", "longitude"),
     *("aoa", "aoa_from_path", "estimated_stall_index", "side_force"),
@@ -78,7 +77,7 @@ class RuleTracker:
         if self.event:
             self._note_lowest(table, self.event)
             next_s = self._pending.start_s if self._pending else until_s
-            if next_s - self.event.end_s > MERGE_S:
+            if next_s - self.event.end_s > self.rule.merge_s:
                 ended.append(self.event)
                 self.event, self._breaching = None, self._pending is not None
         return ended
@@ -88,7 +87,7 @@ class RuleTracker:
             return table.time_s[table.fresh :], table[self.rule.signal][table.fresh :], GAP_PERIODS
         samples = table.samples[self._signal.native]
         values = np.abs(samples.values[1:]) if self._signal.unsigned else samples.values[1:]
-        return samples.time_s[1:], values, min(samples.max_step_s, MERGE_S)
+        return samples.time_s[1:], values, min(samples.max_step_s, RECOVERY_S)
 
     def _breaches(
         self, table: Table, time_s: Floats, values: Floats
@@ -128,6 +127,11 @@ class RuleTracker:
         row = int(rows[worst])
         situation = {name: float(table.peek(name)[row]) for name in _SITUATION}
         variables = variables_of(self.rule.signal, table, row)
+        if self.rule.signal == "runway_height":  # it says only how low something else went wrong
+            parts = (*self.rule.any_of, *self.rule.when)
+            held = [c.signal for c in parts if _holds(table, c, slice(row, row + 1)).all()]
+            names = (name for signal in held for name in variables_of(signal, table, row))
+            variables = tuple(dict.fromkeys((*names, *variables)))
         peak = Peak(float(values[worst]), float(excess[worst]), variables, situation)
         piece = Event(self.rule, float(time_s[0]), float(time_s[-1]), peak)
         for cause in self.rule.any_of:
@@ -148,7 +152,7 @@ class RuleTracker:
         if lasted == len(time_s):
             return []
         breach.raised_s, self._pending = float(time_s[lasted]), None
-        if self.event and breach.start_s - self.event.end_s <= MERGE_S:
+        if self.event and breach.start_s - self.event.end_s <= self.rule.merge_s:
             self.event.absorb(breach)
             return []
         ended, self.event = self.event, breach
@@ -158,7 +162,7 @@ class RuleTracker:
 
     def _note_lowest(self, table: Table, event: Event) -> None:
         if self.rule.practised:
-            first, last = table.time_s.searchsorted((event.start_s, event.end_s + MERGE_S))
+            first, last = table.time_s.searchsorted((event.start_s, event.end_s + RECOVERY_S))
             for name in ("height", "above_field", "level"):
                 so_far = event.lowest.get(name, math.nan)
                 event.lowest[name] = float(np.fmin.reduce(table[name][first:last], initial=so_far))

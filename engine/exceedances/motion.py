@@ -88,3 +88,16 @@ def rejected_speed(table: Table) -> Floats:
     top = table.peak(speed, 20, (table["since_flight"] > 90) & (speed > 30))
     slowing = (speed < top - 25) & ~(table["ground_speed"] >= table.earlier("ground_speed", 3))
     return np.where(slowing, top, speed * 0)
+
+
+def off_glideslope(table: Table) -> Floats:
+    """Only once established: a receiver with no beam to follow gives noise, or a constant."""
+    off, aligned = np.abs(table["glideslope"]), ~(np.abs(table["localizer"]) > 1)
+    tracking_s = table.time_s - table.latch(
+        "last off the beam", table.time_s, ~(aligned & (off < 1))
+    )
+    alive = table["glideslope"] != table.earlier("glideslope", 10)
+    established_s = table.latch("last established", table.time_s, alive & ~(tracking_s < 10))
+    # Below 200 ft the beam narrows to nothing, and the runway is flown by eye.
+    usable = aligned & (table.time_s - established_s < 90) & ~(table["runway_height"] < 200)
+    return np.where(usable, off, np.nan)

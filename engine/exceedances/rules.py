@@ -15,6 +15,7 @@ from forewarn.engine.findings import SEVERITIES, Severity
 from forewarn.engine.flight.flight import AircraftClass
 
 MAX_PERSISTENCE_S = 30
+RECOVERY_S = 10  # this long after a manoeuvre still counts towards how low it went
 # A live monitor can tell the first two. The others are known only once the flight has landed.
 Phase = Literal["air", "any", "approach", "touchdown", "go_around"]
 
@@ -67,6 +68,7 @@ class Rule(_Comparison):
     medium: float | None = None
     high: float | None = None
     seconds: float = Field(2, ge=0, le=MAX_PERSISTENCE_S)  # and never under two samples
+    merge_s: float = Field(RECOVERY_S, ge=RECOVERY_S, le=3600)  # closer breaches are one event
     when: tuple[Condition, ...] = ()  # all must hold
     any_of: tuple[Condition, ...] = ()  # one must hold, of those that can be judged
     practised: bool = False  # trainers do it on purpose

@@ -35,16 +35,15 @@ class Signal:
         return self.native is not None and describe(self.native).kind == "state"
 
 
-def _recorded(name: str, intermittent: bool = False) -> Signal:
+def _recorded(name: str) -> Signal:
     variable = describe(name)
-    signal = partial(Signal, variable.label, variable.unit, variable.decimals, ((name,),))
-    return signal(native=name, intermittent=intermittent)
+    return Signal(variable.label, variable.unit, variable.decimals, ((name,),), native=name)
 
 
-def _size_of(name: str, label: str, intermittent: bool = False) -> Signal:
+def _size_of(name: str, label: str) -> Signal:
     variable = describe(name)
     signal = partial(Signal, label, variable.unit, variable.decimals, ((name,),))
-    return signal(lambda table: np.abs(table[name]), name, True, intermittent)
+    return signal(lambda table: np.abs(table[name]), name, unsigned=True)
 
 
 def _of_engines(stem: str, label: str, formula: Formula, sign: int) -> Signal:
@@ -81,14 +80,21 @@ SIGNALS: dict[str, Signal] = {
     **{name: _recorded(name) for name in (*_RECORDED, *_WARNINGS)},
     "bank": _size_of("roll", "Bank"),
     "side_load": _size_of("accel_lat", "Lateral acceleration"),
-    "off_glideslope": _size_of("glideslope", "Glideslope deviation", intermittent=True),
-    "off_localizer": _size_of("localizer", "Localiser deviation", intermittent=True),
+    "off_glideslope": Signal(
+        "Glideslope deviation",
+        "dots",
+        1,
+        (("glideslope",),),
+        motion.off_glideslope,
+        intermittent=True,
+        doubt="The aircraft was never established on a glideslope.",
+    ),
     "believed_pitch": Signal(
         "Pitch", "deg", 1, (_PITCH,), stall.believed_pitch, "pitch", doubt=_WRONG_PITCH
     ),
     "climb": Signal("Climb rate", "ft/min", 0, (_CLIMB,), motion.climb),
     "descent": Signal("Descent rate", "ft/min", 0, (_CLIMB,), lambda table: -table["climb"]),
-    "mean_descent": Signal("Descent rate over 10 s", "ft/min", 0, (_CLIMB,), motion.mean_descent),
+    "mean_descent": Signal("Mean descent rate", "ft/min", 0, (_CLIMB,), motion.mean_descent),
     "height": Signal(
         "Height", "ft", 0, (("radio_height", "height_agl"),), motion.height, intermittent=True
     ),
@@ -154,7 +160,7 @@ SIGNALS: dict[str, Signal] = {
         "oil_pressure", "Oil pressure", engines.lowest_oil_pressure, -1
     ),
     "runway_height": Signal("Height above the runway", "ft", 0, ((*_LEVEL, "radio_height"),)),
-    "flap_to_go": Signal("Flap short of the landing setting", "deg", 0, (("flap",),)),
+    "flap_to_go": Signal("Flap still to be lowered", "deg", 0, (("flap",),)),
 }
 
 FORMULAS: dict[str, Formula] = {
@@ -170,6 +176,8 @@ FORMULAS: dict[str, Formula] = {
             stall.aoa_from_path,
             stall.estimated_stall_index,
             stall.side_force,
+            engines.idle_n2,
+            engines.levers_move,
         )
     },
     **{
@@ -182,6 +190,6 @@ INPUTS = frozenset(
     (
         *(name for signal in SIGNALS.values() for sources in signal.needs for name in sources),
         *(AIRBORNE, ON_APPROACH, "runway_height", "flap_to_go"),
-        *("aoa", "vref", "v2", "latitude", "longitude", *per_engine("pla", "egt")),
+        *("aoa", "localizer", "vref", "v2", "latitude", "longitude", *per_engine("pla", "egt")),
     )
 )

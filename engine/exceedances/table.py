@@ -117,6 +117,9 @@ class Table:
         self._columns[name] = latched[rows]
         return self._columns[name]
 
+    def has_latched(self, name: str) -> bool:
+        return name in self._history
+
     def _store(self, name: str, new: Floats) -> None:
         if self.fresh:
             new = np.concatenate((self._history.get(name, self.unknown[: self.fresh]), new))

@@ -19,7 +19,8 @@ _ATTACHED = {"deg": "°", "deg/s": "°/s", "%": "%", "": ""}
 def finding_of(event: Event, figures: Reference) -> Finding:
     rule = event.rule
     severity: Severity = rule.severity_of(event.peak.excess) or "low"
-    sentence = f"{rule.label}: {_what(event, figures)}{_where(event.peak)}"
+    lead_in = "down to " if rule.signal == "runway_height" and rule.phase == "approach" else ""
+    sentence = f"{rule.label}: {_what(event, figures)}{_where(event.peak, lead_in)}"
     intentional = rule.practised and figures.trainer and _clearance(event) >= figures.safe_height
     if intentional:
         severity = "medium" if rule.kind == "upset" else "low"
@@ -47,7 +48,8 @@ def amount_of(signal: str, value: float) -> str:
 
 
 def in_sentence(label: str) -> str:
-    return label if label[1:2].isupper() or label[1:2].isdigit() else label[0].lower() + label[1:]
+    proper = label.startswith("Mach") or not label[1:2].islower()
+    return label if proper else label[0].lower() + label[1:]
 
 
 def listed(items: Sequence[str]) -> str:
@@ -84,11 +86,11 @@ def _what(event: Event, figures: Reference) -> str:
         causes = [
             _cause(cause, event.causes[cause]) for cause in rule.any_of if cause in event.causes
         ]
-        return f"{listed(causes)}, last seen"
+        return listed(causes)
     if rule.signal == "runway_height":
-        return f"this lasted {amount(seconds, 's')}, and was last seen"
+        return lasting
     if rule.signal == "engines_down":
-        return f"{_engines(peak)} lost power that was not taken off, {lasting}"
+        return f"{_engines(peak)} lost power without being throttled back, {lasting}"
     if rule.signal in ("stall_index", "control_loss_index"):
         return f"{_angle_of_attack(rule, peak, figures)}{_at_speed(peak)}, {lasting}"
     verb = "reached" if rule.sign > 0 else "fell to"
@@ -107,8 +109,8 @@ def _against(rule: Rule, peak: Peak) -> str:
 def _cause(cause: Condition, value: float) -> str:
     signal = SIGNALS[cause.signal]
     if signal.is_state:
-        return f"{'no ' * (value < 0.5)}{in_sentence(signal.label)}"
-    return f"{in_sentence(signal.label)} {amount_of(cause.signal, value)}"
+        return f"there was {'no ' * (value < 0.5)}{in_sentence(signal.label)} signal"
+    return f"{in_sentence(signal.label)} was {amount_of(cause.signal, value)}"
 
 
 def _engines(peak: Peak) -> str:
@@ -134,9 +136,13 @@ def _at_speed(peak: Peak) -> str:
     return "" if math.isnan(speed) else f" at {amount(speed, 'kt')}"
 
 
-def _where(peak: Peak) -> str:
+def _where(peak: Peak, lead_in: str) -> str:
     for name, above in (("runway_height", "the runway"), ("height", "the ground")):
         if (height := peak.situation.get(name, math.nan)) < 5000:
-            return f", {amount(height, 'ft')} above {above}" if height >= 1 else ", at ground level"
+            return (
+                f", {lead_in}{amount(height, 'ft')} above {above}"
+                if height >= 1
+                else ", at ground level"
+            )
     level = peak.situation.get("level", math.nan)
     return "" if math.isnan(level) else f", at an altitude of {amount(round(level, -1), 'ft')}"
