@@ -1,0 +1,1 @@
+"""The `forewarn` command: thin commands over the services."""

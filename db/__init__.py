@@ -1,0 +1,1 @@
+"""The catalog (SQLite through SQLAlchemy) and the files that it points to."""

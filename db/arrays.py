@@ -1,0 +1,71 @@
+"""Arrays of different lengths in one Parquet file: a row group each, so any can be read alone."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from forewarn.db.store import writing
+from forewarn.engine.errors import ForewarnError
+
+_INDEX = b"forewarn"
+
+
+def write_arrays(path: Path, arrays: Sequence[NDArray[Any]], index: Any, *, repeats: bool) -> None:
+    """The arrays share one type. `index` is JSON that says which is which.
+
+    `repeats` is for recorded values, which come in steps and so take little room as a dictionary.
+    """
+    kind = pa.from_numpy_dtype(arrays[0].dtype)
+    schema = pa.schema([pa.field("value", kind, nullable=False)])
+    with (
+        writing(path) as partial,
+        pq.ParquetWriter(
+            partial,
+            schema,
+            compression="zstd",
+            use_dictionary=repeats,
+            use_byte_stream_split=not repeats,
+            write_statistics=False,
+            write_page_checksum=True,
+            store_schema=False,
+        ) as writer,
+    ):
+        for array in arrays:
+            # Through buffers, here and below: the usual conversions import pandas.
+            buffer = pa.py_buffer(np.ascontiguousarray(array))
+            column = pa.Array.from_buffers(kind, array.size, [None, buffer])
+            writer.write_table(pa.Table.from_arrays([column], schema=schema), max(array.size, 1))
+        writer.add_key_value_metadata({_INDEX: json.dumps(index)})
+
+
+class ArrayFile:
+    def __init__(self, file: Any) -> None:
+        self._file = file
+        self.index = json.loads(file.metadata.metadata[_INDEX])
+
+    def read(self, positions: Iterable[int]) -> dict[int, NDArray[Any]]:
+        """Flat and read-only."""
+        arrays = {}
+        for position in sorted(set(positions)):
+            column = self._file.reader.read_row_group(position, use_threads=False).column(0)
+            column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+            dtype = np.dtype(f"f{column.type.byte_width}")
+            arrays[position] = np.frombuffer(column.buffers()[1] or b"", dtype, len(column))
+            arrays[position].flags.writeable = False
+        return arrays
+
+
+@contextmanager
+def open_arrays(path: Path, remedy: str) -> Iterator[ArrayFile]:
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            yield ArrayFile(file)
+    except (OSError, ValueError, pa.ArrowException) as error:
+        raise ForewarnError(f"{path} is missing or damaged. {remedy}") from error

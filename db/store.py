@@ -1,0 +1,66 @@
+"""The workspace's files. Each is written once, under a name that the catalog learns afterwards."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+
+def new_key() -> str:
+    return uuid.uuid4().hex
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    def original(self, sha256: str) -> Path:
+        return self._path("originals", sha256)
+
+    def signals(self, key: str) -> Path:
+        return self._path("signals", key).with_suffix(".parquet")
+
+    def scores(self, key: str) -> Path:
+        return self._path("scores", key).with_suffix(".parquet")
+
+    def model(self, key: str) -> Path:
+        return self.root / "models" / key
+
+    def _path(self, folder: str, key: str) -> Path:
+        return self.root / folder / key[:2] / key
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """A temporary path to write to, which becomes `path` only once it is whole and on disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{new_key()}.partial")
+    try:
+        yield partial
+        with partial.open("rb+") as written:
+            os.fsync(written.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def remove(*paths: Path) -> None:
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+@contextmanager
+def removed_on_failure() -> Iterator[list[Path]]:
+    """For the files of a transaction: those added to the list go if it does not complete."""
+    written: list[Path] = []
+    try:
+        yield written
+    except BaseException:
+        remove(*written)
+        raise

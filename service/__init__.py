@@ -1,0 +1,1 @@
+"""Use cases and jobs, written once for the pages and the commands."""

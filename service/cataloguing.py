@@ -1,0 +1,139 @@
+"""Puts the flights of one recording into the catalog: all of them or none, and none twice."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, astuple, dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import update
+from sqlalchemy.orm import Session
+
+from forewarn.db.signals import is_intact, write_signals
+from forewarn.db.store import new_key
+from forewarn.db.tables import AnnotationRow, FlightRow, now
+from forewarn.engine.flight.flight import Flight
+from forewarn.engine.flight.phases import find_phases
+from forewarn.service.editing import forget_analyses
+from forewarn.service.identity import Twin, find_twin, flown_at
+from forewarn.service.type_matching import match_type
+from forewarn.service.workspace import Workspace
+
+_FULLER_S = 5.0  # a copy with this much more time in the air takes the place of the stored one
+
+
+@dataclass(frozen=True, eq=False)
+class Staged:
+    """A flight whose samples are on disk, so that the transaction that adds it is short."""
+
+    flight: Flight
+    columns: dict[str, Any]
+    path: Path
+
+
+@dataclass(frozen=True)
+class Catalogued:
+    flight_id: int
+    twin_source: str | None  # the name that it was in the catalog under already
+    stored: bool  # its samples went in, because it is new or the fuller copy
+    replaced: str | None = None  # the original that it took the place of
+
+
+def stage(workspace: Workspace, flights: Sequence[Flight], written: list[Path]) -> list[Staged]:
+    staged = []
+    for flight in flights:
+        columns = _columns(flight) | {"signals": new_key(), "flights_in_original": len(flights)}
+        written.append(path := workspace.store.signals(columns["signals"]))
+        write_signals(path, flight.channels)
+        staged.append(Staged(flight, columns, path))
+    return staged
+
+
+def add_flight(
+    session: Session, staged: Staged, original: str | None, type_name: str | None
+) -> FlightRow:
+    kind, shape = match_type(session, staged.flight, type_name)
+    session.add_all([kind, shape] if shape else [kind])
+    session.flush()
+    row = FlightRow(
+        **staged.columns,
+        **_route(staged.flight),
+        type=kind,
+        shape_id=shape.id if shape else None,
+        original=original,
+    )
+    session.add(row)
+    session.flush()
+    return row
+
+
+def add_unless_known(
+    workspace: Workspace,
+    session: Session,
+    staged: Staged,
+    original: str,
+    type_name: str | None,
+    unused: list[Path],
+) -> Catalogued:
+    """Adds to `unused` the files to remove once the transaction has gone through."""
+    twin = find_twin(workspace, session, staged.flight, original)
+    if twin is None:
+        return Catalogued(add_flight(session, staged, original, type_name).id, None, True)
+    row, source, replaced = twin.row, twin.row.source, twin.row.original
+    stored = workspace.store.signals(row.signals)
+    if not _is_fuller(staged.flight, row) and is_intact(stored):
+        unused.append(staged.path)
+        return Catalogued(row.id, source, False)
+    unused += [stored, *forget_analyses(workspace, session, [FlightRow.id == row.id])]
+    _replace(session, twin, staged, original)
+    return Catalogued(row.id, source, True, replaced)
+
+
+def _is_fuller(flight: Flight, row: FlightRow) -> bool:
+    """As when the first copy was taken while the file was still being written."""
+    more_s = flight.airborne_s - row.airborne_s
+    lands = row.touchdown_s is None and flight.touchdown_s is not None
+    return more_s > _FULLER_S or (lands and more_s > -_FULLER_S)
+
+
+def _replace(session: Session, twin: Twin, staged: Staged, original: str) -> None:
+    """The flight keeps its id, its labels and its verdicts."""
+    row, route = twin.row, _route(staged.flight)
+    if row.plan is None:
+        row.origin, row.destination, row.plan = route.values()
+    for name, value in staged.columns.items():
+        setattr(row, name, value)
+    row.original, row.imported_at = original, now()
+    session.execute(
+        update(AnnotationRow)
+        .filter_by(flight_id=row.id)
+        .values(
+            start_s=AnnotationRow.start_s - twin.shift_s, end_s=AnnotationRow.end_s - twin.shift_s
+        )
+    )
+
+
+def _route(flight: Flight) -> dict[str, str | None]:
+    return {"origin": flight.origin, "destination": flight.destination, "plan": flight.plan}
+
+
+def _columns(flight: Flight) -> dict[str, Any]:
+    recording = flight.recording
+    of_recording = (
+        "source",
+        "format",
+        "aircraft",
+        "date_doubtful",
+        "recorder_start_s",
+        "simulated",
+    )
+    of_flight = ("start_s", "end_s", "liftoff_s", "touchdown_s", "airborne_s", "aircraft_class")
+    return {
+        **{name: getattr(recording, name) for name in of_recording},
+        **{name: getattr(flight, name) for name in of_flight},
+        "started": recording.started.isoformat() if recording.started else None,
+        "flown_at": flown_at(flight),
+        "first_airborne_s": flight.airborne[0][0],
+        "airborne": [list(span) for span in flight.airborne],
+        "phases": [astuple(phase) for phase in find_phases(flight)],
+        "notes": [asdict(note) for note in recording.notes],
+    }

@@ -1,0 +1,64 @@
+"""The simulated fleet that a new workspace can be explored with."""
+
+from sqlalchemy import delete, select
+
+from forewarn.db import store
+from forewarn.db.tables import FlightRow, JobRow, ModelRow, TypeRow
+from forewarn.engine.demo.fleet import simulate_fleet
+from forewarn.engine.errors import ForewarnError
+from forewarn.engine.flight.detection import find_flights
+from forewarn.engine.progress import OnProgress, Progress, ignore_progress
+from forewarn.service.analysis import analyse_flights, outstanding
+from forewarn.service.cataloguing import add_flight, stage
+from forewarn.service.choice import choice_for
+from forewarn.service.editing import erase
+from forewarn.service.fleet import FlightFilter, has_flights
+from forewarn.service.groups import Group, list_types
+from forewarn.service.stages import stage_of
+from forewarn.service.training import train_model
+from forewarn.service.workspace import Workspace
+
+SIZE = 36
+
+
+def create_demo(
+    workspace: Workspace, *, size: int = SIZE, on_progress: OnProgress = ignore_progress
+) -> None:
+    """Stores, trains and analyses, leaving out any step that is done already."""
+    store_demo(workspace, size=size, on_progress=stage_of(on_progress, 0, 0.2))
+    for kind in list_types(workspace, simulated=True):
+        if choice_for(workspace, Group(kind.id)).model is None:
+            train_model(workspace, Group(kind.id), on_progress=stage_of(on_progress, 0.2, 0.85))
+    ids = outstanding(workspace, FlightFilter(simulated=True))
+    batch = analyse_flights(workspace, ids, on_progress=stage_of(on_progress, 0.85, 1))
+    if batch.failures:
+        raise ForewarnError(batch.failures[0])
+
+
+def store_demo(
+    workspace: Workspace, *, size: int = SIZE, on_progress: OnProgress = ignore_progress
+) -> None:
+    if has_flights(workspace, simulated=True):
+        return
+    on_progress(Progress(0, "Simulating the fleet"))
+    staged = []
+    with store.removed_on_failure() as written:
+        for done, simulated in enumerate(simulate_fleet(size=size)):
+            on_progress(Progress(0.5 + done / size / 2, "Storing the simulated flights"))
+            staged += stage(workspace, find_flights(simulated.recording), written)
+        with workspace.catalog.writing() as session:
+            if session.scalar(select(FlightRow.id).filter_by(simulated=True).limit(1)):
+                raise ForewarnError("The demo fleet is being made by another process.")
+            for one in staged:
+                add_flight(session, one, None, None)
+
+
+def remove_demo(workspace: Workspace) -> None:
+    """Every simulated flight, model, assessment and job. Nothing real is touched."""
+    with workspace.catalog.writing() as session:
+        files = erase(workspace, session, [FlightRow.simulated.is_(True)])
+        keys = session.scalars(select(ModelRow.files).filter_by(simulated=True))
+        files += map(workspace.store.model, keys)
+        session.execute(delete(TypeRow).filter_by(simulated=True))
+        session.execute(delete(JobRow).filter_by(kind="demo"))
+    store.remove(*files)

@@ -1,0 +1,166 @@
+"""Relabelling, renaming and deleting."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from sqlalchemy import ColumnElement, delete, exists, select, update
+from sqlalchemy.orm import Session
+
+from forewarn.db import store
+from forewarn.db.tables import (
+    AnalysisRow,
+    AssessmentRow,
+    CoverageRow,
+    FindingRow,
+    FlightRow,
+    MeasurementRow,
+    ModelRow,
+    PendingRow,
+    ShapeRow,
+    TypeRow,
+)
+from forewarn.service.choice import refresh_status, rules_of
+from forewarn.service.groups import (
+    AircraftType,
+    clean_name,
+    fold,
+    split_plan,
+    type_called,
+    type_for,
+)
+from forewarn.service.views import require, view_of
+from forewarn.service.workspace import Workspace
+
+Where = Sequence[ColumnElement[bool]]
+
+
+def relabel(
+    workspace: Workspace,
+    flight_ids: Sequence[int],
+    *,
+    type_name: str | None = None,
+    plan: str | None = None,
+) -> None:
+    """None leaves a label as it is, and an empty plan clears it."""
+    route = split_plan(plan) if plan and plan.strip() else None
+    with workspace.catalog.writing() as session:
+        for row in _rows(session, flight_ids):
+            if type_name is not None:
+                row.type = type_for(session, type_name, row.aircraft_class, simulated=row.simulated)
+            if plan is not None and row.plan != ("-".join(route) if route else None):
+                row.origin, row.destination = route or (None, None)
+                row.plan = "-".join(route) if route else None
+                # Its events and measurements were put down to the old airports.
+                session.execute(update(AnalysisRow).filter_by(flight_id=row.id).values(basis=""))
+        _drop_unused_types(session)
+        refresh_status(session)
+
+
+def retype(session: Session, row: FlightRow, type_name: str) -> None:
+    """Like `relabel`, inside a transaction."""
+    row.type = type_for(session, type_name, row.aircraft_class, simulated=row.simulated)
+    _drop_unused_types(session)
+    refresh_status(session, row.type_id)
+
+
+def rename_type(workspace: Workspace, type_id: int, name: str) -> AircraftType:
+    """If another type has that name, the flights join it."""
+    name = clean_name(name)
+    with workspace.catalog.writing() as session:
+        old = require(session, TypeRow, type_id, "aircraft type")
+        former_names = [*old.former_names, old.folded_name]
+        if type_called(session, name) in (None, old):
+            kind = old
+            _rename(kind, name)
+        else:
+            kind = type_for(session, name, old.aircraft_class, simulated=old.simulated)
+            session.execute(update(FlightRow).filter_by(type_id=old.id).values(type_id=kind.id))
+            _retire(session, old, kind)
+        kind.former_names = sorted({*kind.former_names, *former_names})
+        kind.provisional = False
+        refresh_status(session, kind.id)
+        return view_of(AircraftType, kind)
+
+
+def delete_flights(workspace: Workspace, flight_ids: Sequence[int]) -> None:
+    """With their findings, verdicts, samples and original files. Their models stay."""
+    with workspace.catalog.writing() as session:
+        rows = _rows(session, flight_ids)
+        originals = {row.original for row in rows if row.original}
+        files = [
+            path for row in rows for path in erase(workspace, session, [FlightRow.id == row.id])
+        ]
+        _drop_unused_types(session)
+    store.remove(*files)
+    release_originals(workspace, originals)
+
+
+def erase(workspace: Workspace, session: Session, where: Where) -> list[Path]:
+    """Deletes flights, and gives the files to remove once the transaction has gone through."""
+    keys = session.scalars(select(FlightRow.signals).where(*where)).all()
+    files = [*map(workspace.store.signals, keys), *forget_analyses(workspace, session, where)]
+    session.execute(delete(FlightRow).where(*where))
+    return files
+
+
+def forget_analyses(workspace: Workspace, session: Session, where: Where) -> list[Path]:
+    """Like `erase`, for what was derived from the flights. Verdicts stay."""
+    ids = select(FlightRow.id).where(*where)
+    keys = session.scalars(select(AnalysisRow.scores).where(AnalysisRow.flight_id.in_(ids))).all()
+    for table in (AnalysisRow, FindingRow, CoverageRow, MeasurementRow):
+        session.execute(delete(table).where(table.flight_id.in_(ids)))
+    unknown = dict.fromkeys(("concern", "severity", "headline", "finding_count", "episode_count"))
+    session.execute(
+        update(FlightRow)
+        .where(*where)
+        .values(status="not_analysed", precursors_assessed=False, **unknown)
+    )
+    return [workspace.store.scores(key) for key in keys if key]
+
+
+def release_originals(workspace: Workspace, originals: set[str]) -> None:
+    """Removes those that nothing refers to. The write lock keeps an import from coming between."""
+    if not originals:
+        return
+    with workspace.catalog.writing(counted=False) as session:
+        for original in originals:
+            tables = (FlightRow, PendingRow)
+            if not any(
+                session.scalar(select(exists().where(t.original == original))) for t in tables
+            ):
+                store.remove(workspace.store.original(original))
+
+
+def _rows(session: Session, flight_ids: Sequence[int]) -> list[FlightRow]:
+    return [require(session, FlightRow, one, "flight") for one in dict.fromkeys(flight_ids)]
+
+
+def _rename(kind: TypeRow, name: str) -> None:
+    """Default rules go by name, and a name of the user's own must not lose the type its limits."""
+    before = rules_of(kind)
+    generic = rules_of(TypeRow(name="", aircraft_class=kind.aircraft_class))
+    kind.name, kind.folded_name = name, fold(name)
+    if rules_of(kind) == generic != before:
+        kind.rules = before.model_dump(mode="json")
+
+
+def _retire(session: Session, old: TypeRow, heir: TypeRow) -> None:
+    """The heir keeps its own rules and models, and takes over those of a kind that it lacks."""
+    if heir.rules is None and heir.aircraft_class == old.aircraft_class:
+        heir.rules = old.rules
+    if not session.scalar(select(exists().where(ModelRow.type_id == heir.id))):
+        session.execute(update(ModelRow).filter_by(type_id=old.id).values(type_id=heir.id))
+    if session.scalar(select(exists().where(ModelRow.type_id == old.id))):
+        # Its models stay on record, under a name that no file will be matched to.
+        old.name = f"{old.name} (merged {old.id})"
+        old.folded_name, old.former_names = fold(old.name), []
+    else:
+        session.delete(old)
+
+
+def _drop_unused_types(session: Session) -> None:
+    session.flush()
+    users = (FlightRow, ModelRow, AssessmentRow)
+    unused = [~exists().where(table.type_id == TypeRow.id) for table in users]
+    session.execute(delete(TypeRow).where(*unused, TypeRow.rules.is_(None)))
+    session.execute(delete(ShapeRow).where(~exists().where(FlightRow.shape_id == ShapeRow.id)))

@@ -1,0 +1,104 @@
+"""One catalogued flight: what is known about it, and its samples."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import overload
+
+from forewarn.db.signals import ChannelInfo, list_signals, read_signals
+from forewarn.db.tables import FlightRow
+from forewarn.engine.flight.channel import Channel, Channels
+from forewarn.engine.flight.flight import AircraftClass, Flight
+from forewarn.engine.flight.phases import Phase
+from forewarn.engine.flight.recording import Note, Recording
+from forewarn.engine.flight.variables import ALL_VARIABLES
+from forewarn.service.fleet import FlightSummary, summarise
+from forewarn.service.views import require, view_of
+from forewarn.service.workspace import Workspace
+
+KNOWN = frozenset(ALL_VARIABLES)  # all that a detector reads
+
+
+@dataclass(frozen=True)
+class FlightDetails:
+    summary: FlightSummary
+    format: str
+    aircraft_class: AircraftClass
+    original: str | None  # the SHA-256 of the file; None when simulated
+    signals: str  # changes whenever the samples do: a key for caches
+    imported_at: datetime
+    started: datetime | None  # of the file's first sample; naive where the zone is unknown
+    recorder_start_s: float | None
+    start_s: float
+    end_s: float
+    airborne: tuple[tuple[float, float], ...]
+    phases: tuple[Phase, ...]
+    notes: tuple[Note, ...]  # what was masked, repaired and assumed
+    channels: tuple[ChannelInfo, ...]
+
+
+def get_flight(workspace: Workspace, flight_id: int) -> FlightDetails:
+    with workspace.catalog.reading() as session:
+        row = require(session, FlightRow, flight_id, "flight")
+        bare = as_flight(row, {})
+        return view_of(
+            FlightDetails,
+            row,
+            summary=summarise(session, [row])[0],
+            started=bare.recording.started,
+            airborne=bare.airborne,
+            phases=tuple(Phase(*phase) for phase in row.phases),
+            notes=bare.recording.notes,
+            channels=tuple(list_signals(workspace.store.signals(row.signals))),
+        )
+
+
+def load_flight(
+    workspace: Workspace, flight_id: int, names: Collection[str] | None = None
+) -> Flight:
+    """With every channel, or with those of `names` that it has, which is quicker."""
+    with workspace.catalog.reading() as session:
+        return read_flight(workspace, require(session, FlightRow, flight_id, "flight"), names)
+
+
+def load_channels(
+    workspace: Workspace, flight_id: int, names: Collection[str] | None = None
+) -> dict[str, Channel]:
+    return dict(load_flight(workspace, flight_id, names).channels)
+
+
+def read_flight(workspace: Workspace, row: FlightRow, names: Collection[str] | None) -> Flight:
+    return as_flight(row, read_signals(workspace.store.signals(row.signals), names))
+
+
+def as_flight(row: FlightRow, channels: Channels) -> Flight:
+    recording = view_of(
+        Recording,
+        row,
+        channels=channels,
+        notes=tuple(Note(**note) for note in row.notes),
+        type=row.type.name,
+        started=datetime.fromisoformat(row.started) if row.started else None,
+    )
+    airborne = tuple((start_s, end_s) for start_s, end_s in row.airborne)
+    return view_of(Flight, row, recording=recording, airborne=airborne)
+
+
+class StoredFlights(Sequence[Flight]):
+    """Reads each flight when it is asked for, so that a training set need not fit in memory."""
+
+    def __init__(self, workspace: Workspace, ids: Sequence[int]) -> None:
+        self._workspace = workspace
+        self._ids = ids
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    @overload
+    def __getitem__(self, index: int) -> Flight: ...
+    @overload
+    def __getitem__(self, index: slice) -> "StoredFlights": ...
+    def __getitem__(self, index: int | slice) -> "Flight | StoredFlights":
+        if isinstance(index, slice):
+            return StoredFlights(self._workspace, self._ids[index])
+        return load_flight(self._workspace, self._ids[index], KNOWN)

@@ -1,0 +1,108 @@
+"""A group's flights side by side: their percentile bands, and where their findings fall."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import func, select
+from sqlalchemy.orm import undefer_group
+
+from forewarn.db.signals import list_signals
+from forewarn.db.tables import FindingRow, FlightRow
+from forewarn.engine.arrays import Floats
+from forewarn.engine.findings import FindingKind
+from forewarn.engine.flight.frame import prepare
+from forewarn.engine.flight.phases import PhaseName
+from forewarn.engine.flight.variables import ALL_VARIABLES, describe
+from forewarn.engine.precursors.card import Method
+from forewarn.service.flights import read_flight
+from forewarn.service.groups import Group
+from forewarn.service.workspace import Workspace
+
+PERCENTILES = (5, 25, 50, 75, 95)
+MAX_BAND_FLIGHTS = 100  # the newest
+_POINTS = 401
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    variable: str
+    progress: Floats  # 0 to 100% of the time from lift-off to touch-down
+    percentiles: Floats  # a row for each of PERCENTILES
+    flight_ids: tuple[int, ...]
+    sources: tuple[str, ...]
+    traces: Floats  # a row for each flight; NaN in gaps and where it lacks the variable
+
+
+@dataclass(frozen=True)
+class FindingCount:
+    phase: PhaseName | None
+    variable: str | None  # the first that the finding names
+    kind: FindingKind
+    findings: int
+    flights: int
+
+
+def band_variables(workspace: Workspace, group: Group) -> list[str]:
+    """Those that the group records and that have percentiles, which bearings and states do not."""
+    query = select(FlightRow.signals).where(*group.conditions).order_by(FlightRow.id.desc())
+    with workspace.catalog.reading() as session:
+        keys = session.scalars(query.limit(10)).all()
+    recorded = {c.name for key in keys for c in list_signals(workspace.store.signals(key))}
+    return [
+        name
+        for name in ALL_VARIABLES
+        if name in recorded and describe(name).kind not in ("bearing", "state")
+    ]
+
+
+def percentile_bands(workspace: Workspace, group: Group, variables: Sequence[str]) -> list[Band]:
+    progress = np.linspace(0, 100, _POINTS)
+    query = select(FlightRow).where(*group.conditions).order_by(FlightRow.id.desc())
+    with workspace.catalog.reading() as session:
+        rows = session.scalars(
+            query.limit(MAX_BAND_FLIGHTS).options(undefer_group("details"))
+        ).all()
+    traces = np.full((len(variables), len(rows), _POINTS), np.nan)
+    for index, row in enumerate(rows):
+        flight = read_flight(workspace, row, variables)
+        frame = prepare(flight.channels, variables)
+        if frame.time_s.size:
+            time_s = np.linspace(flight.airborne[0][0], flight.airborne[-1][1], _POINTS)
+            at = np.rint(time_s - frame.time_s[0]).astype(int)
+            inside = (at >= 0) & (at < frame.time_s.size)
+            traces[:, index, inside] = frame.values[at[inside]].T
+    ids, sources = tuple(row.id for row in rows), tuple(row.source for row in rows)
+    return [
+        Band(name, progress, _percentiles(own), ids, sources, own)
+        for name, own in zip(variables, traces, strict=True)
+    ]
+
+
+def count_findings(
+    workspace: Workspace, group: Group, method: Method = "default"
+) -> list[FindingCount]:
+    """The commonest first, leaving out false alarms."""
+    by = (FindingRow.phase, FindingRow.first_variable, FindingRow.kind)
+    query = (
+        select(*by, func.count(), func.count(FindingRow.flight_id.distinct()))
+        .join(FlightRow)
+        .where(*group.conditions, FindingRow.method == method)
+        .where(FindingRow.verdict.is_distinct_from("false_alarm"))
+        .group_by(*by)
+        .order_by(func.count().desc(), *by)
+    )
+    with workspace.catalog.reading() as session:
+        return [FindingCount(*row) for row in session.execute(query)]
+
+
+def _percentiles(traces: Floats) -> Floats:
+    result = np.full((len(PERCENTILES), _POINTS), np.nan)
+    finite = np.isfinite(traces)
+    # NumPy's NaN-aware percentile goes a column at a time, so it gets only those that need it.
+    whole, holed = finite.all(axis=0), finite.any(axis=0) & ~finite.all(axis=0)
+    if len(traces):
+        result[:, whole] = np.percentile(traces[:, whole], PERCENTILES, axis=0)
+    if holed.any():
+        result[:, holed] = np.nanpercentile(traces[:, holed], PERCENTILES, axis=0)
+    return result

@@ -1,0 +1,150 @@
+"""Trains a model and adds it to the workspace. Calling this loads TensorFlow."""
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from forewarn.db import store
+from forewarn.db.tables import ComparisonRow, ModelRow, TypeRow
+from forewarn.engine.errors import ForewarnError
+from forewarn.engine.flight.flight import Flight
+from forewarn.engine.monitor import analyse
+from forewarn.engine.precursors.card import Method
+from forewarn.engine.precursors.inputs import FLIGHT_DYNAMICS
+from forewarn.engine.precursors.model import Model
+from forewarn.engine.precursors.training import train
+from forewarn.engine.progress import OnProgress, ignore_progress
+from forewarn.service.choice import refresh_status
+from forewarn.service.flights import StoredFlights
+from forewarn.service.groups import Group
+from forewarn.service.models import (
+    ModelSummary,
+    newest_model,
+    read_model,
+    summarise_model,
+)
+from forewarn.service.training_sets import Shared, Target, label_of, spread, trainable, training_set
+from forewarn.service.workspace import Workspace
+
+_MAX_COMPARED = 10
+
+
+def train_model(
+    workspace: Workspace,
+    target: Target,
+    *,
+    method: Method = "default",
+    seed: int = 0,
+    automatic: bool = False,
+    on_progress: OnProgress = ignore_progress,
+) -> ModelSummary:
+    with workspace.catalog.reading() as session:
+        label, ids = label_of(session, target), training_set(session, target)
+        row = _new_row(session, target)
+    variables = FLIGHT_DYNAMICS if isinstance(target, Shared) else None
+    flights = StoredFlights(workspace, ids)
+    try:
+        model = train(
+            flights, method=method, seed=seed, variables=variables, on_progress=on_progress
+        )
+    except ForewarnError as error:
+        raise ForewarnError(f"{label}: {error}") from error
+
+    row.method, row.seed, row.automatic, row.files = method, seed, automatic, store.new_key()
+    row.flight_ids, row.flight_count = ids, len(ids)
+    row.variables, row.validation_rmse = list(model.card.variables), model.card.validation_rmse
+    with store.removed_on_failure() as written:
+        written.append(workspace.store.model(row.files))
+        model.save(written[0])
+        comparisons = _compare_with_rivals(workspace, row)
+        with workspace.catalog.writing() as session:
+            label_of(session, target)  # the type may have gone in the meantime
+            last = newest_model(session, method, row.aircraft_class, row.type_id, row.plan)
+            row.version = last.version + 1 if last else 1
+            session.add(row)
+            session.flush()
+            for comparison in comparisons:
+                comparison.plan_model_id = comparison.plan_model_id or row.id
+                comparison.type_model_id = comparison.type_model_id or row.id
+            session.add_all(comparisons)
+            refresh_status(session, row.type_id)
+            return summarise_model(session, row)
+
+
+def _new_row(session: Session, target: Target) -> ModelRow:
+    if isinstance(target, Shared):
+        return ModelRow(scope="shared", aircraft_class=target.aircraft_class, simulated=False)
+    kind = session.get_one(TypeRow, target.type_id)
+    return ModelRow(
+        scope="plan" if target.plan else "type",
+        type_id=kind.id,
+        plan=target.plan,
+        aircraft_class=kind.aircraft_class,
+        simulated=kind.simulated,
+    )
+
+
+def _compare_with_rivals(workspace: Workspace, new: ModelRow) -> list[ComparisonRow]:
+    """A plan's new model with its type's, or a type's with each of its plans'."""
+    if new.type_id is None:
+        return []
+    with workspace.catalog.reading() as session:
+
+        def newest(plan: str | None) -> ModelRow | None:
+            return newest_model(session, new.method, new.aircraft_class, new.type_id, plan)
+
+        if new.plan:
+            pairs = [(new, newest(None))]
+        else:
+            plans = select(ModelRow.plan).filter_by(type_id=new.type_id, scope="plan").distinct()
+            pairs = [(newest(plan), new) for plan in session.scalars(plans)]
+        compared = [
+            _compare(workspace, session, of_plan, of_type)
+            for of_plan, of_type in pairs
+            if of_plan and of_type
+        ]
+    return [comparison for comparison in compared if comparison]
+
+
+def _compare(
+    workspace: Workspace, session: Session, of_plan: ModelRow, of_type: ModelRow
+) -> ComparisonRow | None:
+    assert of_plan.type_id
+    models = [read_model(workspace, row) for row in (of_plan, of_type)]
+    seen = {
+        row.flight_ids[position]
+        for row, model in zip((of_plan, of_type), models, strict=True)
+        for position in model.card.training_flights
+    }
+    unseen = [i for i in trainable(session, Group(of_plan.type_id, of_plan.plan)) if i not in seen]
+    ratios = [
+        ratio
+        for flight in StoredFlights(workspace, spread(unseen, _MAX_COMPARED))
+        if (ratio := _log_error_ratio(flight, *models)) is not None
+    ]
+    if not ratios:
+        return None
+    return ComparisonRow(
+        plan_model_id=of_plan.id,
+        type_model_id=of_type.id,
+        flights=len(ratios),
+        error_ratio=float(np.exp(np.mean(ratios))),
+    )
+
+
+def _log_error_ratio(flight: Flight, one: Model, other: Model) -> float | None:
+    """Over the seconds and variables that both score, each variable counting the same."""
+    first, second = (analyse(flight, model, None).scores for model in (one, other))
+    assert first is not None
+    assert second is not None
+    _, *rows = np.intersect1d(first.time_s, second.time_s, return_indices=True)
+    _, *columns = np.intersect1d(first.variables, second.variables, return_indices=True)
+    errors = np.abs(
+        [
+            (scores.observed - scores.expected)[np.ix_(own_rows, own_columns)]
+            for scores, own_rows, own_columns in zip((first, second), rows, columns, strict=True)
+        ]
+    )
+    sums = np.where(np.isfinite(errors).all(axis=0), errors, 0).sum(axis=1)
+    scored = (sums > 0).all(axis=0)
+    return float(np.log(sums[0, scored] / sums[1, scored]).mean()) if scored.any() else None

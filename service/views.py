@@ -1,0 +1,42 @@
+"""Services return frozen values, never the catalog's rows."""
+
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from sqlalchemy.orm import Session
+
+from forewarn.engine.errors import ForewarnError
+
+View = TypeVar("View")
+Row = TypeVar("Row")
+
+_LARGEST_ID = 2**63 - 1
+
+
+class NotFoundError(ForewarnError):
+    """The id or name is not in the catalog, or is no longer."""
+
+
+def view_of(kind: type[View], row: object, **given: Any) -> View:
+    """A dataclass with the fields that are not given taken from the row."""
+    names = (field.name for field in fields(kind))  # type: ignore[arg-type]
+    return kind(**{name: given[name] if name in given else getattr(row, name) for name in names})
+
+
+def find(session: Session, table: type[Row], row_id: int) -> Row | None:
+    return session.get(table, row_id) if abs(row_id) <= _LARGEST_ID else None
+
+
+def require(session: Session, table: type[Row], row_id: int, noun: str) -> Row:
+    if (row := find(session, table, row_id)) is None:
+        raise NotFoundError(f"There is no {noun} {row_id} in this workspace.")
+    return row
+
+
+def storable(name: object) -> str:
+    """A file's name may hold bytes that are not text."""
+    return str(name).encode(errors="backslashreplace").decode()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

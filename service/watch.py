@@ -1,0 +1,88 @@
+"""Hands each file of a watched folder to the import, once it is complete."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from forewarn.db.tables import WatchedFileRow
+from forewarn.service.jobs import enqueue
+from forewarn.service.tasks import ImportTask
+from forewarn.service.views import storable
+from forewarn.service.workspace import Workspace
+
+SETTLE_S = 5.0  # a file that has not changed for this long is taken to be complete
+_IN_TRANSIT = (".part", ".partial", ".tmp", ".crdownload", ".filepart", ".download")
+
+_Stamp = tuple[int, int]  # size, and time of last change
+
+
+@dataclass(frozen=True)
+class WatchStatus:
+    folder: Path
+    reachable: bool
+    files: int  # handed to the import so far
+
+
+def watch_status(workspace: Workspace) -> WatchStatus | None:
+    """None where no folder is watched."""
+    if (folder := workspace.watched) is None:
+        return None
+    inside = WatchedFileRow.path.startswith(f"{folder}{os.sep}", autoescape=True)
+    with workspace.catalog.reading() as session:
+        files = session.execute(select(func.count()).where(inside)).scalar_one()
+    return WatchStatus(folder, folder.is_dir(), files)
+
+
+class Watcher:
+    """Polls, since a network share gives no events. It never changes the folder."""
+
+    def __init__(self, workspace: Workspace, folder: Path, settle_s: float = SETTLE_S) -> None:
+        self._workspace, self._folder, self._settle_s = workspace, folder, settle_s
+        self._settling: dict[Path, tuple[_Stamp, float]] = {}
+        with workspace.catalog.reading() as session:
+            rows = session.scalars(select(WatchedFileRow))
+            self._taken = {row.path: (row.size, row.modified_ns) for row in rows}
+
+    def poll(self) -> None:
+        now, before, self._settling = time.monotonic(), self._settling, {}
+        ready = {}
+        for path, stamp in self._files():
+            if self._taken.get(storable(path)) == stamp:
+                continue
+            seen, since = before.get(path, (None, now))
+            if seen == stamp and now - since >= self._settle_s:
+                ready[path] = stamp
+            else:
+                self._settling[path] = (stamp, since if seen == stamp else now)
+        if ready:
+            self._hand_over(ready)
+
+    def _hand_over(self, ready: dict[Path, _Stamp]) -> None:
+        from forewarn.engine.readers.sources import TOPIC_FILE
+
+        # The topics of an ALFA sequence are one recording, which is read by its folder.
+        paths = {path.parent if TOPIC_FILE.fullmatch(path.name) else path for path in ready}
+        taken = {storable(path): stamp for path, stamp in ready.items()}
+        with self._workspace.catalog.writing() as session:
+            for path, (size, modified_ns) in taken.items():
+                session.merge(WatchedFileRow(path=path, size=size, modified_ns=modified_ns))
+            enqueue(session, ImportTask(tuple(sorted(paths))))
+        self._taken |= taken
+
+    def _files(self) -> Iterator[tuple[Path, _Stamp]]:
+        for parent, folders, names in os.walk(self._folder):
+            folders[:] = [
+                name
+                for name in folders
+                if not name.startswith(".") and Path(parent, name) != self._workspace.root
+            ]
+            for name in names:
+                if not name.startswith((".", "~$")) and not name.lower().endswith(_IN_TRANSIT):
+                    with suppress(OSError):  # it has gone since the folder was listed
+                        if (status := (path := Path(parent, name)).stat()).st_size:
+                            yield path, (status.st_size, status.st_mtime_ns)

@@ -1,0 +1,141 @@
+"""A process that runs the jobs of one lane, and ends when its standard input does.
+
+The server holds the other end, so the worker goes with it however it ends. Only one process at a
+time holds a lane's lock, so a job that it finds running there was cut short by a crash.
+"""
+
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from dataclasses import dataclass, field
+
+from filelock import FileLock
+from pydantic import TypeAdapter
+from sqlalchemy import select
+
+from forewarn.db.tables import JobRow
+from forewarn.engine.progress import Progress
+from forewarn.service.failures import explain
+from forewarn.service.jobs import JobStatus, finish, requeue
+from forewarn.service.tasks import TASKS, Outcome
+from forewarn.service.workspace import Workspace
+
+MAX_ATTEMPTS = 3
+_POLL_S = 0.1
+_REPORT_S = 0.25
+_CANCEL_WITHIN_S = 2.0  # after that the process ends, since loading TensorFlow cannot be broken off
+_IDLE_S = 300  # TensorFlow's memory is given back only when the process ends
+
+
+class _Cancelled(BaseException):
+    """Not an Exception, so that code which carries on after a bad file does not carry on."""
+
+
+@dataclass
+class _Reporter:
+    """Takes progress as fast as it comes, and writes it from a thread of its own."""
+
+    workspace: Workspace
+    job_id: int
+    latest: Progress = field(default_factory=lambda: Progress(0, "Starting"))
+    losses: list[tuple[float, float]] = field(default_factory=list)
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    ended: threading.Event = field(default_factory=threading.Event)
+
+    def __call__(self, progress: Progress) -> None:
+        if self.cancelled.is_set():
+            raise _Cancelled
+        self.latest = progress
+        if progress.training_loss is not None and progress.validation_loss is not None:
+            self.losses.append((progress.training_loss, progress.validation_loss))
+
+    def follow(self) -> None:
+        while not self.ended.wait(_REPORT_S):
+            with self.workspace.catalog.writing(counted=False) as session:
+                row = session.get(JobRow, self.job_id)
+                if row and not row.cancel_requested:
+                    self.write(row)
+                    continue
+            self.cancelled.set()
+            if not self.ended.wait(_CANCEL_WITHIN_S):
+                os._exit(0)
+
+    def write(self, row: JobRow) -> None:
+        row.fraction, row.message = self.latest.fraction, self.latest.message
+        losses = self.losses.copy()
+        row.training_loss, row.validation_loss = [a for a, _ in losses], [b for _, b in losses]
+
+
+def work(workspace: Workspace, lane: str, idle_s: float = _IDLE_S) -> None:
+    """Runs the lane's jobs, the oldest first, until there has been none for `idle_s`."""
+    with FileLock(workspace.root / f"{lane}.lock"):
+        _recover(workspace, lane)
+        idle_since = time.monotonic()
+        while True:
+            if row := _claim(workspace, lane):
+                _run(workspace, row)
+                idle_since = time.monotonic()
+            elif time.monotonic() - idle_since >= idle_s:
+                return
+            else:
+                time.sleep(_POLL_S)
+
+
+def _recover(workspace: Workspace, lane: str) -> None:
+    with workspace.catalog.writing() as session:
+        for row in session.scalars(select(JobRow).filter_by(lane=lane, status="running")):
+            if row.cancel_requested:
+                finish(row, "cancelled", "Cancelled")
+            elif row.attempts < MAX_ATTEMPTS:
+                requeue(row)
+            else:
+                cause = "The machine may have run out of memory."
+                finish(row, "failed", f"It was cut short {MAX_ATTEMPTS} times. {cause}")
+
+
+def _claim(workspace: Workspace, lane: str) -> JobRow | None:
+    waiting = select(JobRow).filter_by(lane=lane, status="queued").order_by(JobRow.id).limit(1)
+    with workspace.catalog.reading() as session:
+        if session.scalar(waiting) is None:
+            return None
+    with workspace.catalog.writing(counted=False) as session:
+        if row := session.scalar(waiting):
+            row.status, row.message, row.attempts = "running", "Starting", row.attempts + 1
+        return row
+
+
+def _run(workspace: Workspace, job: JobRow) -> None:
+    reporter = _Reporter(workspace, job.id)
+    thread = threading.Thread(target=reporter.follow, daemon=True)
+    thread.start()
+    status: JobStatus
+    try:
+        task = TypeAdapter(TASKS[job.kind]).validate_python(json.loads(job.arguments))
+        outcome = task.run(workspace, reporter)
+        status = "failed" if outcome.failed else "done"
+    except _Cancelled:
+        status, outcome = "cancelled", Outcome("Cancelled")
+    except Exception as error:
+        status, outcome = "failed", Outcome(explain(workspace.root, error))
+    reporter.ended.set()
+    thread.join()
+    with workspace.catalog.writing() as session:
+        if row := session.get(JobRow, job.id):
+            reporter.write(row)
+            row.result_ids = list(outcome.ids)
+            finish(row, status, outcome.message)
+
+
+def _end_with_the_server() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends this
+    threading.Thread(target=_end_with_the_server, daemon=True).start()
+    work(Workspace(sys.argv[1]), sys.argv[2])
+    os._exit(0)

@@ -1,0 +1,42 @@
+"""One folder that holds everything: the catalog, the originals, the signals and the models."""
+
+from pathlib import Path
+
+from forewarn.db.catalog import Catalog
+from forewarn.db.store import Store, new_key
+from forewarn.engine.errors import ForewarnError
+
+
+class Workspace:
+    """Made if it is not there yet. Threads may share one, and processes may each open their own."""
+
+    def __init__(self, root: Path | str, *, watched: Path | None = None) -> None:
+        self.root = Path(root).expanduser().resolve()
+        # The folder whose files the server imports.
+        self.watched = watched.expanduser().resolve() if watched else None
+        if self.watched and not self.watched.is_dir():
+            raise ForewarnError(f"{self.watched} cannot be watched: it is not a folder.")
+        if self.watched and self.watched.is_relative_to(self.root):
+            raise ForewarnError(f"{self.watched} cannot be watched: it is inside the workspace.")
+        try:
+            # Flight data is sensitive, so a new workspace is for its owner alone.
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            cause = "it is a file" if self.root.is_file() else error.strerror
+            raise ForewarnError(f"{self.root} cannot be a workspace: {cause}.") from error
+        self.catalog = Catalog(self.root / "catalog.sqlite")
+        self.store = Store(self.root)
+
+    def revision(self) -> int:
+        """Rises with every change to flights, findings, models or reports. Cheap to poll."""
+        return self.catalog.changes()
+
+    @property
+    def uploads(self) -> Path:
+        return self.root / "uploads"
+
+    def new_upload_folder(self) -> Path:
+        """For files on their way in. The job that imports the folder removes it."""
+        folder = self.uploads / new_key()
+        folder.mkdir(parents=True)
+        return folder
