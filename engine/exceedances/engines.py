@@ -11,7 +11,7 @@ from forewarn.engine.flight.variables import MAX_ENGINES
 
 POWER_STEMS = ("n1", "n2", "torque", "fuel_flow", "rpm")
 _LOOK_BACK_S = (8, 20)
-_LEVER_MEMORY_S = 30  # the longest look back, and the time an engine takes to answer its lever
+_LEVER_MEMORY_S = 40  # the longest look back, and the time an engine takes to answer its lever
 _POWER_PER_DEGREE = 0.07  # the most that a degree of lever can take off, as a share of N1
 _IDLE_N2_PER_FT = 0.00035  # idle rises with altitude
 _WINDMILLING_N1 = 14
@@ -46,6 +46,7 @@ def running_down(table: Table, engine: int) -> Floats:
     # An engine that has never been seen to turn has a dead sensor.
     ran = table.latch(f"engine {engine} ran", 1, (n1 > 30) | (n2 > 60) | (rpm > 500)) == 1
     below_idle = (n2 < table["idle_n2"]) & ~(n1 > 60) & ~(torque > 20)
+    below_idle &= ~((n2 < 5) & (fuel > 50))  # a core that burns fuel is turning
     stopped = np.isnan(n2) & ((n1 < _WINDMILLING_N1) | ((rpm < 100) & np.isnan(n1) & ~(fuel > 5)))
     losing = flying & ((ran & (below_idle | stopped)) | _falling_unasked(table, engine))
     if not losing.any() and not table.has_latched(f"engine {engine} last losing"):

@@ -69,8 +69,7 @@ def measure(flight: Flight, ruleset: RuleSet) -> list[Measurement]:
         if _kept_rolling(profile, down_s, up_s)
         for time_s in (down_s, up_s)
     }
-    takeoffs = spans[flight.liftoff_s is None :]
-    figures = {up_s: _takeoff(profile, up_s, down_s) for up_s, down_s in takeoffs}
+    figures = {up: _takeoff(profile, up, down) for up, down in spans if profile.lifts_off(up)}
     landings = [found for found in find_approaches(profile) if found.outcome == "landing"]
     stable = _stable_heights(profile, landings, ruleset)
     for landing, stable_ft in zip(landings, stable, strict=True):

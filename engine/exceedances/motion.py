@@ -11,6 +11,7 @@ from forewarn.engine.flight.frame import AIRBORNE
 LEVELS = ("altitude", "altitude_gps", "height_agl")
 # For this long after lift-off, the runway left behind is a fair guess at the ground below.
 _OVER_THE_FIELD_S = 90
+_TAXI_KT = 40
 
 
 def level(table: Table) -> Floats:
@@ -35,20 +36,30 @@ def mean_descent(table: Table) -> Floats:
     return -first_known(level_rate(table, 10), table["vertical_speed"])
 
 
+def grounded(table: Table) -> Floats:
+    """1 on the ground. After a break in the recording, "not airborne yet" is no proof of that."""
+    speed = np.fmax(table["airspeed"], table["ground_speed"])
+    first = table.rows_back(20) == np.arange(len(table.time_s))
+    shown = (speed < _TAXI_KT) | (table["on_ground"] == 1) | (table["radio_height"] < 10)
+    shown |= table[AIRBORNE] == 1
+    lost = first | np.isnan(np.fmax(speed, table["level"]))
+    return (table[AIRBORNE] == 0) * table.latch("ground known", 1.0 * shown, shown | lost)
+
+
 def since_liftoff(table: Table) -> Floats:
     """0 on the ground, and unknown where the recording began in the air."""
-    return table.time_s - table.latch("last on the ground", table.time_s, table[AIRBORNE] == 0)
+    return table.time_s - table.latch("last on the ground", table.time_s, table["grounded"] == 1)
 
 
 def above_field(table: Table) -> Floats:
     # Lift-off is recognised a few seconds late, by when the aircraft has climbed.
     on_runway = np.fmin(table["level"], table.earlier("level", 6))
-    return table["level"] - table.latch("field", on_runway, table[AIRBORNE] == 0)
+    return table["level"] - table.latch("field", on_runway, table["grounded"] == 1)
 
 
 def height(table: Table) -> Floats:
     guess = np.where(table["since_liftoff"] < _OVER_THE_FIELD_S, table["above_field"], np.nan)
-    guess[table[AIRBORNE] == 0] = 0
+    guess[table["grounded"] == 1] = 0
     return first_known(table["radio_height"], table["height_agl"], guess)
 
 
@@ -85,7 +96,9 @@ def since_flight(table: Table) -> Floats:
 def rejected_speed(table: Table) -> Floats:
     """The top speed of a run that has since lost 25 kt without leaving the ground."""
     speed = table["airspeed"]
-    top = table.peak(speed, 20, (table["since_flight"] > 90) & (speed > 30))
+    top = table.peak(
+        speed, 20, (table["since_flight"] > 90) & (table["grounded"] == 1) & (speed > 30)
+    )
     slowing = (speed < top - 25) & ~(table["ground_speed"] >= table.earlier("ground_speed", 3))
     return np.where(slowing, top, speed * 0)
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -62,6 +63,21 @@ class Profile:
         values = self.during(name, start_s, end_s)
         return float(np.median(values)) if values.size else math.nan
 
+    def lifts_off(self, up_s: float) -> bool:
+        """A span in the air may instead begin with the recording, or after a gap in it."""
+        if up_s == self.flight.airborne[0][0]:
+            return self.flight.liftoff_s is not None
+        return self._recorded(up_s - 5, up_s - 1)
+
+    def lands(self, down_s: float) -> bool:
+        if down_s == self.flight.airborne[-1][1]:
+            return self.flight.touchdown_s is not None
+        return self._recorded(down_s + 1, down_s + 5)
+
+    def _recorded(self, start_s: float, end_s: float) -> bool:
+        names = ("airspeed", "ground_speed", self.level_name)
+        return any(self.during(name, start_s, end_s).size for name in names)
+
     def airport_at(self, time_s: float, within_km: float = 6) -> Airport | None:
         latitude, longitude = self.at("latitude", time_s), self.at("longitude", time_s)
         if math.isnan(latitude + longitude):
@@ -78,10 +94,6 @@ def circuits(flight: Flight) -> list[tuple[float, float]]:
     return spans
 
 
-def lands(flight: Flight, down_s: float) -> bool:
-    return flight.touchdown_s is not None or down_s < flight.airborne[-1][1]
-
-
 def find_approaches(profile: Profile) -> list[Approach]:
     flight = profile.flight
     approaches: list[Approach | None] = []
@@ -92,7 +104,7 @@ def find_approaches(profile: Profile) -> list[Approach]:
             ends = leg.time_s[top], leg.time_s[low]
             approaches.append(_unfinished(profile, *ends, "go_around"))
         top_s = float(leg.time_s[last_top]) if leg.time_s.size else max(up_s, down_s - 180)
-        if lands(flight, down_s):
+        if profile.lands(down_s):
             level = _level_on_runway(profile, down_s)
             start_s = _start(profile, top_s, down_s, level)
             airport = profile.airport_at(down_s)
@@ -133,7 +145,7 @@ def _unfinished(
 def _altimeter_error(profile: Profile, time_s: float, airport: Airport) -> float:
     """From a visit to the same airport, or else from the satellites, or the nearest visit."""
     flight = profile.flight
-    on_ground_s = [down + 5 for _, down in circuits(flight) if lands(flight, down)]
+    on_ground_s = [down + 5 for _, down in circuits(flight) if profile.lands(down)]
     on_ground_s += [] if flight.liftoff_s is None else [flight.liftoff_s - 15]
     errors: dict[Airport, float] = {}
     for visit_s in sorted(on_ground_s, key=lambda visit_s: abs(visit_s - time_s)):
@@ -166,4 +178,6 @@ def _turning_points(values: Floats) -> list[int]:
         elif sign * (extreme - value) > _REVERSAL_FT:
             points.append(index)
             sign, extreme = -sign, value
-    return points if sign > 0 else points[:-1]
+    tops = points[::2]
+    lows = [first + int(values[first:last].argmin()) for first, last in pairwise(tops)]
+    return [*(point for pair in zip(tops, lows, strict=False) for point in pair), tops[-1]]

@@ -169,6 +169,7 @@ FORMULAS: dict[str, Formula] = {
         step.__name__: step
         for step in (
             motion.level,
+            motion.grounded,
             motion.above_field,
             motion.since_flight,
             stall.true_speed,
@@ -190,6 +191,15 @@ INPUTS = frozenset(
     (
         *(name for signal in SIGNALS.values() for sources in signal.needs for name in sources),
         *(AIRBORNE, ON_APPROACH, "runway_height", "flap_to_go"),
-        *("aoa", "localizer", "vref", "v2", "latitude", "longitude", *per_engine("pla", "egt")),
+        *(
+            "aoa",
+            "on_ground",
+            "localizer",
+            "vref",
+            "v2",
+            "latitude",
+            "longitude",
+            *per_engine("pla", "egt"),
+        ),
     )
 )

@@ -78,8 +78,7 @@ def side_force(table: Table) -> Floats:
     """In g: as measured, or the part of gravity along the wing that the turn does not balance."""
     roll, pitch = np.radians(table.earlier("roll", 1)), np.radians(table.earlier("pitch", 1))
     turn = np.radians(table.rate("heading", 2, wraps=True))
-    nose_up = np.radians(table.rate("pitch", 2))
-    yaw_rate = turn * np.cos(roll) * np.cos(pitch) - nose_up * np.sin(roll)
+    yaw_rate = turn * np.cos(roll) * np.cos(pitch)
     unbalanced = table["true_speed"] * yaw_rate / G_FT_S2 - np.sin(roll) * np.cos(pitch)
     return np.abs(first_known(table["accel_lat"], unbalanced))
 
