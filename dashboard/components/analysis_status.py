@@ -1,0 +1,26 @@
+"""Whether the figures on a page still reflect the current rules."""
+
+from forewarn.dashboard.actions import action, button
+from forewarn.dashboard.components import ui
+from forewarn.dashboard.components.jobs import job_progress
+from forewarn.dashboard.page import workspace
+from forewarn.service.events import count_outstanding
+from forewarn.service.groups import Group
+from forewarn.service.jobs import list_jobs, submit
+from forewarn.service.tasks import AnalyseTask
+from forewarn.service.views import counted
+
+
+@action
+def reanalyse(type_id: int | None) -> None:
+    submit(workspace(), AnalyseTask(group=None if type_id is None else Group(type_id)))
+
+
+def analysis_status(type_id: int | None) -> list[ui.Child]:
+    """For one type, or with None for every real flight."""
+    if not (waiting := count_outstanding(workspace(), type_id)):
+        return []
+    if jobs := [job for job in list_jobs(workspace(), active_only=True) if job.kind == "analyse"]:
+        return [ui.card(None, *map(job_progress, jobs))]
+    text = f"{counted(waiting, 'flight')} not yet analysed with the current rules and model."
+    return [ui.callout(text, button("Analyse", reanalyse, type_id=type_id), tone="unknown")]

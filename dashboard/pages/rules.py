@@ -1,0 +1,124 @@
+"""Rules: each type's limits and reference figures."""
+
+from dash import ALL, Input, Output, State, callback, ctx, dcc, html
+
+from forewarn.dashboard.actions import action, button
+from forewarn.dashboard.components import ui
+from forewarn.dashboard.components.analysis_status import analysis_status, reanalyse
+from forewarn.dashboard.components.rule_form import ENTRY, read_form, reference_card, rule_cards
+from forewarn.dashboard.page import (
+    JOBS_TICK,
+    REVISION,
+    Page,
+    Query,
+    navigate,
+    notify,
+    run_in_browser,
+    url,
+    workspace,
+)
+from forewarn.engine.exceedances.editing import InvalidRulesError, edited
+from forewarn.engine.exceedances.rules import RuleSet, default_rules, known_type
+from forewarn.service.events import types_with_flights
+from forewarn.service.groups import AircraftType, get_type
+from forewarn.service.rules import get_rules, save_rules
+
+_CLASSES = {
+    "transport": "transport aircraft",
+    "light": "light aircraft",
+    "uav": "unmanned aircraft",
+}
+
+
+def layout(query: Query) -> html.Div:
+    if not (types := {kind.id: kind.name for kind in types_with_flights(workspace())}):
+        advice = (
+            "Rules belong to a type of aircraft. Import a flight, and its type's rules appear here."
+        )
+        back = ui.link("Go to the fleet", "/", as_button=True)
+        return ui.page(ui.heading("Rules"), ui.card(None, ui.empty("No types yet", advice, back)))
+    kind = get_type(workspace(), query.get("type", next(iter(types)), type=int))
+    ruleset = get_rules(workspace(), kind.id)
+    defaults = default_rules(ruleset.aircraft_class, kind.name)
+    reset = button(
+        "Reset to defaults",
+        reset_rules,
+        confirm=f"Discard every change to the rules of {kind.name}, and analyse its flights again?",
+        disabled=not kind.rules_edited,
+        type_id=kind.id,
+    )
+    save = html.Button("Save and re-analyse", id="rules-save", className="button primary")
+    return ui.page(
+        ui.heading(
+            "Rules",
+            ui.field("Type", ui.select("rules-type", types, kind.id), 300),
+            note=_origin(kind, ruleset),
+            badges=[
+                ui.simulated_badge(kind.simulated),
+                ui.badge("Edited") if kind.rules_edited else None,
+            ],
+        ),
+        ui.stack(id="rules-status"),
+        reference_card(ruleset, defaults),
+        *rule_cards(ruleset, defaults),
+        html.Div([ui.stack(id="rules-problems"), ui.row(reset, save)], className="rule-actions"),
+        dcc.Store(id="rules-shown", data=kind.id),
+    )
+
+
+def _origin(kind: AircraftType, ruleset: RuleSet) -> str:
+    known = known_type(ruleset.aircraft_class, kind.name)
+    figures = f"with figures for the {known}" if known else "with no figures for this type"
+    return (
+        f"The defaults are those for {_CLASSES[ruleset.aircraft_class]}, {figures}. "
+        "They are typical starting values, not a regulator's."
+    )
+
+
+@action
+def reset_rules(type_id: int) -> None:
+    _adopt(type_id, None, "The rules are back to their defaults.")
+
+
+def _adopt(type_id: int, ruleset: RuleSet | None, message: str) -> None:
+    save_rules(workspace(), type_id, ruleset)
+    reanalyse(type_id)
+    notify(f"{message} The type's flights are being analysed again.")
+    navigate(url(PAGE.path, type=type_id))
+
+
+@callback(
+    Output("rules-problems", "children"),
+    Input("rules-save", "n_clicks"),
+    State({ENTRY: ALL}, "value"),
+    State("rules-shown", "data"),
+    prevent_initial_call=True,
+)
+def _save(_clicks: int, _entries: list[object], type_id: int) -> ui.Child:
+    current = get_rules(workspace(), type_id)
+    try:
+        ruleset = edited(current, read_form(ctx.states_list[0]))
+    except InvalidRulesError as error:
+        problems = html.Ul([html.Li(problem) for problem in error.problems])
+        return ui.callout([html.Strong("Nothing was saved."), problems], tone="high")
+    if ruleset == current:
+        notify("Nothing has changed.")
+    else:
+        defaults = default_rules(ruleset.aircraft_class, get_type(workspace(), type_id).name)
+        _adopt(type_id, None if ruleset == defaults else ruleset, "The rules are saved.")
+    return None
+
+
+@callback(
+    Output("rules-status", "children"),
+    Input("rules-shown", "data"),
+    Input(REVISION, "data"),
+    Input(JOBS_TICK, "data"),
+)
+def _show_status(type_id: int, _revision: object, _tick: object) -> ui.Child:
+    return analysis_status(type_id)
+
+
+PAGE = Page("/rules", "Rules", layout, order=60)
+
+run_in_browser("(id) => forewarn.go(`/rules?type=${id}`)", Input("rules-type", "value"))
