@@ -10,7 +10,7 @@ from forewarn.engine.flight.aircraft import classify
 from forewarn.engine.flight.airports import nearest_airport
 from forewarn.engine.flight.channel import Channels, between
 from forewarn.engine.flight.cues import VARIABLES
-from forewarn.engine.flight.flight import Flight
+from forewarn.engine.flight.flight import AircraftClass, Flight
 from forewarn.engine.flight.recording import Recording
 from forewarn.engine.flight.spans import Interval, Span, find_spans
 
@@ -19,8 +19,8 @@ LONGEST_DROPOUT_S = 1800.0  # a longer gap in the air could hide a landing and a
 _GAP_S = 20.0
 
 
-def find_flights(recording: Recording) -> list[Flight]:
-    aircraft_class = classify(recording)
+def find_flights(recording: Recording, aircraft_class: AircraftClass | None = None) -> list[Flight]:
+    aircraft_class = aircraft_class or classify(recording)
     recorded = _recorded(recording.channels)
     groups = _grouped(find_spans(recording.channels, aircraft_class, recorded))
     extents = _extents(groups, recorded)
