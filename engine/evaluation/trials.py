@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from forewarn.engine.arrays import Floats
 from forewarn.engine.evaluation.faults import DURATION_S, Fault
 from forewarn.engine.findings import Finding
 from forewarn.engine.flight.channel import between
@@ -48,17 +49,24 @@ def run_trials(
     flight = replace(flight, recording=replace(flight.recording, channels=read))
 
     starts_s = [t for start, end in flight.airborne for t in np.arange(start, end - DURATION_S)]
+    # A fault in a dead sensor would prove nothing, found or not.
+    aloft = between(read, *max(flight.airborne, key=lambda span: span[1] - span[0]))
+    alive = {name: channel for name, channel in aloft.items() if _moves(channel.values)}
     trials = []
     for fault in faults if starts_s else ():
         # Each fault has its own stream, so that every method meets the same faults.
         random = np.random.default_rng([*seed, *fault.name.encode()])
-        engines = fault.engines_in(flight.channels)
+        engines = fault.engines_in(alive)
         for start_s in random.choice(starts_s, PLANTS_A_FLIGHT) if engines else ():
             engine = int(random.choice(engines))
             if trial := _trial(flight, model, alarms, fault, float(start_s), engine):
                 trials.append(trial)
     scored_s = int(np.isfinite(untouched.scores.global_score).sum())
     return FlightTrials(scored_s, alarms, tuple(trials))
+
+
+def _moves(values: Floats) -> bool:
+    return bool(values.size and np.fmax.reduce(values) > np.fmin.reduce(values))
 
 
 def _trial(

@@ -64,7 +64,7 @@ class PrecursorStream:
             limits.append(f"Scored {scored:,} of {self._airborne_seconds:,} airborne seconds.")
         if missing:
             labels = ", ".join(describe(name).label for name in missing)
-            limits.append(f"Missing for most of the flight: {labels}.")
+            limits.append(f"Missing or dead for most of the flight: {labels}.")
         if unfamiliar := self._tracker.unfamiliar:
             limits.append(f"Outside the model's experience from {unfamiliar.start_s:,.0f} s.")
         assessed = scored > self._airborne_seconds / 2 and not unfamiliar

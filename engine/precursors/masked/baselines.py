@@ -45,11 +45,19 @@ class Errors:
         return _sustained_peak(np.sqrt(np.maximum(beyond, 0)) / self.spread)
 
 
-def fit_baselines(held_out: Sequence[Errors], tolerance: Floats) -> tuple[Floats, float]:
-    needed = [flight.spreads_needed(tolerance) for flight in held_out]
+def fit_baselines(
+    held_out: Sequence[Errors], tolerance: Floats, families: Sequence[str]
+) -> tuple[Floats, float]:
+    # What one engine did on this airframe, any engine may do on the next.
+    kin = np.array(families)[:, None] == np.array(families)
+    needed = [(kin * flight.spreads_needed(tolerance)).max(axis=1) for flight in held_out]
     spreads = np.clip(_of_most_flights(needed), *_SPREADS)
-    peaks = [_sustained_peak(combined(flight.excess(spreads, tolerance))) for flight in held_out]
+    peaks = [_global_baseline_needed(flight.excess(spreads, tolerance)) for flight in held_out]
     return spreads, float(np.clip(_of_most_flights(peaks), *_GLOBAL_BASELINE))
+
+
+def _global_baseline_needed(excess: Floats) -> Floats:
+    return np.asarray(_sustained_peak((np.abs(excess) > 1) * combined(excess)[:, None]).max())
 
 
 def _sustained_peak(values: Floats) -> Floats:

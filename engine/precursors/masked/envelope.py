@@ -5,6 +5,7 @@ A slow stall is consistent in every variable, so only this can tell that it is n
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
@@ -82,21 +83,22 @@ def fit_envelope(
             side = int(sign > 0)
             # A bank to the left is as normal as the same bank to the right.
             reached = extremes[..., column][:, [0, 1] if stem == "roll" else [side]]
+            beyond = partial(_beyond, tolerance=tolerance[column])
             by_setting = np.fmax.reduce(reached, axis=1)
-            limits[side, :, column] = overall = _beyond(np.fmax.reduce(by_setting, axis=1))
+            limits[side, :, column] = overall = beyond(np.fmax.reduce(by_setting, axis=1))
             for setting in range(_FLAP_SETTINGS) if stem in _BY_SETTING else ():
                 # Less flap never allows a lower speed, and more never a higher angle of attack.
                 alike = by_setting[:, setting : _FLAP_SETTINGS if sign < 0 else setting + 1]
-                limits[side, setting, column] = min(overall, _beyond(np.fmax.reduce(alike, axis=1)))
+                limits[side, setting, column] = min(overall, beyond(np.fmax.reduce(alike, axis=1)))
     limits[0] *= -1
     return Envelope(limits, tolerance * [_MARGIN.get(stem, _USUAL_MARGIN) for stem in stems])
 
 
-def _beyond(extremes: Floats) -> float:
+def _beyond(extremes: Floats, tolerance: float) -> float:
     """A value that another normal flight is unlikely to pass. The fewer flights, the wider."""
     known = extremes[np.isfinite(extremes)]
     if len(known) < _MIN_FLIGHTS:
         return np.inf
     middle = np.median(known)
     sigma = 1.48 * np.median(np.abs(known - middle))
-    return float(middle + (2.5 + 10 / len(known)) * sigma)
+    return float(middle + 2.5 * sigma + (10 * sigma + 5 * tolerance) / len(known))

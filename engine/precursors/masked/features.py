@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from forewarn.engine.arrays import Bools, Floats
+from forewarn.engine.arrays import Bools, Floats, Indices
 from forewarn.engine.flight.variables import describe
 from forewarn.engine.precursors.masked.physics import (
     WIND_MEMORY_S,
@@ -21,6 +22,8 @@ from forewarn.engine.precursors.masked.tolerances import DYNAMICS, SCORED
 
 HISTORY_ROWS = WIND_MEMORY_S
 TREND_S = 20
+# Altitude can only be checked against the climb rate, and ground speed against the airspeed.
+_ANCHORS = {"altitude": "vertical_speed", "ground_speed": "airspeed"}
 _DIRECTIONS = ("heading", "track", "drift")
 _POWER_STEMS = ("n1", "torque", "manifold_pressure", "rpm", "epr", "fuel_flow")
 _SLOW_STEMS = ("oil_temp", "oil_pressure", "cht")
@@ -29,11 +32,16 @@ _ENGINE_SURROUNDINGS = ("altitude", "altitude trend", "airspeed", "airspeed tren
 
 @dataclass(frozen=True)
 class Head:
-    """The part of the network that reconstructs one variable."""
+    """A part of the network that reconstructs one variable."""
 
     variable: str
-    family: str  # heads of one family share their weights: `egt` for every engine's EGT
+    view: Literal["aircraft", "peers", "own engine"]
     features: tuple[str, ...]
+
+    @property
+    def family(self) -> str:
+        """Heads of one family share their weights, so every engine teaches the others."""
+        return f"{self.view} {describe(self.variable).stem or self.variable}"
 
 
 class Layout:
@@ -49,23 +57,44 @@ class Layout:
         self.features = tuple(probe)
         self.feature_families = [re.sub(r"_\d\b", "_n", name) for name in probe]
         self._sources = {name: feature.sources for name, feature in probe.items()}
-        # Altitude can only be checked against its own past and the climb since.
-        unreckoned = () if "vertical_speed" in inputs else ("altitude",)
-        self.scored = tuple(name for name in SCORED if name in inputs and name not in unreckoned)
+        self.scored = tuple(
+            name for name in SCORED if name in inputs and _ANCHORS.get(name, name) in inputs
+        )
         self.scored_columns = [self.inputs.index(name) for name in self.scored]
-        self.heads = tuple(self._head(name) for name in self.scored)
+
+        # Where there are several engines, each is compared with its peers, and then with itself.
+        # The peers show an engine that fails as a whole; its own variables tell which of two
+        # engines is wrong, and show what befalls all engines at once.
+        first = [self._first_head(name) for name in self.scored]
+        second = [self._own_engine_head(head.variable) for head in first if head.view == "peers"]
+        self.heads = (*first, *second)
+        self.families = [head.family for head in self.heads]
+        self.variable_of_head = np.array([self.scored.index(head.variable) for head in self.heads])
+        # By variable and head: whether the head has nothing to stand on without the variable.
+        self.anchored_on = np.array(
+            [[_ANCHORS.get(head.variable) == name for head in self.heads] for name in self.scored]
+        )
         self.shows = np.array([[name in f.sources for f in probe.values()] for name in inputs])
 
     def features_of(self, rows: Floats, airborne: Bools) -> Floats:
         return np.array([f.values for f in self._features(rows, airborne).values()]).T
 
     def anchors_of(self, rows: Floats) -> Floats:
-        """What the network's outputs are added to: nothing, but for altitude."""
-        anchors = np.zeros((len(rows), len(self.scored)))
+        """What each head's output is added to: nothing, but for altitude."""
+        anchors = np.zeros((len(rows), len(self.heads)))
         if "altitude" in self.scored:
             columns = dict(zip(self.inputs, rows.T, strict=True))
             anchors[:, self.scored.index("altitude")] = dead_reckoned_altitude(columns)
         return anchors
+
+    def deciding_heads(self, excess: Floats) -> Indices:
+        """For each row and variable: its first head, unless the second finds a worse violation."""
+        count = len(self.scored)
+        heads = np.tile(np.arange(count), (len(excess), 1))
+        twice = self.variable_of_head[count:]
+        worse = np.abs(excess[:, count:]) > np.fmax(np.abs(excess[:, twice]), 1)
+        heads[:, twice] = np.where(worse, np.arange(count, len(self.heads)), twice)
+        return heads
 
     def _features(self, rows: Floats, airborne: Bools) -> dict[str, Derived]:
         columns = dict(zip(self.inputs, rows.T, strict=True))
@@ -88,45 +117,42 @@ class Layout:
         return features | derive(columns, airborne)
 
     def _engine_levels(self, columns: dict[str, Floats]) -> dict[str, Derived]:
-        """Each engine's peers, its difference from them, and the power of all together."""
+        """Each engine's peers, and the power of all together."""
         levels = {}
         for names in self._engines.values():
             for name in names if len(names) > 1 else ():
                 others = [other for other in names if other != name]
-                peers = _consensus(others, columns)
-                levels[f"{name} peers"] = peers
-                levels[f"{name} split"] = Derived(
-                    columns[name] - peers.values, (name, *peers.sources)
-                )
+                levels[f"{name} peers"] = _consensus(others, columns)
         if stem := next((stem for stem in _POWER_STEMS if stem in self._engines), None):
             levels["power"] = _consensus(self._engines[stem], columns)
         return levels
 
-    def _head(self, name: str) -> Head:
+    def _first_head(self, name: str) -> Head:
         variable = describe(name)
         if variable.engine is None:
-            wanted = [f for f in self.features if self._describes_aircraft(f)]
-            if name != "fuel_flow":
-                wanted = [f for f in wanted if "fuel_flow" not in self._sources[f]]
-            allowed = [feature for feature in wanted if name not in self._sources[feature]]
-            return Head(name, name, tuple(allowed))
+            allowed = (feature for feature in self.features if name not in self._sources[feature])
+            return Head(name, "aircraft", tuple(filter(self._describes_aircraft, allowed)))
+        if f"{name} peers" not in self.features:
+            return self._own_engine_head(name)
+        lever = f"pla_{variable.engine}"
+        moving = _with_motion(f"{name} peers", lever, f"{lever} peers")
+        return Head(name, "peers", ("altitude", "airspeed", *moving))
 
-        wanted = [*_ENGINE_SURROUNDINGS, *_with_motion(f"{name} peers")]
-        for stem in self._engines:
-            if stem != variable.stem and stem not in _SLOW_STEMS:
-                sibling = f"{stem}_{variable.engine}"
-                wanted += [*_with_motion(sibling), f"{sibling} split"]
-        return Head(name, f"engine {variable.stem}", tuple(wanted))
+    def _own_engine_head(self, name: str) -> Head:
+        variable = describe(name)
+        stems = (stem for stem in self._engines if stem not in (variable.stem, *_SLOW_STEMS))
+        siblings = _with_motion(*(f"{stem}_{variable.engine}" for stem in stems))
+        return Head(name, "own engine", (*_ENGINE_SURROUNDINGS, *siblings))
 
     def _describes_aircraft(self, feature: str) -> bool:
         base, *motion = feature.split()
         if base in (*DYNAMICS, "power"):
             return motion != ["trend"] or base in ("power", "roll", "vertical_speed")
-        return not motion and describe(base).engine is None
+        return not motion and describe(base).engine is None and base != "fuel_flow"
 
 
-def _with_motion(feature: str) -> list[str]:
-    return [feature, f"{feature} change", f"{feature} trend"]
+def _with_motion(*levels: str) -> list[str]:
+    return [f"{level}{motion}" for level in levels for motion in ("", " change", " trend")]
 
 
 def _consensus(names: Sequence[str], columns: dict[str, Floats]) -> Derived:

@@ -1,6 +1,7 @@
 """The masked autoencoder in Keras, and its loss."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -54,10 +55,10 @@ class Heads(keras.layers.Layer):  # type: ignore[misc]
             [np.where(wired, self._wiring + shift, 2 * count) for shift in (0, count)]
         )
         encoder, bias, decoder = (
-            tf.gather(weights, self._family)
+            tf.gather(weights, self._family.astype(np.int32))
             for weights in (self._encoder, self._encoder_bias, self._decoder)
         )
-        code = encoder @ tf.gather(both, index) + bias
+        code = encoder @ tf.gather(both, index.astype(np.int32)) + bias
         return code[:, :2] + decoder @ tf.nn.relu(code[:, 2:])
 
 
@@ -65,9 +66,8 @@ def build_network(layout: Layout, seed: int) -> Any:
     keras.utils.set_random_seed(seed)
     features = keras.Input((len(layout.features),))
     by_feature = keras.ops.transpose(features)
-    # The two kinds of head differ in width, and padding one to the other would waste time.
-    aircraft = [head for head in layout.heads if not head.family.startswith("engine")]
-    groups = [group for group in (aircraft, layout.heads[len(aircraft) :]) if group]
+    # The views differ in width, and padding all to the widest would waste time.
+    groups = [list(heads) for _, heads in groupby(layout.heads, lambda head: head.view)]
     outputs = [Heads(group, layout.features)(by_feature) for group in groups]
     return keras.Model(features, keras.ops.transpose(keras.ops.concatenate(outputs, axis=0)))
 
@@ -100,4 +100,4 @@ def corruptions(layout: Layout, seed: int) -> Singles:
     hidden = dropped.astype(np.float32) @ layout.shows > 0
     hidden |= random.random((_CORRUPTIONS, features)) < _DROPPED_FEATURES
     added = np.where(hidden, MISSING, random.normal(0, _INPUT_NOISE, hidden.shape))
-    return np.pad(added.astype(np.float32), ((0, 0), (0, len(layout.scored))))
+    return np.pad(added.astype(np.float32), ((0, 0), (0, len(layout.heads))))

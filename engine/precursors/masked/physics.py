@@ -13,6 +13,7 @@ from forewarn.engine.arrays import Bools, Floats
 
 # Over twice the length of a fault that should not be mistaken for a change of wind.
 WIND_MEMORY_S = 150
+_WIND_AGE_S = WIND_MEMORY_S // 2
 ALTITUDE_MEMORY_S = 15
 _G_KT_PER_S = 19.06
 _FT_PER_MIN_A_KT = 101.27
@@ -83,6 +84,9 @@ def derive(columns: Mapping[str, Floats], airborne: Bools) -> dict[str, Derived]
             *(direction, turning_speed[0]),
         ),
         "turn_rate": (np.abs(turn), direction),
+        # The more it has climbed and turned, the less the remembered wind is worth.
+        "climbed": (np.abs(known["altitude"] - lagged(known["altitude"], _WIND_AGE_S)), "altitude"),
+        "turned": (np.abs(trailing_mean(bank, _WIND_AGE_S)), "roll"),
     }
     derived = {
         name: Derived(values, tuple(sources))
@@ -100,10 +104,10 @@ def _from_recent_wind(
     """Each speed from the other and the wind of the last minutes, which changes slowly."""
     # Without both directions the wind is only a headwind, which turns with the aircraft.
     heading = track = np.zeros_like(true_speed)
-    if "heading" in columns and "track" in columns:
-        heading, track = columns["heading"], columns["track"]
-    elif "heading" in columns and "drift" in columns:
+    if "heading" in columns and "drift" in columns:
         heading, track = columns["heading"], columns["heading"] + columns["drift"]
+    elif "heading" in columns and "track" in columns:
+        heading, track = columns["heading"], columns["track"]
     through_air = true_speed * np.exp(1j * np.radians(heading))
     over_ground = columns["ground_speed"] * np.exp(1j * np.radians(track))
     wind = np.where(airborne, over_ground - through_air, complex(np.nan, np.nan))

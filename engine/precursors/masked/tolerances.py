@@ -4,11 +4,11 @@ from forewarn.engine.flight.variables import describe, per_engine
 
 # However tight the model, nobody wants to hear of less than this, in the variable's unit.
 _ABSOLUTE = {
-    "altitude": 100,
+    "altitude": 200,
     "pitch": 2,
     "roll": 6,
     "vertical_speed": 500,
-    "ground_speed": 12,
+    "ground_speed": 20,  # less cannot be told from a change of wind
     "airspeed": 10,
     "aoa": 2,
     "accel_long": 0.05,
@@ -23,8 +23,8 @@ _ABSOLUTE = {
     "manifold_pressure": 2.5,
     "cht": 20,
 }
-# These differ too much between types for one number, and are shares of the type's median.
-_RELATIVE = {"fuel_flow": 0.12, "oil_pressure": 0.15, "rpm": 0.06}
+# These differ too much between types for one number, and are shares of the type's mean.
+_RELATIVE = {"fuel_flow": 0.12, "oil_pressure": 0.1, "rpm": 0.06}
 
 _ENGINE_STEMS = (
     *("n1", "n2", "fuel_flow", "egt", "oil_temp", "oil_pressure"),
@@ -41,6 +41,6 @@ SCORED = (*DYNAMICS, "fuel_flow", *per_engine(*_ENGINE_STEMS))
 CONTEXT = ("flap", "gear_down", "radio_height", "heading", "track", "drift", *per_engine("pla"))
 
 
-def tolerance(name: str, median: float) -> float:
+def tolerance(name: str, mean: float) -> float:
     stem = describe(name).stem or name
-    return _ABSOLUTE.get(stem) or max(_RELATIVE[stem] * abs(median), 1e-3)
+    return _ABSOLUTE.get(stem) or max(_RELATIVE[stem] * abs(mean), 1e-3)

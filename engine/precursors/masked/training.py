@@ -15,11 +15,13 @@ from forewarn.engine.arrays import Bools, Floats, Indices, Singles
 from forewarn.engine.flight.filters import DEFAULT
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.frame import AIRBORNE, Frame
+from forewarn.engine.flight.variables import describe
 from forewarn.engine.learning.export import export
 from forewarn.engine.learning.loop import History, Schedule, Trainer
 from forewarn.engine.precursors.card import ModelCard
 from forewarn.engine.precursors.inputs import airborne_frame, usable_flights, usable_variables
 from forewarn.engine.precursors.masked.baselines import Errors, fit_baselines
+from forewarn.engine.precursors.masked.dead_channels import DeadChannels
 from forewarn.engine.precursors.masked.envelope import fit_envelope, settings_of
 from forewarn.engine.precursors.masked.features import TREND_S, Layout
 from forewarn.engine.precursors.masked.network import (
@@ -65,12 +67,13 @@ class _Rows:
     def of(cls, frame: Frame, layout: Layout) -> "_Rows":
         airborne = frame.column(AIRBORNE) == 1
         rows = frame.values[:, [frame.variables.index(name) for name in layout.inputs]]
+        rows = DeadChannels(layout).blank(rows, airborne)
         observed = rows[:, layout.scored_columns]
         return cls(
             frame.time_s[airborne],
             layout.features_of(rows, airborne)[airborne].astype(np.float32),
             observed[airborne],
-            (observed - layout.anchors_of(rows))[airborne],
+            (observed[:, layout.variable_of_head] - layout.anchors_of(rows))[airborne],
             settings_of(layout.inputs, rows[airborne]),
         )
 
@@ -81,27 +84,32 @@ def train_masked(
     candidates = [name for name in (*SCORED, *CONTEXT) if wanted is None or name in wanted]
     sample = np.random.default_rng(seed).permutation(len(flights))[:MAX_FLIGHTS].tolist()
     frames = [airborne_frame(flights[index], candidates, DEFAULT) for index in sample]
-    layout = Layout(usable_variables(frames, share_of_flights=0.5, among=candidates))
+    layout = Layout(_inputs(frames, candidates))
     prepared = [_Rows.of(frame, layout) for frame in frames]
     usable = usable_flights([np.isfinite(rows.observed).any(axis=1).sum() for rows in prepared])
     fit = _Fit(layout, [prepared[index] for index in usable], seed, on_progress)
 
     errors, held_out, history = fit.cross_validate()
-    spreads, global_baseline = fit_baselines([errors[i] for i in held_out], fit.tolerance)
+    spreads, global_baseline = fit_baselines(
+        [errors[i] for i in held_out], fit.tolerance, layout.families
+    )
     excesses = [flight.excess(spreads, fit.tolerance) for flight in errors]
     normal = np.concatenate([_normal_rows(excess / global_baseline) for excess in excesses])
     fit.finish(normal)
 
     on_progress(Progress(0.95, "Exporting the network"))
     network = export(fit.network)
+    first_heads = slice(len(layout.scored))
     envelope = fit_envelope(
-        layout.scored, fit.tolerance, [(rows.observed, rows.settings) for rows in fit.flights]
+        layout.scored,
+        fit.tolerance[first_heads],
+        [(rows.observed, rows.settings) for rows in fit.flights],
     )
     reconstruct = Reconstructor(network, fit.targets, fit.tolerance)
     masked = Masked(layout, fit.features, reconstruct, envelope, spreads, global_baseline)
 
-    unseen = np.concatenate([errors[index].error for index in held_out])
-    judged = np.concatenate([excesses[index] for index in held_out])
+    unseen = np.concatenate([errors[index].error[:, first_heads] for index in held_out])
+    judged = np.concatenate([excesses[index][:, first_heads] for index in held_out])
     observed = np.concatenate([rows.observed for rows in fit.flights])
     span = np.maximum(np.fmax.reduce(observed) - np.fmin.reduce(observed), 1e-6)
     card = ModelCard(
@@ -128,6 +136,19 @@ def train_masked(
     return Model(card, network, masked.parameters())
 
 
+def _inputs(frames: Sequence[Frame], candidates: Sequence[str]) -> list[str]:
+    """A sensor that is dead on one engine is kept, since the other engines can teach its head."""
+    alive = usable_variables(frames, share_of_flights=0.5, among=candidates)
+    stems = {describe(name).stem for name in alive} - {None}
+    engines = {describe(name).engine for name in alive}
+
+    def is_taught(name: str) -> bool:
+        known = describe(name).stem in stems and describe(name).engine in engines
+        return known and any(np.isfinite(frame.column(name)).any() for frame in frames)
+
+    return [name for name in candidates if name in alive or is_taught(name)]
+
+
 def _normal_rows(excess: Floats) -> Bools:
     violations = binary_opening(np.abs(excess) > 1, np.ones((PERSISTENCE_S, 1)))
     return ~binary_dilation(violations.any(axis=1), iterations=TREND_S)
@@ -144,9 +165,9 @@ class _Fit:
         features = np.concatenate([rows.features for rows in flights])
         targets = np.concatenate([rows.targets for rows in flights])
         self.features = Scaling.of(features, layout.feature_families)
-        self.targets = Scaling.of(targets, [head.family for head in layout.heads])
-        medians = np.ma.median(np.ma.masked_invalid(targets), axis=0).filled(0)
-        self.tolerance = np.array(list(map(tolerance, layout.scored, medians)), np.float64)
+        self.targets = Scaling.of(targets, layout.families)
+        typical = zip(layout.heads, self.targets.mean, strict=True)
+        self.tolerance = np.array([tolerance(head.variable, mean) for head, mean in typical], float)
         self._flight_of_row = np.repeat(range(len(flights)), [len(f.time_s) for f in flights])
 
         self.network: Any = build_network(layout, seed)
