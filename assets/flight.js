@@ -1,0 +1,148 @@
+// The Flight page: one window and one cursor for all its charts. The address is the view's state.
+(() => {
+  const byId = (id) => document.getElementById(id);
+  const plot = (id) => document.querySelector(`#${id} .js-plotly-plot`);
+  const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+  let shown = null; // the window, the whole flight, and where the cursor rests
+  let cursor = null;
+  let asking = false;
+
+  function change(state) {
+    forewarn.remember(Object.keys(state), Object.values(state));
+  }
+
+  function look(from, to) {
+    const [first, last] = shown.whole;
+    const length = clamp(to - from, 1, last - first);
+    const start = clamp((from + to - length) / 2, first, last - length);
+    shown.window = [start, start + length];
+    const whole = length === last - first && !new URLSearchParams(location.search).has("finding");
+    change(whole ? { from: null, to: null } : { from: +start.toFixed(2), to: +(start + length).toFixed(2) });
+  }
+
+  function zoom(factor, about = cursor) {
+    look(...shown.window.map((edge) => about + (edge - about) * factor));
+  }
+
+  function pan(share) {
+    const [from, to] = shown.window;
+    look(from + share * (to - from), to + share * (to - from));
+  }
+
+  const moves = {
+    in: () => zoom(0.5),
+    out: () => zoom(2),
+    earlier: () => pan(-0.5),
+    later: () => pan(0.5),
+    whole: () => change({ from: null, to: null, finding: null }),
+  };
+
+  function select(finding) {
+    cursor = null;
+    change({ finding, from: null, to: null });
+    const top = byId("flight-charts").getBoundingClientRect().top - 56;
+    if (top < 0) scrollBy(0, top);
+    document.querySelector(`[data-finding="${finding}"]`)?.scrollIntoView({ block: "nearest" });
+  }
+
+  function point(time) {
+    const [from, to] = shown.window;
+    cursor = clamp(time, from, to);
+    byId("flight-charts").style.setProperty("--cursor", (cursor - from) / (to - from));
+    readOut();
+  }
+
+  // One question at a time: when the answer comes, it asks again if the cursor has moved on.
+  async function readOut() {
+    if (asking) return;
+    asking = true;
+    const [time, asked] = [cursor, shown];
+    const query = new URLSearchParams(location.search);
+    query.set("at", time);
+    const values = await fetch(`${asked.readout}?${query}`)
+      .then((answer) => answer.json())
+      .catch(() => ({ text: {}, pitch: null, latitude: null }));
+    asking = false;
+    if (!byId("flight-charts")) return;
+    if (asked === shown) show(values);
+    if (cursor !== null && (time !== cursor || asked !== shown)) readOut();
+  }
+
+  function show({ text, pitch, roll, latitude, longitude }) {
+    for (const element of document.querySelectorAll("[data-readout]")) {
+      element.textContent = text[element.dataset.readout] ?? "";
+    }
+    const horizon = byId("horizon");
+    horizon.classList.toggle("unknown", pitch === null || roll === null);
+    horizon.firstChild.style.transform = `rotate(${-roll}deg) translateY(${clamp(pitch, -40, 40) * 1.1}px)`;
+
+    const { xaxis, yaxis } = plot("flight-map")?.layout ?? {};
+    const marker = byId("flight-position");
+    marker.hidden = latitude === null || longitude === null || !xaxis?.range;
+    if (marker.hidden) return;
+    const share = (value, [low, high]) => (100 * (value - low)) / (high - low);
+    const turns = Math.round(((xaxis.range[0] + xaxis.range[1]) / 2 - longitude) / 360);
+    marker.style.left = `${share(longitude + 360 * turns, xaxis.range)}%`;
+    marker.style.top = `${100 - share(latitude, yaxis.range)}%`;
+  }
+
+  const shareAt = (event, element) => {
+    const { left, width } = element.getBoundingClientRect();
+    return (event.clientX - left) / width;
+  };
+
+  forewarn.flight = {
+    drawn(frame) {
+      const fresh = frame.readout !== shown?.readout || cursor === null;
+      shown = frame;
+      for (const button of document.querySelectorAll("[data-finding]")) {
+        button.ariaPressed = +button.dataset.finding === frame.finding;
+      }
+      const [from, to] = frame.window;
+      const kept = !fresh && from <= cursor && cursor <= to;
+      // The labels that the values go into are drawn in the same turn as this is called.
+      requestAnimationFrame(() => byId("flight-charts") && point(kept ? cursor : frame.rest));
+    },
+
+    dragged(change) {
+      if (change?.["xaxis.autorange"]) moves.whole();
+      else if (change && "xaxis.range[0]" in change) look(change["xaxis.range[0]"], change["xaxis.range[1]"]);
+    },
+
+    clicked(click) {
+      const [{ customdata }] = click.points;
+      if (typeof customdata === "number") select(customdata);
+    },
+  };
+
+  addEventListener("pointermove", (event) => {
+    if (!shown || !event.target.closest?.("#flight-charts .chart")) return;
+    const share = shareAt(event, document.querySelector("#flight-charts .cursor-track"));
+    const [from, to] = shown.window;
+    if (share >= 0 && share <= 1) point(from + share * (to - from));
+  });
+
+  addEventListener("click", (event) => {
+    if (!shown) return;
+    const finding = event.target.closest("[data-finding]");
+    if (finding) select(finding.dataset.finding);
+    moves[event.target.dataset.move]?.();
+    if (event.target.closest("#flight-whereabouts")) {
+      const [first, last] = shown.whole;
+      const time = first + shareAt(event, byId("flight-whereabouts")) * (last - first);
+      const half = (shown.window[1] - shown.window[0]) / 2;
+      look(time - half, time + half);
+    }
+  });
+
+  addEventListener("keydown", (event) => {
+    if (!shown || event.target.id !== "flight-plots" || event.ctrlKey || event.metaKey || event.altKey) return;
+    const side = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    const move = moves[{ "+": "in", "=": "in", "-": "out", 0: "whole" }[event.key]];
+    if (side && event.shiftKey) pan(side / 2);
+    else if (side) point(cursor + (side * (shown.window[1] - shown.window[0])) / 100);
+    else if (move) move();
+    else return;
+    event.preventDefault();
+  });
+})();

@@ -1,0 +1,116 @@
+// Navigation, actions, notices and the theme: what every page stands on.
+window.forewarn = window.forewarn || {};
+
+Object.assign(forewarn, {
+  set(id, props) {
+    dash_clientside.set_props(id, props);
+  },
+
+  route() {
+    return { path: location.pathname, query: location.search, once: performance.now() };
+  },
+
+  // The first pulse comes before the first page, so that no change can fall between them.
+  async start() {
+    await forewarn.watch();
+    return forewarn.route();
+  },
+
+  go(to) {
+    if (to) history.pushState(null, "", to);
+    forewarn.set("route", { data: forewarn.route() });
+  },
+
+  // Puts a view's state in the address without drawing the page again.
+  remember(names, values) {
+    const address = new URL(location);
+    names.forEach((name, index) => {
+      address.searchParams.delete(name);
+      for (const value of [values[index] ?? []].flat()) {
+        if (value !== "") address.searchParams.append(name, value);
+      }
+    });
+    if (address.search === location.search) return;
+    history.replaceState(null, "", address);
+    forewarn.set("query", { data: address.search });
+  },
+
+  arrived({ title, section }) {
+    document.title = `${title} · Forewarn`;
+    for (const link of document.querySelectorAll(".bar nav a")) {
+      link.ariaCurrent = link.pathname === section ? "page" : null;
+    }
+    scrollTo(0, 0);
+    if (!document.activeElement.closest(".bar") && forewarn.hasArrived) {
+      document.querySelector("main").focus({ preventScroll: true });
+    }
+    forewarn.hasArrived = true;
+  },
+
+  // An error stays until it is dismissed.
+  notify({ text, tone }) {
+    const notices = document.getElementById("notices");
+    const notice = document.getElementById("notice-template").content.firstElementChild.cloneNode(true);
+    [...notices.children].find((shown) => shown.firstChild.textContent === text)?.remove();
+    notice.classList.add(tone);
+    notice.firstChild.textContent = text;
+    notice.lastChild.onclick = () => notice.remove();
+    notices.append(notice);
+    if (tone !== "error") setTimeout(() => notice.remove(), 6000);
+  },
+
+  confirm(question, verb) {
+    const dialog = document.getElementById("confirm");
+    dialog.querySelector("p").textContent = question;
+    dialog.querySelector("[value=yes]").textContent = verb;
+    dialog.returnValue = "";
+    dialog.showModal();
+    return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+  },
+
+  // Asks the server each second what has changed, and wakes only the callbacks that care.
+  async watch(seen = {}) {
+    if (!document.hidden) {
+      const now = await fetch("/pulse").then((answer) => answer.json()).catch(() => null);
+      document.getElementById("offline").hidden = now !== null;
+      for (const [store, data] of Object.entries(now ?? {})) {
+        if (seen[store] !== data) forewarn.set(store, { data });
+      }
+      seen = now ?? seen;
+    }
+    setTimeout(() => forewarn.watch(seen), 800);
+  },
+});
+
+document.documentElement.style.colorScheme = localStorage.theme ?? "";
+addEventListener("popstate", () => forewarn.set("route", { data: forewarn.route() }));
+
+addEventListener("click", async (event) => {
+  const link = event.target.closest("a[href^='/']:not([download])");
+  if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    forewarn.go(link.getAttribute("href"));
+  }
+  const button = event.target.closest("[data-action]");
+  if (button) {
+    const { action, confirm } = button.dataset;
+    if (confirm && !(await forewarn.confirm(confirm, button.textContent))) return;
+    forewarn.set("action", { data: { ...JSON.parse(action), once: performance.now() } });
+  }
+  for (const menu of document.querySelectorAll(".menu[open]")) {
+    if (!menu.contains(event.target) || event.target.closest("a")) menu.open = false;
+  }
+  if (event.target.id === "skip") document.querySelector("main").focus();
+  if (event.target.id === "theme") {
+    const { style } = document.documentElement;
+    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    style.colorScheme = localStorage.theme = (style.colorScheme || system) === "dark" ? "light" : "dark";
+  }
+});
+
+addEventListener("keydown", (event) => {
+  const menu = event.key === "Escape" && event.target.closest(".menu[open]");
+  if (!menu) return;
+  menu.open = false;
+  menu.firstChild.focus();
+});

@@ -1,0 +1,1 @@
+"""The pages: thin callbacks over the services."""

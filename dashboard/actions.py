@@ -1,0 +1,64 @@
+"""Buttons that call a Python function, however many there are and however often they are drawn."""
+
+import json
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
+from uuid import uuid4
+
+from dash import Input, Output, callback, html
+from pydantic import validate_call
+
+from forewarn.dashboard.components.ui import attributes
+from forewarn.dashboard.page import REVISION
+
+Action = TypeVar("Action", bound=Callable[..., None])
+Look = Literal["plain", "primary", "danger", "quiet"]
+
+_ACTIONS: dict[str, Callable[..., None]] = {}
+
+
+def action(function: Action) -> Action:
+    """Lets a button call it. Its arguments come back from the browser, so they are validated."""
+    _ACTIONS[_name(function)] = validate_call(function)
+    return function
+
+
+def button(
+    label: str,
+    run: Callable[..., None],
+    /,
+    *,
+    look: Look = "plain",
+    confirm: str | None = None,
+    pressed: bool | None = None,
+    disabled: bool = False,
+    hint: str | None = None,
+    **arguments: object,
+) -> html.Button:
+    """`run` is an `@action`, and `arguments` are for it. `confirm` is a question to ask first."""
+    call = json.dumps({"name": _name(run), "arguments": arguments})
+    return html.Button(
+        label,
+        className=f"button {look}",
+        disabled=disabled,
+        title=hint,
+        **attributes(data_action=call, data_confirm=confirm, aria_pressed=pressed),
+    )
+
+
+def refreshed() -> str:
+    """What a callback that changed the catalog gives to `REFRESH`."""
+    return uuid4().hex
+
+
+REFRESH = Output(REVISION, "data", allow_duplicate=True)
+
+
+def _name(function: Callable[..., None]) -> str:
+    return f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+
+
+@callback(REFRESH, Input("action", "data"), prevent_initial_call=True)
+def _run(call: dict[str, Any]) -> str:
+    _ACTIONS[call["name"]](**call["arguments"])
+    return refreshed()

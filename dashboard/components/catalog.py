@@ -1,0 +1,103 @@
+"""The list of flights, and its totals."""
+
+from typing import Any
+
+from forewarn.dashboard.components import ui
+from forewarn.dashboard.components.grid import Row, cell, column, grid
+from forewarn.dashboard.wording import UNKNOWN, VERDICTS, duration, moment
+from forewarn.engine.findings import SEVERITIES
+from forewarn.service.fleet import FlightSummary, Totals
+from forewarn.service.views import counted
+
+_COLUMNS = [
+    column("concern", "Concern", 124),
+    column("flight", "Flight", 190, grow=2),
+    column("finding", "Worst finding", 250, grow=6),
+    column("episodes", "Episodes", 82, numeric=True),
+    column("plan", "Plan", 108),
+    column("type", "Type", 90, grow=2),
+    column("aircraft", "Aircraft", 84, grow=1),
+    column("date", "Flown", 136),
+    column("airborne", "Airborne", 92, numeric=True),
+]
+
+
+def catalog(id: str, flights: list[FlightSummary], *, selectable: bool = False) -> Any:
+    return grid(id, _COLUMNS, catalog_rows(flights), selectable=selectable)
+
+
+def catalog_rows(flights: list[FlightSummary]) -> list[Row]:
+    return [_row(flight) for flight in flights]
+
+
+def fleet_stats(sums: Totals) -> ui.Child:
+    analysed = sums.flights - sums.not_analysed
+    among = f"of {analysed:,} analysed"
+    return ui.stats(
+        ui.stat("Flights", f"{sums.flights:,}", f"{sums.airborne_hours:,.1f} h airborne"),
+        ui.stat("High severity", f"{sums.high_severity:,}" if analysed else UNKNOWN, among),
+        ui.stat(
+            "With findings",
+            f"{sums.with_findings:,}" if analysed else UNKNOWN,
+            f"{among}, {counted(sums.episodes, 'episode')}",
+        ),
+        ui.stat("Rules only", f"{sums.rules_alone:,}", "precursors not assessed"),
+        ui.stat(
+            "Not analysed",
+            f"{sums.not_analysed:,}",
+            f"{sums.out_of_date:,} more out of date"
+            if sums.out_of_date
+            else "nothing known of these"
+            if sums.not_analysed
+            else "all up to date",
+        ),
+    )
+
+
+def _row(flight: FlightSummary) -> Row:
+    address = f"/flights/{flight.id}"
+    episodes = flight.episode_count
+    doubt: dict[str, ui.Tone] = {"?": "unknown"} if flight.date_doubtful else {}
+    return {
+        "id": flight.id,
+        "href": address,
+        "concern": _concern(flight),
+        "flight": cell(
+            flight.source,
+            href=address,
+            badges={"Simulated": "simulated"} if flight.simulated else None,
+        ),
+        "finding": _finding(flight),
+        "episodes": cell(
+            UNKNOWN if episodes is None else str(episodes),
+            order=-1 if episodes is None else episodes,
+        ),
+        "plan": cell(flight.plan or UNKNOWN),
+        "type": cell(flight.type),
+        "aircraft": cell(flight.aircraft or UNKNOWN),
+        "date": cell(moment(flight.flown_at), badges=doubt),
+        "airborne": cell(duration(flight.airborne_s), order=flight.airborne_s),
+    }
+
+
+def _concern(flight: FlightSummary) -> Row:
+    if flight.concern is None:
+        return cell("", order=-1, badges={"Not analysed": "unknown"})
+    badges: dict[str, ui.Tone] = {s.capitalize(): s for s in SEVERITIES if s == flight.severity}
+    return cell(f"{flight.concern:.0f}", order=flight.concern, badges=badges, faint=True)
+
+
+def _finding(flight: FlightSummary) -> Row:
+    if flight.status == "not_analysed":
+        return cell("No detector has looked at it yet", faint=True)
+    badges: dict[str, ui.Tone] = {VERDICTS[verdict]: "info" for verdict in flight.verdicts}
+    if flight.status == "out_of_date":
+        badges["Out of date"] = "unknown"
+    if not flight.precursors_assessed:
+        badges["Rules only"] = "unknown"
+    if flight.headline:
+        return cell(flight.headline, badges=badges)
+    if flight.finding_count:
+        return cell("Only false alarms", badges=badges, faint=True)
+    quiet = "Nothing found" if flight.precursors_assessed else "Precursors were not assessed"
+    return cell(quiet, badges=badges, faint=True)

@@ -1,0 +1,129 @@
+"""A flight's findings, grouped into episodes, the gravest first."""
+
+from typing import cast
+
+from dash import html
+
+from forewarn.dashboard.actions import action, button
+from forewarn.dashboard.clocks import Clock
+from forewarn.dashboard.components import ui
+from forewarn.dashboard.flight_view import FlightView
+from forewarn.dashboard.page import url, workspace
+from forewarn.dashboard.wording import KINDS, VERDICTS, duration, label
+from forewarn.engine.episodes import Episode, group_episodes
+from forewarn.engine.findings import SEVERITIES
+from forewarn.engine.precursors.stream import CHECK
+from forewarn.service.findings import StoredAnalysis, StoredFinding, set_verdict
+from forewarn.service.fleet import Verdict
+from forewarn.service.views import counted
+
+_MOST_LEAD_TIMES = 6
+
+
+@action
+def judge(finding_id: int, verdict: Verdict | None) -> None:
+    set_verdict(workspace(), finding_id, verdict)
+
+
+def episode_list(view: FlightView) -> list[ui.Child]:
+    if view.analysis is None:
+        advice = "No detector has looked at this flight yet, so nothing is known about it."
+        return [ui.callout([html.Strong("Not analysed. "), advice], tone="unknown")]
+    episodes = sorted(group_episodes(view.findings), key=_gravity, reverse=True)
+    parts = [_episode(episode, view.clock) for episode in episodes]
+    return [_coverage(view.analysis, found=bool(view.analysis.findings)), *parts]
+
+
+def verdict_buttons(finding: StoredFinding) -> html.Div:
+    """Pressing the one that stands takes it back."""
+    wording: dict[Verdict, str] = {"confirmed": "Confirm", "false_alarm": "False alarm"}
+    return ui.row(
+        *(
+            button(
+                VERDICTS[verdict] if finding.verdict == verdict else text,
+                judge,
+                look="quiet",
+                pressed=finding.verdict == verdict,
+                finding_id=finding.id,
+                verdict=None if finding.verdict == verdict else verdict,
+            )
+            for verdict, text in wording.items()
+        )
+    )
+
+
+def _gravity(episode: Episode) -> tuple[bool, int, bool, float]:
+    """Verdicts have no say, so that an episode stays under the hand that is judging it."""
+    unplanned = not all(finding.intentional for finding in episode.findings)
+    severity = SEVERITIES.index(episode.severity)
+    return unplanned, severity, episode.outcome is not None, -episode.start_s
+
+
+def _coverage(analysis: StoredAnalysis, found: bool) -> ui.Child:
+    """What silence is worth: it holds only for the checks that ran."""
+    ran = sum(check.assessed for check in analysis.coverage)
+    precursors = any(check.assessed for check in analysis.coverage if check.check == CHECK)
+    address = url(f"/flights/{analysis.flight_id}/quality", method=analysis.method)
+    checks = ui.link(f"{ran} of {counted(len(analysis.coverage), 'check')}", address)
+    if not ran:
+        return ui.callout([html.Strong("Not assessed. "), checks, " could run."], tone="unknown")
+    lead = (
+        []
+        if found
+        else [html.Strong("Nothing found" if precursors else "No rule was broken"), ". "]
+    )
+    if not precursors:
+        return ui.callout(
+            [*lead, "Precursors were not assessed: ", checks, " ran."], tone="unknown"
+        )
+    if not found:
+        return ui.callout([*lead, checks, " ran."], tone="good")
+    return html.P([checks, " ran."], className="muted")
+
+
+def _episode(episode: Episode, clock: Clock) -> html.Article:
+    findings = cast(tuple[StoredFinding, ...], episode.findings)
+    when = f"{clock.read(episode.start_s)} – {clock.read(episode.end_s)}"
+    head = [ui.severity_badge(episode.severity), html.H3(when), ui.muted(findings[0].phase)]
+    return html.Article(
+        [
+            html.Header(head),
+            _lead_times(episode),
+            *(_finding(finding, clock) for finding in findings),
+        ],
+        className="episode",
+    )
+
+
+def _lead_times(episode: Episode) -> ui.Child:
+    if not (episode.outcome and (leads := episode.lead_times[:_MOST_LEAD_TIMES])):
+        return None
+    longest_s = max(max(lead.lead_s for lead in leads), 1)
+    rows: list[ui.Child] = []
+    for lead in leads:
+        hint = f"It began {duration(lead.onset_lead_s)} before, as hindsight shows."
+        words = duration(lead.lead_s) if lead.lead_s >= 0 else f"{duration(-lead.lead_s)} late"
+        bar = html.I(style={"width": f"{max(lead.lead_s, 0) / longest_s:.0%}"})
+        rows += [html.Span(label(lead.variable)), html.Span(bar), html.Strong(words, title=hint)]
+    title = ui.muted(f"Warning before the {episode.outcome.kind}")
+    return html.Div([title, html.Div(rows)], className="leads")
+
+
+def _finding(finding: StoredFinding, clock: Clock) -> html.Div:
+    hint = "A trainer at a safe height: it looks like an exercise. That is only a suggestion."
+    head = ui.row(
+        html.Strong(KINDS[finding.kind]),
+        ui.severity_badge(finding.severity),
+        ui.badge("Probably intentional", "info", hint) if finding.intentional else None,
+    )
+    raised = html.Small(
+        f"Raised {clock.read(finding.raised_s)}",
+        className="muted",
+        title=f"When a live monitor could have known: {duration(finding.raised_s - finding.start_s)} after it began",
+    )
+    choose = html.Button(
+        [head, html.Span(finding.summary)],
+        **ui.attributes(data_finding=finding.id),
+    )
+    foot = html.Footer([raised, verdict_buttons(finding)])
+    return html.Div([choose, foot], className=f"finding {finding.verdict or ''}")

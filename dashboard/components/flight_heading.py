@@ -1,0 +1,85 @@
+"""What heads both of a flight's pages."""
+
+from dash import html
+
+from forewarn.dashboard.actions import action, button
+from forewarn.dashboard.components import ui
+from forewarn.dashboard.flight_view import FlightView, method_in
+from forewarn.dashboard.page import url, workspace
+from forewarn.dashboard.wording import METHODS, duration, moment
+from forewarn.engine.precursors.card import Method
+from forewarn.service.choice import choice_for
+from forewarn.service.export import FORMATS
+from forewarn.service.groups import Group
+from forewarn.service.jobs import submit
+from forewarn.service.tasks import AnalyseTask
+
+_FORMAT_NAMES = {".csv": "CSV", ".parquet": "Parquet", ".xlsx": "Excel", ".json": "JSON"}
+
+
+@action
+def analyse_flight(flight_id: int, method: Method) -> None:
+    submit(workspace(), AnalyseTask((flight_id,), method=method))
+
+
+def flight_heading(view: FlightView, tab: str) -> html.Header:
+    flight, method = view.flight.summary, method_in(view.query)
+    address = f"/flights/{flight.id}"
+    kept = None if method == "default" else method
+    tabs = {
+        "Signals": url(address, method=kept),
+        "Data quality": url(f"{address}/quality", method=kept),
+    }
+    methods = {name: url(address, method=key) for key, name in METHODS.items()}
+    has_paper = choice_for(workspace(), Group(flight.type_id, flight.plan), "paper").model
+    due = view.analysis is None or view.analysis.out_of_date
+    return ui.heading(
+        flight.source,
+        ui.tabs(methods, METHODS[method]) if has_paper or kept else None,
+        ui.tabs(tabs, tab),
+        _export_menu(address, method),
+        button(
+            "Analyse",
+            analyse_flight,
+            look="primary" if due else "plain",
+            flight_id=flight.id,
+            method=method,
+        ),
+        note=_particulars(view),
+        badges=[ui.simulated_badge(flight.simulated)],
+    )
+
+
+def _particulars(view: FlightView) -> list[ui.Child]:
+    flight, started = view.flight.summary, view.flight.started
+    zone = " UTC" if started and started.tzinfo else ""
+    doubt = " (the date is doubtful)" if flight.date_doubtful else ""
+    plans = f"/plans/{flight.type_id}"
+    parts = [
+        ui.link(flight.type, plans),
+        flight.plan and ui.link(flight.plan, url(plans, plan=flight.plan)),
+        flight.aircraft and f"aircraft {flight.aircraft}",
+        flight.flown_at and f"{moment(flight.flown_at)}{zone}{doubt}",
+        f"{duration(flight.airborne_s)} airborne",
+    ]
+    return [piece for part in parts if part is not None for piece in (" · ", part)][1:]
+
+
+def _export_menu(address: str, method: Method) -> html.Details:
+    def offer(title: str, **query: object) -> html.Div:
+        links = [
+            html.A(
+                _FORMAT_NAMES[suffix],
+                href=url(f"{address}/export{suffix}", **query),
+                download="",
+                className="button",
+            )
+            for suffix in FORMATS
+        ]
+        return html.Div([ui.muted(title), ui.row(*links)], className="field")
+
+    return ui.menu(
+        "Export",
+        offer("One row a second, with reconstructions", method=method),
+        offer("Every recorded sample", native=1),
+    )

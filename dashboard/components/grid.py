@@ -1,0 +1,61 @@
+"""A sortable table for many rows."""
+
+from typing import Any
+
+from dash_ag_grid import AgGrid
+
+from forewarn.dashboard.components.ui import Tone
+
+Row = dict[str, Any]
+
+
+def cell(
+    text: str,
+    *,
+    order: float | str | None = None,
+    badges: dict[str, Tone] | None = None,
+    href: str | None = None,
+    faint: bool = False,
+) -> Row:
+    """Badges, then text. It sorts by `order`, or else by its text."""
+    shown = {"text": text, "badges": list((badges or {}).items()), "href": href, "faint": faint}
+    return shown | {"order": text.casefold() if order is None else order}
+
+
+def column(field: str, title: str, width: int, *, grow: int = 0, numeric: bool = False) -> Row:
+    size = {"flex": grow, "minWidth": width} if grow else {"width": width}
+    return {"field": field, "headerName": title, **size} | (
+        {"type": "rightAligned"} if numeric else {}
+    )
+
+
+def grid(id: str, columns: list[Row], rows: list[Row], *, selectable: bool = False) -> Any:
+    """A row has a `cell` for each column, a unique `id`, and an `href` that a click opens."""
+    options: Row = {
+        "domLayout": "autoHeight",
+        "rowHeight": 36,
+        "headerHeight": 34,
+        "animateRows": False,
+        "pagination": True,
+        "paginationPageSize": 50,
+        "paginationPageSizeSelector": False,
+        "suppressMovableColumns": True,
+        "localeText": {"noRowsToShow": "Nothing matches these filters."},
+    }
+    if selectable:
+        options["rowSelection"] = {"mode": "multiRow", "enableClickSelection": False}
+        options["selectionColumnDef"] = {"width": 40}
+    return AgGrid(
+        id=id,
+        columnDefs=columns,
+        rowData=rows,
+        getRowId="String(params.data.id)",
+        defaultColDef={
+            "cellRenderer": "Cell",
+            "cellDataType": False,
+            "comparator": {"function": "compareCells"},
+        },
+        dashGridOptions=options,
+        eventListeners={"cellClicked": ["openRow(params)"], "cellKeyDown": ["openRow(params)"]},
+        style={"height": None},
+    )

@@ -1,0 +1,1 @@
+"""Plotly figures as plain dictionaries, built by functions that know nothing of Dash."""

@@ -1,0 +1,169 @@
+"""What the Flight page shows of a flight: the state that its address holds, and what follows."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from forewarn.dashboard.cache import SCORES
+from forewarn.dashboard.clocks import ELAPSED, Clock, clocks_of
+from forewarn.dashboard.figures.thinning import Window, visible
+from forewarn.dashboard.page import Query, finite, workspace
+from forewarn.engine.flight.channel import Channels
+from forewarn.engine.precursors.card import Method
+from forewarn.engine.precursors.explanation import UNFAMILIAR
+from forewarn.engine.precursors.scores import Scores
+from forewarn.service.findings import StoredAnalysis, StoredFinding, get_analysis, load_scores
+from forewarn.service.flights import FlightDetails, get_flight, load_channels
+from forewarn.service.workspace import Workspace
+
+INSTRUMENTS = ("airspeed", "altitude", "vertical_speed", "heading", "pitch", "roll")
+HEIGHTS = ("altitude", "altitude_gps", "height_agl", "radio_height")
+SHORTEST_WINDOW_S = 1
+
+_USUAL_TRACES = 6
+_USUAL_HEAT_ROWS = 8
+_FINDING_TRACES = 6
+_WITHOUT_MODEL = (
+    *("airspeed", "pitch", "roll", "vertical_speed", "accel_vert", "aoa", "ground_speed"),
+    *("radio_height", "height_agl", "heading"),
+)
+
+
+@dataclass(frozen=True)
+class FlightView:
+    flight: FlightDetails
+    analysis: StoredAnalysis | None
+    query: Query
+
+    @classmethod
+    def open(cls, flight_id: int, query: Query) -> "FlightView":
+        analysis = get_analysis(workspace(), flight_id, method_in(query))
+        return cls(get_flight(workspace(), flight_id), analysis, query)
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Of the samples, the model version and all that was found: equal keys, equal charts."""
+        analysis = self.analysis
+        scored = (analysis.scores, analysis.analysed_at) if analysis else None
+        return self.flight.signals, scored, [(f.id, f.verdict) for f in self.findings]
+
+    @property
+    def clocks(self) -> dict[str, Clock]:
+        return clocks_of(self.flight.started, self.flight.recorder_start_s)
+
+    @property
+    def clock(self) -> Clock:
+        return self.clocks.get(self.query.get("clock", ""), ELAPSED)
+
+    @property
+    def findings(self) -> list[StoredFinding]:
+        """Without the statement that it is outside the model's experience, which stands alone."""
+        return [f for f in self.analysis.findings if f.rule != UNFAMILIAR] if self.analysis else []
+
+    @property
+    def standing(self) -> list[StoredFinding]:
+        return [finding for finding in self.findings if finding.verdict != "false_alarm"]
+
+    @property
+    def unfamiliar(self) -> StoredFinding | None:
+        stored = self.analysis.findings if self.analysis else ()
+        return next((finding for finding in stored if finding.rule == UNFAMILIAR), None)
+
+    @property
+    def selected(self) -> StoredFinding | None:
+        wanted = self.query.get("finding", type=int)
+        return next((finding for finding in self.findings if finding.id == wanted), None)
+
+    @cached_property
+    def window(self) -> Window:
+        """That of the address, or else the selected finding with its lead-up, or else everything."""
+        first, last = self.flight.start_s, self.flight.end_s
+        start_s, end_s = (self.query.get(name, type=finite) for name in ("from", "to"))
+        if start_s is None or end_s is None:
+            if (finding := self.selected) is None:
+                return first, last
+            margin_s = max(30.0, 0.5 * (finding.end_s - finding.start_s))
+            start_s = finding.start_s - 1.5 * margin_s
+            end_s = max(finding.end_s, finding.raised_s) + margin_s
+        length_s = min(max(end_s - start_s, SHORTEST_WINDOW_S), last - first)
+        start_s = min(max(start_s, first), last - length_s)
+        return start_s, start_s + length_s
+
+    @cached_property
+    def scores(self) -> Scores | None:
+        if (analysis := self.analysis) is None or analysis.scores is None:
+            return None
+        scores = SCORES.get(
+            (analysis.scores, analysis.model and analysis.model.id),
+            lambda: load_scores(workspace(), analysis.flight_id, analysis.method),
+        )
+        return scores if scores and scores.time_s.size else None
+
+    @cached_property
+    def recorded(self) -> list[str]:
+        return [channel.name for channel in self.flight.channels]
+
+    @property
+    def added(self) -> list[str]:
+        return [name for name in dict.fromkeys(self.query.getlist("add")) if name in self.recorded]
+
+    @property
+    def shows_all(self) -> bool:
+        return "all" in self.query
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        """The scored variables, worst first: in the selected finding, or in the whole flight.
+
+        The window has no say, so that rows keep their places under zoom.
+        """
+        if (scores := self.scores) is None:
+            return []
+        finding = self.selected
+        inside = (
+            visible(scores.time_s, (finding.start_s, finding.end_s)) if finding else slice(None)
+        )
+        size = np.nan_to_num(np.abs(scores.excess[inside]))
+        order = np.lexsort((-size.max(axis=0), -np.maximum(size - 1, 0).sum(axis=0)))
+        named = [name for name in self._named if name in scores.variables]
+        return list(dict.fromkeys([*named, *(scores.variables[column] for column in order)]))
+
+    @property
+    def heat_rows(self) -> list[str]:
+        few = not self.shows_all and len(self.ranked) > _USUAL_HEAT_ROWS + 1
+        return self.ranked[:_USUAL_HEAT_ROWS] if few else self.ranked
+
+    @cached_property
+    def trace_rows(self) -> list[str]:
+        """The selected finding's variables, then the added channels, then the worst of the rest."""
+        in_findings = [name for finding in self.standing for name in finding.variables[:1]]
+        usual = self.ranked or [*in_findings, *_WITHOUT_MODEL, *self.recorded]
+        rest = [name for name in dict.fromkeys(usual) if name in self.recorded]
+        named = [name for name in self._named if name in self.recorded]
+        shown = rest if self.shows_all and self.ranked else rest[:_USUAL_TRACES]
+        return list(dict.fromkeys([*named, *self.added, *shown]))
+
+    @property
+    def height(self) -> str | None:
+        return next((name for name in HEIGHTS if name in self.recorded), None)
+
+    @cached_property
+    def channels(self) -> Channels:
+        """Those that the page draws or reads out."""
+        names = frozenset({*self.trace_rows, *INSTRUMENTS, *HEIGHTS, "latitude", "longitude"})
+        return _channels(workspace(), self.flight.summary.id, self.flight.signals, names)
+
+    @property
+    def _named(self) -> tuple[str, ...]:
+        return self.selected.variables[:_FINDING_TRACES] if self.selected else ()
+
+
+def method_in(query: Query) -> Method:
+    return "paper" if query.get("method") == "paper" else "default"
+
+
+@lru_cache(maxsize=8)
+def _channels(served: Workspace, flight_id: int, _signals: str, names: frozenset[str]) -> Channels:
+    """The cursor asks for them many times a second."""
+    return load_channels(served, flight_id, names)

@@ -1,0 +1,123 @@
+"""What was masked, repaired and assumed in a flight, and which checks could not run on it."""
+
+from dash import html
+
+from forewarn.dashboard.components import ui
+from forewarn.dashboard.components.flight_heading import flight_heading
+from forewarn.dashboard.components.grid import cell, column, grid
+from forewarn.dashboard.flight_view import FlightView
+from forewarn.dashboard.page import REVISION, Page, Query, url
+from forewarn.dashboard.regions import region
+from forewarn.dashboard.wording import UNKNOWN, label, moment
+from forewarn.engine.findings import Coverage
+from forewarn.service.findings import StoredAnalysis
+from forewarn.service.flights import FlightDetails
+from forewarn.service.views import counted
+
+_CHANNEL_COLUMNS = [
+    column("name", "Channel", 200, grow=2),
+    column("source", "Recorder’s name", 160, grow=2),
+    column("unit", "Unit", 100, grow=1),
+    column("rate", "Rate (Hz)", 110, numeric=True),
+    column("samples", "Samples", 120, numeric=True),
+    column("masked", "Masked", 160, numeric=True),
+]
+
+
+@region("quality", REVISION)
+def _content(query: Query, flight_id: int) -> ui.Child:
+    view = FlightView.open(flight_id, query)
+    return [
+        flight_heading(view, "Data quality"),
+        ui.columns(ui.stack(_notes(view.flight), _file(view.flight)), _checks(view.analysis)),
+        _channels(view.flight),
+    ]
+
+
+def layout(query: Query, flight_id: int) -> html.Div:
+    return ui.page(_content(query, flight_id=flight_id), wide=True)
+
+
+PAGE = Page("/flights/<int:flight_id>/quality", "Data quality", layout, under="/")
+
+
+def _plotted(flight: FlightDetails, name: str) -> str:
+    return url(f"/flights/{flight.summary.id}", add=name)
+
+
+def _notes(flight: FlightDetails) -> html.Section:
+    recorded = {channel.name for channel in flight.channels}
+    rows = [
+        [
+            ui.badge(note.kind.capitalize()),
+            note.text,
+            ui.link("Plot", _plotted(flight, note.channel))
+            if note.channel and note.channel in recorded
+            else None,
+        ]
+        for note in flight.notes
+    ]
+    listed = (
+        ui.table(["", "What happened", ""], rows)
+        if rows
+        else ui.muted("The file was read as it stands.")
+    )
+    return ui.card("Masked, repaired and assumed", listed)
+
+
+def _file(flight: FlightDetails) -> html.Section:
+    items = {
+        "Format": flight.format,
+        "Class of aircraft": flight.aircraft_class,
+        "Imported": f"{moment(flight.imported_at)} UTC",
+        "SHA-256": flight.original,
+    }
+    return ui.card("File", ui.facts(items))
+
+
+def _checks(analysis: StoredAnalysis | None) -> html.Section:
+    if analysis is None:
+        return ui.card(
+            "Checks",
+            ui.empty("Not analysed", "Analyse the flight to see which checks can run on it."),
+        )
+
+    def table(checks: list[Coverage], heading: str) -> ui.Child:
+        rows = [[c.label, c.reason, ", ".join(map(label, c.missing)) or UNKNOWN] for c in checks]
+        return ui.table([heading, "Why", "Lacks"], rows) if rows else None
+
+    skipped = [check for check in analysis.coverage if not check.assessed]
+    limited = [
+        check for check in analysis.coverage if check.assessed and (check.reason or check.missing)
+    ]
+    ran = [check.label for check in analysis.coverage if check.assessed]
+    return ui.card(
+        "Checks",
+        table(skipped, "Could not run"),
+        table(limited, "Ran within limits"),
+        ui.details(f"{counted(len(ran), 'check')} ran", ui.muted(", ".join(ran))),
+        note="A check that could not run says nothing about this flight." if skipped else None,
+    )
+
+
+def _channels(flight: FlightDetails) -> html.Section:
+    rows = []
+    for channel in sorted(flight.channels, key=lambda c: (label(c.name) == c.name, label(c.name))):
+        share = channel.masked / max(channel.samples, 1)
+        masked = f"{channel.masked:,} ({share:.1%})" if channel.masked else UNKNOWN
+        rows.append(
+            {
+                "id": channel.name,
+                "href": _plotted(flight, channel.name),
+                "name": cell(label(channel.name), href=_plotted(flight, channel.name)),
+                "source": cell(channel.source),
+                "unit": cell(channel.unit),
+                "rate": cell(f"{channel.rate_hz:.3g}", order=channel.rate_hz),
+                "samples": cell(f"{channel.samples:,}", order=channel.samples),
+                "masked": cell(masked, order=share),
+            }
+        )
+    note = "Open one to see it at its own rate, with the raw values of what was masked."
+    return ui.card(
+        counted(len(rows), "channel"), grid("channels", _CHANNEL_COLUMNS, rows), note=note
+    )

@@ -1,0 +1,95 @@
+"""A real server and a real browser. Any test with `page` fails on a console error or an outside request."""
+
+import re
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from forewarn.service.demo import create_demo
+from forewarn.service.workspace import Workspace
+
+expect.set_options(timeout=30_000)
+
+
+@dataclass
+class Site:
+    url: str  # without a slash at the end
+    workspace: Workspace
+
+
+@contextmanager
+def serving(folder, *options):
+    log = folder.with_suffix(".log")
+    command = ["serve", "--workspace", folder, "--port", "0", "--no-browser", *options]
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [sys.executable, "-c", "from forewarn.cli.main import main; main()", *command],
+            stdout=output,
+            stderr=output,
+        )
+    try:
+        while not (address := re.search(r"http://[\d.]+:\d+", log.read_text())):
+            assert process.poll() is None, log.read_text()
+            time.sleep(0.05)
+        yield Site(address[0], Workspace(folder))
+    finally:
+        process.terminate()
+        process.wait(30)
+    assert "Traceback" not in log.read_text(), log.read_text()
+
+
+@pytest.fixture
+def serve():
+    """`serve(folder, *options)` runs `forewarn serve`, workers included, until the test ends."""
+    with ExitStack() as stack:
+        yield lambda *arguments: stack.enter_context(serving(*arguments))
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    """Six simulated flights, trained and analysed. Copy it before you change it."""
+    folder = tmp_path_factory.mktemp("demo") / "workspace"
+    create_demo(Workspace(folder), size=6)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo_site(demo_folder, tmp_path_factory):
+    """Shared by the tests, so leave it as you found it."""
+    with serving(
+        shutil.copytree(demo_folder, tmp_path_factory.mktemp("site") / "workspace")
+    ) as site:
+        yield site
+
+
+@pytest.fixture(scope="session")
+def browser(chromium):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """Name it after `serve` in a test's arguments, so that it is closed before the server."""
+    context = browser.new_context(viewport={"width": 1280, "height": 900})
+    page = context.new_page()
+    faults = []
+
+    def note_request(request):
+        address = urlsplit(request.url)
+        if address.scheme not in ("data", "blob") and address.hostname != "127.0.0.1":
+            faults.append(f"outside request: {request.url}")
+
+    context.on("request", note_request)
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    yield page
+    context.close()
+    assert not faults
