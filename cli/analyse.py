@@ -53,25 +53,19 @@ def analyze(
     folder: WorkspaceOption = None,
 ) -> None:
     """Run every detector, or with `--method paper` the paper's autoencoder alone."""
-    from forewarn.service.analysis import outstanding
-    from forewarn.service.fleet import has_flight, list_flights
-    from forewarn.service.groups import filter_for
-
-    if targets and plan:
-        raise typer.BadParameter(
-            "it chooses flights, so it goes without an ID or PATH.", param_hint="--plan"
-        )
     workspace, results = open_workspace(context, folder), _Results()
     numbers = [target for target in targets or () if target.isdecimal()]
-    named = [n for n in numbers if has_flight(workspace, int(n)) or not Path(n).exists()]
+    named = [n for n in numbers if _is_id(workspace, n)]
     paths = [Path(target) for target in targets or () if target not in named]
     ids = due = list(dict.fromkeys(map(int, named)))
     if not targets:
-        where = filter_for(workspace, type_name, plan)
-        ids = [flight.id for flight in list_flights(workspace, where, sort="id", descending=False)]
-        due = outstanding(workspace, where, method)
+        ids, due = _whole_group(workspace, type_name, plan, method)
         if not ids:
             results.remarks.append("No flights to analyse. Add some with `forewarn import PATH`.")
+    elif plan or (type_name and not paths):
+        results.remarks.append(
+            "A flight keeps its own plan, and a catalogued one its type: see `forewarn relabel`."
+        )
     with working() as on_progress:
         _catalogued(workspace, ids, due, method, on_progress, results)
         _files(workspace, paths, type_name, method, on_progress, results)
@@ -84,6 +78,25 @@ def analyze(
     for text in results.remarks:
         remark(text)
     fail_if_any(results.failures)
+
+
+def _is_id(workspace: "Workspace", number: str) -> bool:
+    from forewarn.service.fleet import has_flight
+
+    return has_flight(workspace, int(number)) or not Path(number).exists()
+
+
+def _whole_group(
+    workspace: "Workspace", type_name: str | None, plan: str | None, method: "Method"
+) -> tuple[list[int], list[int]]:
+    """All its flights, and those that are due for analysis."""
+    from forewarn.service.analysis import outstanding
+    from forewarn.service.fleet import list_flights
+    from forewarn.service.groups import filter_for
+
+    where = filter_for(workspace, type_name, plan)
+    flights = list_flights(workspace, where, sort="id", descending=False)
+    return [flight.id for flight in flights], outstanding(workspace, where, method)
 
 
 def _catalogued(

@@ -12,7 +12,7 @@ from forewarn.service.assessments import Assessment
 
 def assessment_json(made: Assessment[Any]) -> dict[str, Any]:
     about = {"id": made.id, "group": made.label, "plan": made.group.plan}
-    return about | {"simulated": made.simulated} | vars(made.result)
+    return {**about, "simulated": made.simulated, **vars(made.result)}
 
 
 def print_evaluation(made: Assessment[Evaluation]) -> None:

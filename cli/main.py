@@ -8,22 +8,22 @@ from forewarn.cli import analyse, catalog, importing, serve, training
 from forewarn.cli.options import WorkspaceOption, opened_workspaces
 from forewarn.cli.output import complain
 
+_HELP = ["--help", "-h"]
+
 app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+    context_settings={"help_option_names": _HELP, "max_content_width": 100},
 )
 
 
-@app.callback(invoke_without_command=True)
-def forewarn(context: typer.Context, folder: WorkspaceOption = None) -> None:
+@app.callback()
+def forewarn(folder: WorkspaceOption = None) -> None:
     """Find where a flight left normal behaviour, in which variables, and how early.
 
     With no command, serve the dashboard.
     """
-    if context.invoked_subcommand is None:
-        serve.serve(context)
 
 
 COMMANDS = {
@@ -49,9 +49,17 @@ for name, command in COMMANDS.items():
     app.command(name)(command)  # type: ignore[type-var]
 
 
+def with_command(arguments: list[str]) -> list[str]:
+    """Bare `forewarn` is `forewarn serve`, and takes its options."""
+    first = arguments[0] if arguments else ""
+    rest = arguments[2 if first == "--workspace" else first.startswith("--workspace=") :]
+    bare = not rest or (rest[0].startswith("-") and rest[0] not in _HELP)
+    return ["serve", *arguments] if bare else arguments
+
+
 def main() -> None:
     try:
-        app(prog_name="forewarn")
+        app(with_command(sys.argv[1:]), prog_name="forewarn")
     except Exception as error:
         from forewarn.service.failures import explain
 

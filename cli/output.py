@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TextIO
 
 import typer
@@ -111,8 +112,8 @@ def _silenced() -> Iterator[TextIO]:
     streams = {1: sys.stdout, 2: sys.stderr}
     real = {number: os.dup(number) for number in streams}
     with (
-        open(os.devnull, "wb") as nowhere,  # noqa: PTH123
-        open(real[2], "w", errors="backslashreplace", closefd=False) as stderr,
+        Path(os.devnull).open("wb") as nowhere,
+        os.fdopen(real[2], "w", errors="backslashreplace") as stderr,
     ):
         try:
             for number, stream in streams.items():
@@ -123,5 +124,4 @@ def _silenced() -> Iterator[TextIO]:
             for number, stream in streams.items():
                 stream.flush()
                 os.dup2(real[number], number)
-    for copy in real.values():
-        os.close(copy)
+            os.close(real[1])

@@ -53,7 +53,6 @@ class TypeRow(Table):
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str]
     folded_name: Mapped[str] = mapped_column(unique=True)
-    former_names: Mapped[list[Any]] = mapped_column(default=list)  # folded; files may use them
     aircraft_class: Mapped[str]
     simulated: Mapped[bool]
     provisional: Mapped[bool]  # until someone names it
@@ -88,6 +87,8 @@ class FlightRow(Table):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     type_id: Mapped[int] = mapped_column(ForeignKey("types.id"))
+    # What its file says of its type: a name, folded, or failing that a shape.
+    named_type: Mapped[str | None] = mapped_column(index=True)
     shape_id: Mapped[int | None] = mapped_column(ForeignKey("shapes.id"), index=True)
     simulated: Mapped[bool]
     imported_at: Mapped[datetime] = mapped_column(default=now)

@@ -45,25 +45,18 @@ def run_detectors(workspace: Workspace, flight: Flight, choice: Choice) -> tuple
     return analyse(flight, model, choice.rules), choice
 
 
-def outstanding(
-    workspace: Workspace,
-    where: FlightFilter,
-    method: Method = "default",
-    *,
-    scored_by: int | None = None,
-) -> list[int]:
-    """The flights that are not analysed or out of date; with `scored_by`, only that model's."""
+def outstanding(workspace: Workspace, where: FlightFilter, method: Method = "default") -> list[int]:
+    """The flights that are not analysed or out of date, the oldest first."""
     own = (AnalysisRow.flight_id == FlightRow.id) & (AnalysisRow.method == method)
     query = select(FlightRow.id, FlightRow.type_id, FlightRow.plan, AnalysisRow.basis)
     with workspace.catalog.reading() as session:
         query = query.outerjoin(AnalysisRow, own).where(*conditions(session, where))
         rows = session.execute(query.order_by(FlightRow.id)).all()
-        wanted = {}
-        for type_id, plan in {(row.type_id, row.plan) for row in rows}:
-            choice = choose(session, session.get_one(TypeRow, type_id), plan, method)
-            if scored_by is None or (choice.model and choice.model.id == scored_by):
-                wanted[type_id, plan] = choice.basis
-    return [row.id for row in rows if row.basis != wanted.get((row.type_id, row.plan), row.basis)]
+        wanted = {
+            (type_id, plan): choose(session, session.get_one(TypeRow, type_id), plan, method).basis
+            for type_id, plan in {(row.type_id, row.plan) for row in rows}
+        }
+    return [row.id for row in rows if row.basis != wanted[row.type_id, row.plan]]
 
 
 def analyse_flights(
@@ -79,12 +72,14 @@ def analyse_flights(
         on_progress(Progress(done / len(flight_ids), message))
         name = None
         try:
-            with workspace.catalog.reading() as session:
-                row = require(session, FlightRow, flight_id, "flight")
-                name = f"{row.source} (flight {flight_id})"
-                choice = choose(session, row.type, row.plan, method)
-                flight = read_flight(workspace, row, KNOWN)
-            _analyse(workspace, row, flight, choice, method)
+            stored = False
+            while not stored:
+                with workspace.catalog.reading() as session:
+                    row = require(session, FlightRow, flight_id, "flight")
+                    name = f"{row.source} (flight {flight_id})"
+                    choice = choose(session, row.type, row.plan, method)
+                    flight = read_flight(workspace, row, KNOWN)
+                stored = _analyse(workspace, row, flight, choice, method)
             batch.analysed.append(flight_id)
         except Exception as error:
             batch.failures.append(explain(workspace.root, error, name))
@@ -93,9 +88,10 @@ def analyse_flights(
 
 def _analyse(
     workspace: Workspace, seen: FlightRow, flight: Flight, choice: Choice, method: Method
-) -> None:
+) -> bool:
+    """False, with nothing stored, if the flight, its model or its rules changed meanwhile."""
     analysis, used = run_detectors(workspace, flight, choice)
-    measurements = measure(flight, choice.rules) if choice.rules else None
+    measurements = measure(flight, choice.rules) if choice.rules else []
     key = store.new_key() if analysis.scores else None
     with store.removed_on_failure() as written:
         if key and analysis.scores:
@@ -103,17 +99,18 @@ def _analyse(
             write_scores(written[0], analysis.scores)
         with workspace.catalog.writing() as session:
             row = require(session, FlightRow, seen.id, "flight")
-            if (row.signals, row.plan) != (seen.signals, seen.plan):
-                raise ForewarnError("It was changed while it was being analysed. Try again.")
+            basis = choose(session, row.type, row.plan, method).basis
+            if (row.signals, row.plan, basis) != (seen.signals, seen.plan, choice.basis):
+                store.remove(*written)
+                return False
             stored = session.get(AnalysisRow, (row.id, method))
             stored = stored or AnalysisRow(flight_id=row.id, method=method)
             replaced, stored.scores = stored.scores, key
-            stored.basis, stored.why, stored.analysed_at = choice.basis, used.why, now()
+            stored.basis, stored.why, stored.analysed_at = basis, used.why, now()
             stored.model_id = used.model.id if used.model else None
             session.add(stored)
-            if measurements is not None:
-                current = choose(session, row.type, row.plan, method).basis == choice.basis
-                row.status = "analysed" if current else "out_of_date"
+            if method == "default":
+                row.status = "analysed"
                 row.precursors_assessed = any(
                     c.assessed for c in analysis.coverage if c.check == CHECK
                 )
@@ -121,6 +118,7 @@ def _analyse(
             replace_findings(session, row, method, analysis.findings, analysis.coverage)
     if replaced:
         store.remove(workspace.store.scores(replaced))
+    return True
 
 
 def _replace_measurements(

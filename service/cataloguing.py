@@ -14,8 +14,9 @@ from forewarn.db.tables import AnnotationRow, FlightRow, now
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.phases import find_phases
 from forewarn.service.editing import forget_analyses
+from forewarn.service.groups import fold
 from forewarn.service.identity import Twin, find_twin, flown_at
-from forewarn.service.type_matching import match_type
+from forewarn.service.type_matching import match_type, named_type
 from forewarn.service.workspace import Workspace
 
 _FULLER_S = 5.0  # a copy with this much more time in the air takes the place of the stored one
@@ -41,8 +42,8 @@ class Catalogued:
 def stage(workspace: Workspace, flights: Sequence[Flight], written: list[Path]) -> list[Staged]:
     staged = []
     for flight in flights:
-        columns = _columns(flight) | {"signals": new_key(), "flights_in_original": len(flights)}
-        written.append(path := workspace.store.signals(columns["signals"]))
+        written.append(path := workspace.store.signals(key := new_key()))
+        columns = _columns(flight) | {"signals": key, "flights_in_original": len(flights)}
         write_signals(path, flight.channels)
         staged.append(Staged(flight, columns, path))
     return staged
@@ -58,6 +59,7 @@ def add_flight(
         **staged.columns,
         **_route(staged.flight),
         type=kind,
+        named_type=fold(named_type(staged.flight)) or None,
         shape_id=shape.id if shape else None,
         original=original,
     )

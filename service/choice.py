@@ -48,7 +48,7 @@ def choose(session: Session, kind: TypeRow, plan: str | None, method: Method) ->
 def rules_of(kind: TypeRow) -> RuleSet:
     if kind.rules is not None:
         return RuleSet.model_validate(kind.rules)
-    return default_rules(kind.aircraft_class, kind.name)  # type: ignore[arg-type]
+    return default_rules(kind.aircraft_class, kind.name)
 
 
 def refresh_status(session: Session, type_id: int | None = None) -> None:

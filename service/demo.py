@@ -11,14 +11,15 @@ from forewarn.engine.progress import OnProgress, Progress, ignore_progress
 from forewarn.service.analysis import analyse_flights, outstanding
 from forewarn.service.cataloguing import add_flight, stage
 from forewarn.service.choice import choice_for
-from forewarn.service.editing import erase
-from forewarn.service.fleet import FlightFilter, has_flights
-from forewarn.service.groups import Group, list_types
+from forewarn.service.editing import erase, release_originals
+from forewarn.service.fleet import FlightFilter
+from forewarn.service.groups import Group
 from forewarn.service.stages import stage_of
 from forewarn.service.training import train_model
 from forewarn.service.workspace import Workspace
 
 SIZE = 36
+_STORED = select(FlightRow.type_id).filter_by(original=None).limit(1)
 
 
 def create_demo(
@@ -26,9 +27,10 @@ def create_demo(
 ) -> None:
     """Stores, trains and analyses, leaving out any step that is done already."""
     store_demo(workspace, size=size, on_progress=stage_of(on_progress, 0, 0.2))
-    for kind in list_types(workspace, simulated=True):
-        if choice_for(workspace, Group(kind.id)).model is None:
-            train_model(workspace, Group(kind.id), on_progress=stage_of(on_progress, 0.2, 0.85))
+    with workspace.catalog.reading() as session:
+        group = Group(session.execute(_STORED).scalar_one())
+    if choice_for(workspace, group).model is None:
+        train_model(workspace, group, on_progress=stage_of(on_progress, 0.2, 0.85))
     ids = outstanding(workspace, FlightFilter(simulated=True))
     batch = analyse_flights(workspace, ids, on_progress=stage_of(on_progress, 0.85, 1))
     if batch.failures:
@@ -38,8 +40,9 @@ def create_demo(
 def store_demo(
     workspace: Workspace, *, size: int = SIZE, on_progress: OnProgress = ignore_progress
 ) -> None:
-    if has_flights(workspace, simulated=True):
-        return
+    with workspace.catalog.reading() as session:
+        if session.scalar(_STORED):
+            return
     on_progress(Progress(0, "Simulating the fleet"))
     staged = []
     with store.removed_on_failure() as written:
@@ -47,7 +50,7 @@ def store_demo(
             on_progress(Progress(0.5 + done / size / 2, "Storing the simulated flights"))
             staged += stage(workspace, find_flights(simulated.recording), written)
         with workspace.catalog.writing() as session:
-            if session.scalar(select(FlightRow.id).filter_by(simulated=True).limit(1)):
+            if session.scalar(_STORED):
                 raise ForewarnError("The demo fleet is being made by another process.")
             for one in staged:
                 add_flight(session, one, None, None)
@@ -56,9 +59,11 @@ def store_demo(
 def remove_demo(workspace: Workspace) -> None:
     """Every simulated flight, model, assessment and job. Nothing real is touched."""
     with workspace.catalog.writing() as session:
+        originals = {*session.scalars(select(FlightRow.original).filter_by(simulated=True))}
         files = erase(workspace, session, [FlightRow.simulated.is_(True)])
         keys = session.scalars(select(ModelRow.files).filter_by(simulated=True))
         files += map(workspace.store.model, keys)
         session.execute(delete(TypeRow).filter_by(simulated=True))
         session.execute(delete(JobRow).filter_by(kind="demo"))
     store.remove(*files)
+    release_originals(workspace, {original for original in originals if original})

@@ -68,7 +68,6 @@ def rename_type(workspace: Workspace, type_id: int, name: str) -> AircraftType:
     name = clean_name(name)
     with workspace.catalog.writing() as session:
         old = require(session, TypeRow, type_id, "aircraft type")
-        former_names = [*old.former_names, old.folded_name]
         if type_called(session, name) in (None, old):
             kind = old
             _rename(kind, name)
@@ -76,7 +75,6 @@ def rename_type(workspace: Workspace, type_id: int, name: str) -> AircraftType:
             kind = type_for(session, name, old.aircraft_class, simulated=old.simulated)
             session.execute(update(FlightRow).filter_by(type_id=old.id).values(type_id=kind.id))
             _retire(session, old, kind)
-        kind.former_names = sorted({*kind.former_names, *former_names})
         kind.provisional = False
         refresh_status(session, kind.id)
         return view_of(AircraftType, kind)
@@ -153,7 +151,7 @@ def _retire(session: Session, old: TypeRow, heir: TypeRow) -> None:
     if session.scalar(select(exists().where(ModelRow.type_id == old.id))):
         # Its models stay on record, under a name that no file will be matched to.
         old.name = f"{old.name} (merged {old.id})"
-        old.folded_name, old.former_names = fold(old.name), []
+        old.folded_name = fold(old.name)
     else:
         session.delete(old)
 

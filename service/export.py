@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import orjson
@@ -18,15 +18,16 @@ from forewarn.engine.flight.channel import Channels
 from forewarn.engine.flight.filters import DEFAULT
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.frame import prepare
-from forewarn.engine.monitor import analyse
 from forewarn.engine.precursors.card import Method
-from forewarn.engine.precursors.model import Model
 from forewarn.service.choice import choice_for
 from forewarn.service.fleet import get_summary
 from forewarn.service.flights import KNOWN, load_flight
 from forewarn.service.groups import Group
 from forewarn.service.models import open_model
 from forewarn.service.workspace import Workspace
+
+if TYPE_CHECKING:
+    from forewarn.engine.precursors.model import Model
 
 Columns = dict[str, NDArray[Any]]
 
@@ -68,7 +69,7 @@ def export_flight(
     return rows
 
 
-def _model(workspace: Workspace, flight_id: int, method: Method | None) -> Model | None:
+def _model(workspace: Workspace, flight_id: int, method: Method | None) -> "Model | None":
     flight = get_summary(workspace, flight_id)
     methods: tuple[Method, ...] = (method,) if method else ("default", "paper")
     for one in methods:
@@ -80,7 +81,9 @@ def _model(workspace: Workspace, flight_id: int, method: Method | None) -> Model
     return None
 
 
-def _frame(flight: Flight, model: Model | None) -> Columns:
+def _frame(flight: Flight, model: "Model | None") -> Columns:
+    from forewarn.engine.monitor import analyse  # the dashboard starts sooner without it
+
     frame = prepare(flight.channels, preparation=model.preparation if model else DEFAULT)
     columns: Columns = {"time_s": frame.time_s}
     columns |= {name: frame.column(name) for name in frame.variables}

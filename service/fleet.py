@@ -161,7 +161,7 @@ def list_aircraft(
 ) -> list[AircraftSummary]:
     """The aircraft that has been silent longest comes first."""
     delivered = func.max(FlightRow.imported_at)
-    query = (
+    query: Any = (
         select(
             FlightRow.aircraft, TypeRow.name, func.count(), func.max(FlightRow.flown_at), delivered
         )

@@ -4,6 +4,7 @@ A flight is its aircraft and time span. Recorders are often left with a placehol
 number, so the samples must bear that out. Without an aircraft or date, the samples decide.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -15,6 +16,7 @@ from sqlalchemy.orm import Session
 from forewarn.db.signals import read_signals
 from forewarn.db.tables import FlightRow
 from forewarn.engine.arrays import Floats
+from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.channel import Channel
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.variables import describe
@@ -23,7 +25,9 @@ from forewarn.service.workspace import Workspace
 
 _TELLING = ("altitude", "height_agl", "airspeed", "ground_speed", "pitch", "roll", "vertical_speed")
 _LONGEST = timedelta(hours=48)
+_CLOCK_ERROR, _FURTHEST_ZONE = timedelta(minutes=1), timedelta(hours=14)
 _DETECTION_S = 2.0  # how far rounding can move a lift-off or touch-down
+_MOVEMENT_S = 10
 _MIN_SAMPLES = 5
 
 
@@ -77,26 +81,21 @@ def _shift_by_clock(row: FlightRow, when: datetime, first_s: float) -> float:
 
 
 def _could_be(flight: Flight, when: datetime | None) -> list[ColumnElement[bool]]:
-    """Nothing known about the two differs, and they are as long or lift off at the same point."""
-    first_s, margin = flight.airborne[0][0], timedelta(seconds=flight.airborne_s + 60)
-    timing = [
-        FlightRow.airborne_s.between(*_around(flight.airborne_s)),
-        FlightRow.first_airborne_s.between(*_around(first_s)),
+    """They are as long or lift off at the same point, and nothing known about them differs."""
+    found = [
+        FlightRow.airborne_s.between(*_around(flight.airborne_s))
+        | FlightRow.first_airborne_s.between(*_around(flight.airborne[0][0]))
     ]
-    found = []
     if aircraft := flight.recording.aircraft:
-        found.append(or_(FlightRow.aircraft.is_(None), FlightRow.aircraft == aircraft))
-    if when:
-        # A copy that has lost its time zone is up to 14 h out.
-        margin += timedelta(hours=14)
-        near = FlightRow.flown_at.between(when - margin, when + margin)
+        found.append(FlightRow.aircraft.is_(None) | (FlightRow.aircraft == aircraft))
+    if when and (started := flight.recording.started):
+        same_time = FlightRow.flown_at.between(when - _CLOCK_ERROR, when + _CLOCK_ERROR)
+        # Where only one of the two knows its time zone, their clocks differ by that.
         zoned = FlightRow.started.regexp_match(r"[+-]\d\d:\d\d$")
-        other_zone = ~zoned if flight.recording.started.tzinfo else zoned
-        same_time = FlightRow.flown_at.between(
-            when - timedelta(seconds=60), when + timedelta(seconds=60)
-        )
-        found.append(or_(FlightRow.flown_at.is_(None), same_time, near & other_zone))
-    return [or_(*timing), *found]
+        same_day = FlightRow.flown_at.between(when - _FURTHEST_ZONE, when + _FURTHEST_ZONE)
+        lost_zone = same_day & (~zoned if started.tzinfo else zoned)
+        found.append(or_(FlightRow.flown_at.is_(None), same_time, lost_zone))
+    return found
 
 
 def _around(seconds: float) -> tuple[float, float]:
@@ -104,40 +103,53 @@ def _around(seconds: float) -> tuple[float, float]:
 
 
 def _tracks(workspace: Workspace, row: FlightRow, flight: Flight, shift_s: float) -> bool:
-    """Loosely the same, as two recorders of one aircraft would be, or a copy with an edit."""
-    pairs = _differences(workspace, row, flight, shift_s, _TELLING)
-    close = [np.median(apart) <= 0.05 * spread for apart, spread, _ in pairs]
-    return bool(close) and sum(close) > len(close) / 2
+    """Loosely the same, as two recorders of one aircraft would be, or a copy with an edit.
+
+    Two flights of one route have the same outline, so it is their small movements that must agree.
+    """
+    agreeing = []
+    for name, ours, theirs in _in_common(workspace, row, flight, shift_s, _TELLING):
+        lag = min(math.ceil(_MOVEMENT_S * flight.channels[name].rate_hz), len(ours) // 2)
+        ours, theirs = ours[lag:] - ours[:-lag], theirs[lag:] - theirs[:-lag]
+        agreeing.append(np.abs(ours - theirs).sum() <= 0.3 * np.abs(ours + theirs).sum() / 2)
+    return bool(sum(agreeing) > len(agreeing) / 2)
 
 
 def _equal(workspace: Workspace, row: FlightRow, flight: Flight, shift_s: float) -> bool:
     """The same but for rounding, in the few telling variables first since most pairs differ."""
-    for names in (_TELLING, KNOWN):
-        pairs = _differences(workspace, row, flight, shift_s, names)
-        if not pairs or any(
-            np.mean(apart > max(0.01 * spread, step)) > 0.001 for apart, spread, step in pairs
-        ):
-            return False
-    return True
+    return all(
+        (common := _in_common(workspace, row, flight, shift_s, names))
+        and all(_same_but_for_rounding(*one) for one in common)
+        for names in (_TELLING, KNOWN)
+    )
 
 
-def _differences(
+def _same_but_for_rounding(name: str, ours: Floats, theirs: Floats) -> bool:
+    variable, apart = describe(name), ours - theirs
+    if variable.kind in ("bearing", "signed_angle"):
+        apart = (apart + 180) % 360 - 180
+    rounding = max(0.01 * float(np.ptp(ours)), 0.6 * 10.0**-variable.decimals)
+    return bool(np.mean(np.abs(apart) > rounding) <= 0.001)
+
+
+def _in_common(
     workspace: Workspace, row: FlightRow, flight: Flight, shift_s: float, names: Iterable[str]
-) -> list[tuple[Floats, float, float]]:
-    """For each variable that moves while both fly: how far apart, its spread and its rounding."""
+) -> list[tuple[str, Floats, Floats]]:
+    """The new and the stored samples of each variable that moves while both are in the air."""
     start_s = max(flight.airborne[0][0], row.first_airborne_s - shift_s)
     end_s = min(flight.airborne[-1][1], row.airborne[-1][1] - shift_s)
-    shared = flight.channels.keys() & set(names)
-    pairs = []
-    for name, old in read_signals(workspace.store.signals(row.signals), shared).items():
+    try:
+        stored = read_signals(
+            workspace.store.signals(row.signals), flight.channels.keys() & {*names}
+        )
+    except ForewarnError:
+        return []  # another flight's damaged file must not keep this one out
+    common = []
+    for name, old in stored.items():
         ours, theirs = _aligned(flight.channels[name].between(start_s, end_s), old, shift_s)
-        variable = describe(name)
-        if ours.size >= _MIN_SAMPLES and (spread := float(max(np.ptp(ours), np.ptp(theirs)))):
-            apart = ours - theirs
-            if variable.kind in ("bearing", "signed_angle"):
-                apart = (apart + 180) % 360 - 180
-            pairs.append((np.abs(apart), spread, 0.6 * 10.0**-variable.decimals))
-    return pairs
+        if ours.size >= _MIN_SAMPLES and (np.ptp(ours) or np.ptp(theirs)):
+            common.append((name, ours, theirs))
+    return common
 
 
 def _aligned(new: Channel, old: Channel, shift_s: float) -> tuple[Floats, Floats]:

@@ -25,6 +25,7 @@ class Job:
     kind: str  # import, analyse, train, demo, study or evaluate
     title: str
     group: Group | None
+    flight_ids: tuple[int, ...]  # where it was asked to analyse particular flights
     status: JobStatus
     cancel_requested: bool
     fraction: float
@@ -123,6 +124,7 @@ def _job(row: JobRow) -> Job:
         Job,
         row,
         group=Group(row.type_id, row.plan) if row.type_id else None,
+        flight_ids=tuple(json.loads(row.arguments).get("flight_ids", ())),
         training_loss=tuple(row.training_loss),
         validation_loss=tuple(row.validation_loss),
         result_ids=tuple(row.result_ids),

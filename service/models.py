@@ -3,17 +3,20 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from typing import Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from forewarn.db.tables import FlightRow, ModelRow
 from forewarn.engine.precursors.card import Method, ModelCard
-from forewarn.engine.precursors.model import Model, load_model
 from forewarn.service.groups import group_label
 from forewarn.service.views import require, view_of
 from forewarn.service.workspace import Workspace
+
+if TYPE_CHECKING:
+    from forewarn.engine.precursors.model import Model
 
 Scope = Literal["plan", "type", "shared"]
 
@@ -81,16 +84,21 @@ def get_model(workspace: Workspace, model_id: int) -> ModelDetails:
         return ModelDetails(summarise_model(session, row), card, flights)
 
 
-def open_model(workspace: Workspace, model_id: int) -> Model:
+def open_model(workspace: Workspace, model_id: int) -> "Model":
     """Ready to score with."""
     with workspace.catalog.reading() as session:
         return read_model(workspace, require(session, ModelRow, model_id, "model"))
 
 
-_load_model = lru_cache(maxsize=16)(load_model)
+@lru_cache(maxsize=16)
+def _load_model(folder: Path) -> "Model":
+    # The detectors take long to import, and a list of models does not need them.
+    from forewarn.engine.precursors.model import load_model
+
+    return load_model(folder)
 
 
-def read_model(workspace: Workspace, row: ModelRow) -> Model:
+def read_model(workspace: Workspace, row: ModelRow) -> "Model":
     return _load_model(workspace.store.model(row.files))
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import undefer_group
 
 from forewarn.db.signals import list_signals
-from forewarn.db.tables import FindingRow, FlightRow
+from forewarn.db.tables import AnalysisRow, FindingRow, FlightRow
 from forewarn.engine.arrays import Floats
 from forewarn.engine.findings import FindingKind
 from forewarn.engine.flight.frame import prepare
@@ -79,12 +80,18 @@ def percentile_bands(workspace: Workspace, group: Group, variables: Sequence[str
     ]
 
 
+def count_analysed(workspace: Workspace, group: Group, method: Method = "default") -> int:
+    query = select(func.count()).select_from(AnalysisRow).filter_by(method=method).join(FlightRow)
+    with workspace.catalog.reading() as session:
+        return session.execute(query.where(*group.conditions)).scalar_one()
+
+
 def count_findings(
     workspace: Workspace, group: Group, method: Method = "default"
 ) -> list[FindingCount]:
     """The commonest first, leaving out false alarms."""
     by = (FindingRow.phase, FindingRow.first_variable, FindingRow.kind)
-    query = (
+    query: Any = (
         select(*by, func.count(), func.count(FindingRow.flight_id.distinct()))
         .join(FlightRow)
         .where(*group.conditions, FindingRow.method == method)

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.progress import OnProgress
 from forewarn.service.fleet import EVERY_FLIGHT, FlightFilter
-from forewarn.service.groups import Group
+from forewarn.service.groups import Group, list_types
 from forewarn.service.stages import stage_of
 from forewarn.service.training_sets import Shared, Target, label_of
 from forewarn.service.views import counted
@@ -134,18 +134,23 @@ class TrainTask(Task):
             automatic=self.due_at_flights is not None,
             on_progress=stage_of(on_progress, 0, 0.85),
         )
-        ids = outstanding(workspace, self._served(), self.method, scored_by=model.id)
+        ids = [
+            flight_id
+            for group in self._served(workspace)
+            for flight_id in outstanding(workspace, group.filter, self.method)
+        ]
         batch = analyse_flights(workspace, ids, self.method, stage_of(on_progress, 0.85, 1))
         message = (
             f"Trained version {model.version} on {counted(model.flight_count, 'flight')}, "
-            f"and analysed {len(batch.analysed):,} with it."
+            f"and analysed {len(batch.analysed):,}."
         )
         return Outcome(" ".join([message, *batch.failures[:1]]), (model.id,))
 
-    def _served(self) -> FlightFilter:
-        return (
-            FlightFilter(simulated=False) if isinstance(self.group, Shared) else self.group.filter
-        )
+    def _served(self, workspace: Workspace) -> list[Group]:
+        if isinstance(self.group, Group):
+            return [self.group]
+        types = list_types(workspace, simulated=False)
+        return [Group(t.id) for t in types if t.aircraft_class == self.group.aircraft_class]
 
 
 @dataclass(frozen=True)

@@ -93,6 +93,7 @@ def _compare_with_rivals(workspace: Workspace, new: ModelRow) -> list[Comparison
         def newest(plan: str | None) -> ModelRow | None:
             return newest_model(session, new.method, new.aircraft_class, new.type_id, plan)
 
+        pairs: list[tuple[ModelRow | None, ModelRow | None]]
         if new.plan:
             pairs = [(new, newest(None))]
         else:

@@ -88,7 +88,7 @@ def asked_targets(
         groups = [] if shared else [g for g in sizes if _worth_training(g, sizes, ENOUGH_FLIGHTS)]
         # Among types that all have models of their own, a shared one would score nothing.
         covered = {group.type_id for group in groups if group.plan is None}
-        targets = [*groups, *([] if simulated else _shared_targets(session, covered))]
+        targets: list[Target] = [*groups, *([] if simulated else _shared_targets(session, covered))]
     if not targets:
         raise ForewarnError(_TOO_FEW)
     return targets

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from itertools import count
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from forewarn.db.tables import FlightRow, ShapeRow, TypeRow
@@ -22,8 +22,7 @@ def match_type(
     session: Session, flight: Flight, given_name: str | None
 ) -> tuple[TypeRow, ShapeRow | None]:
     """The type and, if the file names none, its shape. New ones are not yet in the session."""
-    recording = flight.recording
-    in_file = (recording.type or "").strip()[:MAX_NAME_LENGTH]
+    recording, in_file = flight.recording, named_type(flight)
     shape = None if in_file else _match_shape(session, flight)
     if given_name is None and shape:
         return _type_of_shape(session, shape, flight), shape
@@ -31,12 +30,18 @@ def match_type(
     return type_for(session, name, flight.aircraft_class, simulated=recording.simulated), shape
 
 
+def named_type(flight: Flight) -> str:
+    return (flight.recording.type or "").strip()[:MAX_NAME_LENGTH]
+
+
 def _present_name(session: Session, name: str) -> str:
-    """Files go on using a type's old name after it is renamed."""
-    if type_called(session, name):
+    """Files go on naming a type as they did after its flights have all been given another."""
+    called = type_called(session, name)
+    if called and session.scalar(select(exists().where(FlightRow.type_id == called.id))):
         return name
-    renamed = (row for row in session.scalars(select(TypeRow)) if fold(name) in row.former_names)
-    return next((row.name for row in renamed), name)
+    fellows = select(FlightRow.type_id).filter_by(named_type=fold(name))
+    names = session.scalars(select(TypeRow.name).where(TypeRow.id.in_(fellows))).all()
+    return names[0] if len(names) == 1 else name
 
 
 def _match_shape(session: Session, flight: Flight) -> ShapeRow:

@@ -61,6 +61,9 @@ class _Reporter:
                     continue
             self.cancelled.set()
             if not self.ended.wait(_CANCEL_WITHIN_S):
+                with self.workspace.catalog.writing() as session:
+                    if row := session.get(JobRow, self.job_id):
+                        finish(row, "cancelled", "Cancelled")
                 os._exit(0)
 
     def write(self, row: JobRow) -> None:

@@ -57,7 +57,6 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("folded_name", sa.String(), nullable=False),
-        sa.Column("former_names", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("aircraft_class", sa.String(), nullable=False),
         sa.Column("simulated", sa.Boolean(), nullable=False),
         sa.Column("provisional", sa.Boolean(), nullable=False),
@@ -93,6 +92,7 @@ def upgrade() -> None:
         "flights",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("type_id", sa.Integer(), nullable=False),
+        sa.Column("named_type", sa.String(), nullable=True),
         sa.Column("shape_id", sa.Integer(), nullable=True),
         sa.Column("simulated", sa.Boolean(), nullable=False),
         sa.Column("imported_at", sa.DateTime(), nullable=False),
@@ -138,6 +138,7 @@ def upgrade() -> None:
     op.create_index(
         op.f("ix_flights_first_airborne_s"), "flights", ["first_airborne_s"], unique=False
     )
+    op.create_index(op.f("ix_flights_named_type"), "flights", ["named_type"], unique=False)
     op.create_index(op.f("ix_flights_original"), "flights", ["original"], unique=False)
     op.create_index(op.f("ix_flights_shape_id"), "flights", ["shape_id"], unique=False)
     op.create_index(

@@ -1,0 +1,107 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import numpy as np
+import pytest
+
+from forewarn.engine.flight.channel import between
+from forewarn.service.analysis import analyse_flights
+from forewarn.service.editing import relabel
+from forewarn.service.findings import get_analysis, set_verdict
+from forewarn.service.fleet import get_summary, totals
+
+ANONYMOUS = {"aircraft": None, "started": None}
+
+
+def changed(recording, change, names=None):
+    return {
+        name: replace(channel, values=change(channel)) if not names or name in names else channel
+        for name, channel in recording.channels.items()
+    }
+
+
+def from_second(recording, start_s):
+    """As if the file began there."""
+    channels = {
+        name: replace(channel, time_s=channel.time_s - start_s, masked=())
+        for name, channel in between(recording.channels, start_s, np.inf).items()
+    }
+    return replace(recording, channels=channels, started=recording.started + timedelta(0, start_s))
+
+
+@pytest.mark.parametrize("first", [{}, ANONYMOUS])
+@pytest.mark.parametrize("second", [{}, {"aircraft": None}, {"started": None}, ANONYMOUS])
+def test_a_copy_saved_with_fewer_decimals_is_the_same_flight(add, recordings, first, second):
+    rounded = changed(recordings[0], lambda channel: channel.values.round(2), {"pitch", "airspeed"})
+    assert add(recordings[0], **first) == add(recordings[0], channels=rounded, **second)
+
+
+def test_a_copy_in_local_time_is_the_same_flight(add, recordings):
+    local = recordings[0].started.replace(tzinfo=None) - timedelta(hours=5)
+    assert add(recordings[0]) == add(recordings[0], started=local)
+
+
+@pytest.mark.parametrize("labels", [{}, ANONYMOUS])
+def test_a_copy_without_its_first_minute_is_the_same_flight(add, recordings, labels):
+    assert add(recordings[0], **labels) == add(from_second(recordings[0], 60), **labels)
+
+
+def test_two_aircraft_with_one_placeholder_tail_at_one_time_are_two_flights(add, recordings):
+    labels = {"aircraft": "N0TEST", "started": recordings[0].started}
+    assert len({add(recording, **labels) for recording in recordings}) == len(recordings)
+
+
+def test_an_aircrafts_second_recorder_gives_the_same_flight(add, recordings):
+    noise = np.random.default_rng(0)
+    other = changed(
+        recordings[0],
+        lambda channel: channel.values * 1.02 + noise.normal(0, 0.02, len(channel.values)),
+        {"altitude", "airspeed", "pitch", "roll"},
+    )
+    assert add(recordings[0]) == add(recordings[0], channels=other)
+
+
+def test_flights_of_one_plan_with_no_labels_stay_apart(add, recordings):
+    assert len({add(recording, **ANONYMOUS) for recording in recordings}) == len(recordings)
+
+
+def test_another_day_or_aircraft_is_another_flight(add, recordings):
+    tomorrow = recordings[0].started + timedelta(days=1)
+    others = ({}, {"started": tomorrow}, {"aircraft": "B"})
+    assert len({add(recordings[0], **labels) for labels in others}) == 3
+
+
+def test_without_labels_a_minute_of_difference_is_another_flight(add, recordings):
+    def fault(channel):
+        return channel.values - 30 * ((channel.time_s > 2000) & (channel.time_s < 2060))
+
+    faulty = changed(recordings[0], fault, {"n1_3"})
+    assert add(recordings[0], **ANONYMOUS) != add(recordings[0], channels=faulty, **ANONYMOUS)
+
+
+@pytest.mark.parametrize("labels", [{}, ANONYMOUS])
+def test_the_whole_flight_replaces_a_part_and_not_the_reverse(workspace, add, recordings, labels):
+    flight_id = add(recordings[0], span=(0, 2000), **labels)
+    assert get_summary(workspace, flight_id).touchdown_s is None
+    assert add(recordings[0], **labels) == flight_id
+    assert add(recordings[0], span=(0, 1500), **labels) == flight_id
+    whole = get_summary(workspace, flight_id)
+    assert (whole.touchdown_s > 3000, whole.plan) == (True, "KATL-KMEM")
+    assert totals(workspace).flights == 1
+
+
+def test_a_fuller_copy_keeps_labels_and_verdicts(workspace, add, stalling):
+    flight_id = add(from_second(stalling, 1500))
+    relabel(workspace, [flight_id], type_name="Ours")
+    analyse_flights(workspace, [flight_id])
+    stall = next(f for f in get_analysis(workspace, flight_id).findings if f.kind == "stall")
+    set_verdict(workspace, stall.id, "confirmed")
+
+    assert add(stalling) == flight_id
+    assert get_analysis(workspace, flight_id) is None
+    analyse_flights(workspace, [flight_id])
+    confirmed = [f for f in get_analysis(workspace, flight_id).findings if f.verdict]
+    assert [(f.kind, f.start_s) for f in confirmed] == [
+        ("stall", pytest.approx(stall.start_s + 1500, abs=2))
+    ]
+    assert get_summary(workspace, flight_id).type == "Ours"
