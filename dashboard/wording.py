@@ -47,3 +47,7 @@ def label(variable: str) -> str:
 def with_unit(variable: str) -> str:
     described = describe(variable)
     return f"{described.label} ({described.unit})" if described.unit else described.label
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"

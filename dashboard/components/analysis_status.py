@@ -1,14 +1,19 @@
-"""Whether the figures on a page still reflect the current rules."""
+"""Which type a page is about, and whether its figures still reflect the current rules."""
 
 from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.jobs import job_progress
-from forewarn.dashboard.page import workspace
-from forewarn.service.events import count_outstanding
-from forewarn.service.groups import Group
+from forewarn.dashboard.page import Query, workspace
+from forewarn.service.events import count_outstanding, types_with_flights
+from forewarn.service.groups import AircraftType, Group, get_type
 from forewarn.service.jobs import list_jobs, submit
 from forewarn.service.tasks import AnalyseTask
 from forewarn.service.views import counted
+
+
+def chosen_type(query: Query) -> AircraftType:
+    first = next((kind.id for kind in types_with_flights(workspace())), 0)
+    return get_type(workspace(), query.get("type", first, type=int))
 
 
 @action

@@ -59,7 +59,7 @@ def _row(flight: FlightSummary) -> Row:
     episodes = flight.episode_count
     doubt: dict[str, ui.Tone] = {"?": "unknown"} if flight.date_doubtful else {}
     return {
-        "id": flight.id,
+        "id": str(flight.id),
         "href": address,
         "concern": _concern(flight),
         "flight": cell(

@@ -30,7 +30,7 @@ def column(field: str, title: str, width: int, *, grow: int = 0, numeric: bool =
 
 
 def grid(id: str, columns: list[Row], rows: list[Row], *, selectable: bool = False) -> Any:
-    """A row has a `cell` for each column, a unique `id`, and an `href` that a click opens."""
+    """A row has a `cell` for each column, a unique text `id`, and an `href` to open."""
     options: Row = {
         "domLayout": "autoHeight",
         "rowHeight": 36,
@@ -49,7 +49,7 @@ def grid(id: str, columns: list[Row], rows: list[Row], *, selectable: bool = Fal
         id=id,
         columnDefs=columns,
         rowData=rows,
-        getRowId="String(params.data.id)",
+        getRowId="params.data.id",
         defaultColDef={
             "cellRenderer": "Cell",
             "cellDataType": False,

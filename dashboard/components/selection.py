@@ -45,7 +45,7 @@ def analyse_selected(flight_ids: list[int]) -> None:
     prevent_initial_call=True,
 )
 def _offer(selected: list[dict[str, Any]] | None) -> tuple[bool, ui.Child]:
-    ids = [row["id"] for row in selected or ()]
+    ids = [int(row["id"]) for row in selected or ()]
     flights = counted(len(ids), "flight")
     question = (
         f"Delete {flights}, with the findings, verdicts and stored files? This cannot be undone."
@@ -73,7 +73,7 @@ def _relabel(
     if not (type_name or plan):
         raise ForewarnError("Give a new type, a new plan or both.")
     relabel(
-        workspace(), [row["id"] for row in selected], type_name=type_name or None, plan=plan or None
+        workspace(), [int(row["id"]) for row in selected], type_name=type_name or None, plan=plan or None
     )
     notify(f"Relabelled {counted(len(selected), 'flight')}.")
     return refreshed()

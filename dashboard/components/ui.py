@@ -133,7 +133,7 @@ def progress(fraction: float, label: str) -> html.Progress:
     return html.Progress(value=f"{fraction:.3f}", max=1, **attributes(aria_label=label))
 
 
-def field(label: str, control: Child, width: int | None = None) -> html.Label:
+def field(label: Child, control: Child, width: int | None = None) -> html.Label:
     return html.Label([html.Span(label), control], className="field", style={"width": width})
 
 

@@ -4,7 +4,7 @@ from dash import ALL, Input, Output, State, callback, ctx, dcc, html
 
 from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.components import ui
-from forewarn.dashboard.components.analysis_status import analysis_status, reanalyse
+from forewarn.dashboard.components.analysis_status import analysis_status, chosen_type, reanalyse
 from forewarn.dashboard.components.rule_form import ENTRY, read_form, reference_card, rule_cards
 from forewarn.dashboard.page import (
     JOBS_TICK,
@@ -17,6 +17,7 @@ from forewarn.dashboard.page import (
     url,
     workspace,
 )
+from forewarn.dashboard.regions import region
 from forewarn.engine.exceedances.editing import InvalidRulesError, edited
 from forewarn.engine.exceedances.rules import RuleSet, default_rules, known_type
 from forewarn.service.events import types_with_flights
@@ -37,7 +38,7 @@ def layout(query: Query) -> html.Div:
         )
         back = ui.link("Go to the fleet", "/", as_button=True)
         return ui.page(ui.heading("Rules"), ui.card(None, ui.empty("No types yet", advice, back)))
-    kind = get_type(workspace(), query.get("type", next(iter(types)), type=int))
+    kind = chosen_type(query)
     ruleset = get_rules(workspace(), kind.id)
     defaults = default_rules(ruleset.aircraft_class, kind.name)
     reset = button(
@@ -58,10 +59,13 @@ def layout(query: Query) -> html.Div:
                 ui.badge("Edited") if kind.rules_edited else None,
             ],
         ),
-        ui.stack(id="rules-status"),
+        _status(query),
         reference_card(ruleset, defaults),
         *rule_cards(ruleset, defaults),
-        html.Div([ui.stack(id="rules-problems"), ui.row(reset, save)], className="rule-actions"),
+        html.Div(
+            [html.Div(id="rules-problems", className="stack"), ui.row(reset, save)],
+            className="rule-actions",
+        ),
         dcc.Store(id="rules-shown", data=kind.id),
     )
 
@@ -109,16 +113,11 @@ def _save(_clicks: int, _entries: list[object], type_id: int) -> ui.Child:
     return None
 
 
-@callback(
-    Output("rules-status", "children"),
-    Input("rules-shown", "data"),
-    Input(REVISION, "data"),
-    Input(JOBS_TICK, "data"),
-)
-def _show_status(type_id: int, _revision: object, _tick: object) -> ui.Child:
-    return analysis_status(type_id)
+@region("rules-status", REVISION, JOBS_TICK)
+def _status(query: Query) -> ui.Child:
+    return analysis_status(chosen_type(query).id)
 
 
-PAGE = Page("/rules", "Rules", layout, order=60)
+PAGE = Page("/rules", "Rules", layout, order=50)
 
 run_in_browser("(id) => forewarn.go(`/rules?type=${id}`)", Input("rules-type", "value"))

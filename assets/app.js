@@ -1,7 +1,5 @@
-// Navigation, actions, notices and the theme: what every page stands on.
-window.forewarn = window.forewarn || {};
-
-Object.assign(forewarn, {
+// Navigation, actions, notices and the theme. Dash loads scripts by name, so this comes first.
+window.forewarn = {
   set(id, props) {
     dash_clientside.set_props(id, props);
   },
@@ -80,7 +78,7 @@ Object.assign(forewarn, {
     }
     setTimeout(() => forewarn.watch(seen), 800);
   },
-});
+};
 
 document.documentElement.style.colorScheme = localStorage.theme ?? "";
 addEventListener("popstate", () => forewarn.set("route", { data: forewarn.route() }));

@@ -1,0 +1,98 @@
+"""What a method can and cannot see in a group's flights."""
+
+from typing import TYPE_CHECKING
+
+from dash import html
+
+from forewarn.dashboard.components import ui
+from forewarn.dashboard.wording import UNKNOWN
+from forewarn.service.views import counted
+
+if TYPE_CHECKING:
+    from forewarn.engine.evaluation.estimates import Estimate
+    from forewarn.engine.evaluation.evaluate import Detection, Evaluation
+
+_HEADERS = ["Planted fault", "Found", "Recall", "", "Named the right variable", "Median delay (s)"]
+_OFTEN_MISSED = 0.7
+
+
+def evaluation_report(result: "Evaluation") -> list[ui.Child]:
+    overall = result.overall
+    tiles = ui.stats(
+        _tile(
+            "False alarms an hour",
+            result.false_alarms_an_hour,
+            ".2f",
+            f"{result.false_alarms} in {result.scored_hours:.1f} h",
+        ),
+        _tile(
+            "Planted faults found", overall.recall, ".0%", f"{overall.found} of {overall.planted}"
+        ),
+        _tile("Named the right variable", overall.localisation, ".0%", "of those found"),
+        _tile("Median delay (s)", result.step_delay_s, ".0f", "of step faults"),
+    )
+    missed = [
+        fault.name for fault in result.faults if fault.recall and fault.recall.value < _OFTEN_MISSED
+    ]
+    untested = [fault.name for fault in result.faults if not fault.planted]
+    flights = [[one.source, f"{one.scored_hours:.2f}", one.false_alarms] for one in result.flights]
+    return [
+        tiles,
+        ui.callout([html.Strong("Often missed: "), ", ".join(missed)], tone="medium")
+        if missed
+        else None,
+        ui.callout(
+            [
+                html.Strong("Not tested: "),
+                ", ".join(untested),
+                ". These flights lack the variables, or an alarm already stood.",
+            ],
+            tone="unknown",
+        )
+        if untested
+        else None,
+        ui.table(
+            _HEADERS,
+            [_row(fault) for fault in result.faults if fault.planted],
+            numeric={1, 2, 4, 5},
+        ),
+        ui.details(
+            f"False alarms in each of {counted(len(flights), 'held-out flight')}",
+            ui.table(["Flight", "Scored (h)", "False alarms"], flights, numeric={1, 2}),
+        ),
+    ]
+
+
+def _interval(estimate: "Estimate", spec: str) -> str:
+    return f"{estimate.lower:{spec}} to {estimate.upper:{spec}}"
+
+
+def _tile(title: str, estimate: "Estimate | None", spec: str, basis: str) -> html.Div:
+    if estimate is None:
+        return ui.stat(title, UNKNOWN, "nothing to go on")
+    return ui.stat(title, f"{estimate.value:{spec}}", f"{_interval(estimate, spec)} · {basis}")
+
+
+def _figure(estimate: "Estimate | None", spec: str) -> ui.Child:
+    return (
+        [f"{estimate.value:{spec}} ", ui.muted(f"({_interval(estimate, spec)})")]
+        if estimate
+        else UNKNOWN
+    )
+
+
+def _row(fault: "Detection") -> list[ui.Child]:
+    bar = None
+    if recall := fault.recall:
+        span = html.I(
+            style={"left": f"{recall.lower:.1%}", "width": f"{recall.upper - recall.lower:.1%}"}
+        )
+        bar = html.Div([span, html.B(style={"left": f"{recall.value:.1%}"})], className="interval")
+    return [
+        [html.Div(fault.name), html.Small(fault.description, className="muted")],
+        f"{fault.found} of {fault.planted}",
+        _figure(fault.recall, ".0%"),
+        bar,
+        _figure(fault.localisation, ".0%"),
+        _figure(fault.delay_s, ".0f"),
+    ]
