@@ -2,12 +2,13 @@
 window.dashAgGridComponentFunctions = {
   Cell({ value }) {
     const element = React.createElement;
-    const { text, badges, href, faint } = value;
+    const { text, note, badges, href, faint } = value;
+    const words = element(href ? "a" : "span", { href, tabIndex: href && -1, className: faint ? "muted" : null }, text);
     return element(
       "span",
-      { className: "cell", title: text },
+      { className: "cell", title: note ? `${text}\n${note}` : text },
       ...badges.map(([label, tone]) => element("span", { className: `badge ${tone}` }, label)),
-      element(href ? "a" : "span", { href, tabIndex: -1, className: faint ? "muted" : null }, text),
+      element("span", { className: note ? "noted" : "words" }, words, note && element("small", null, note)),
     );
   },
 };

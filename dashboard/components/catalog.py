@@ -10,15 +10,13 @@ from forewarn.service.fleet import FlightSummary, Totals
 from forewarn.service.views import counted
 
 _COLUMNS = [
-    column("concern", "Concern", 124),
-    column("flight", "Flight", 190, grow=2),
-    column("finding", "Worst finding", 250, grow=6),
-    column("episodes", "Episodes", 82, numeric=True),
-    column("plan", "Plan", 108),
-    column("type", "Type", 90, grow=2),
-    column("aircraft", "Aircraft", 84, grow=1),
-    column("date", "Flown", 136),
-    column("airborne", "Airborne", 92, numeric=True),
+    column("concern", "Concern", 122),
+    column("flight", "Flight", 250, grow=3),
+    column("finding", "Worst finding", 300, grow=5),
+    column("episodes", "Episodes", 86, numeric=True),
+    column("plan", "Plan", 112),
+    column("date", "Flown", 128),
+    column("airborne", "Airborne", 94, numeric=True),
 ]
 
 
@@ -57,25 +55,23 @@ def fleet_stats(sums: Totals) -> ui.Child:
 def _row(flight: FlightSummary) -> Row:
     address = f"/flights/{flight.id}"
     episodes = flight.episode_count
-    doubt: dict[str, ui.Tone] = {"?": "unknown"} if flight.date_doubtful else {}
+    aircraft = " · ".join(filter(None, (flight.type, flight.aircraft)))
+    day, _, time = moment(flight.flown_at).partition(" ")
     return {
         "id": str(flight.id),
         "href": address,
         "concern": _concern(flight),
-        "flight": cell(
-            flight.source,
-            href=address,
-            badges={"Simulated": "simulated"} if flight.simulated else None,
-        ),
+        "flight": cell(flight.source, href=address, note=aircraft),
         "finding": _finding(flight),
-        "episodes": cell(
-            UNKNOWN if episodes is None else str(episodes),
-            order=-1 if episodes is None else episodes,
-        ),
+        "episodes": cell(UNKNOWN, order=-1)
+        if episodes is None
+        else cell(str(episodes), order=episodes),
         "plan": cell(flight.plan or UNKNOWN),
-        "type": cell(flight.type),
-        "aircraft": cell(flight.aircraft or UNKNOWN),
-        "date": cell(moment(flight.flown_at), badges=doubt),
+        "date": cell(
+            day,
+            order=f"{day} {time}" if time else "",
+            note=f"{time}, doubtful" if flight.date_doubtful else time,
+        ),
         "airborne": cell(duration(flight.airborne_s), order=flight.airborne_s),
     }
 

@@ -37,7 +37,7 @@ def row_labels(view: FlightView) -> list[html.Div]:
 
     labels = []
     if view.scores:
-        title = html.H3("Global score (× baseline)")
+        title = html.H3("Global score (×\N{NO-BREAK SPACE}baseline)")
         labels += [beside(_SCORE_HEIGHT, title, readout("score")), beside(_heat_height(view))]
     for name in view.trace_rows:
         channel = view.channels[name]

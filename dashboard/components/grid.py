@@ -16,10 +16,11 @@ def cell(
     badges: dict[str, Tone] | None = None,
     href: str | None = None,
     faint: bool = False,
+    note: str | None = None,
 ) -> Row:
-    """Badges, then text. It sorts by `order`, or else by its text."""
+    """Badges, then text, with a note beneath. It sorts by `order`, or else by its text."""
     shown = {"text": text, "badges": list((badges or {}).items()), "href": href, "faint": faint}
-    return shown | {"order": text.casefold() if order is None else order}
+    return shown | {"note": note, "order": text.casefold() if order is None else order}
 
 
 def column(field: str, title: str, width: int, *, grow: int = 0, numeric: bool = False) -> Row:
@@ -33,7 +34,7 @@ def grid(id: str, columns: list[Row], rows: list[Row], *, selectable: bool = Fal
     """A row has a `cell` for each column, a unique text `id`, and an `href` to open."""
     options: Row = {
         "domLayout": "autoHeight",
-        "rowHeight": 36,
+        "rowHeight": 44,
         "headerHeight": 34,
         "animateRows": False,
         "pagination": True,

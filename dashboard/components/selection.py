@@ -73,7 +73,10 @@ def _relabel(
     if not (type_name or plan):
         raise ForewarnError("Give a new type, a new plan or both.")
     relabel(
-        workspace(), [int(row["id"]) for row in selected], type_name=type_name or None, plan=plan or None
+        workspace(),
+        [int(row["id"]) for row in selected],
+        type_name=type_name or None,
+        plan=plan or None,
     )
     notify(f"Relabelled {counted(len(selected), 'flight')}.")
     return refreshed()

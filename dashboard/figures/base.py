@@ -52,6 +52,7 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
     return {
         "title": {"text": plain(title), "standoff": 8, "font": {"size": 11}},
         "zeroline": False,
+        "ticks": "",
         "fixedrange": True,
         "automargin": True,
         "separatethousands": True,

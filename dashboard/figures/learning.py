@@ -51,7 +51,7 @@ def error_histograms(errors: Sequence[ErrorDistribution]) -> Figure:
     for index, error in enumerate(errors):
         row, column = divmod(index, _HISTOGRAMS_ACROSS)
         suffix = str(index + 1) if index else ""
-        across = [(column + edge) / _HISTOGRAMS_ACROSS for edge in (0.12, 0.98)]
+        across = [(column + edge) / _HISTOGRAMS_ACROSS for edge in (0.16, 0.94)]
         top = 1 - (row * _HISTOGRAM_HEIGHT + _HISTOGRAM_TITLE) / height
         bottom = 1 - ((row + 1) * _HISTOGRAM_HEIGHT - _HISTOGRAM_TICKS) / height
         sigmas = {"tickvals": [-6, -3, 0, 3, 6], "ticktext": ["−6σ", "−3σ", "0", "3σ", "6σ"]}

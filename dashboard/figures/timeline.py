@@ -150,8 +150,6 @@ def _selection(finding: Finding) -> list[dict[str, Any]]:
     span = {"type": "rect", "x0": finding.start_s, "x1": finding.end_s}
     raised = {"type": "line", "x0": finding.raised_s, "x1": finding.raised_s, "layer": "above"}
     return [
-        tall
-        | span
-        | {"fillcolor": faded(colour, 0.06), "line": {"width": 1, "color": faded(colour, 0.4)}},
+        tall | span | {"line": {"width": 1, "color": faded(colour, 0.45)}},
         tall | raised | {"line": {"color": colour, "width": 1.5, "dash": "dot"}},
     ]

@@ -14,7 +14,7 @@ from forewarn.engine.precursors.scores import Scores
 
 Row = tuple[list[Trace], dict[str, Any]]  # its traces and its y axis
 
-_VIOLATION = faded(base.SEVERITY["medium"], 0.26)
+_VIOLATION = faded(base.SEVERITY["medium"], 0.2)
 _SCORE_FLOOR = 0.03
 
 
@@ -33,10 +33,11 @@ def variable_row(name: str, channel: Channel | None, scores: Scores | None, wind
     scored = scores if scores and name in scores.variables else None
     if scored:
         column = scored.variables.index(name)
-        lower, upper, area = _baseline(scored, column, window)
-        drawn += [lower, upper]
+        area, usual_band = _baseline(scored, column, window)
         traces.append(area)
         draw(_each_second(scored, scored.expected[:, column]), "Expected", base.EXPECTED, 1.3)
+        # The band can open very wide where the model is unsure, and must not flatten the lines.
+        drawn += [drawn[0] - usual_band, drawn[0] + usual_band]
     if channel:
         # Where the model saw a smoothed second, that is the line to hold against the band.
         colour, width = (faded(base.RECORDED, 0.4), 1.0) if scored else (base.RECORDED, 1.4)
@@ -90,14 +91,17 @@ def _each_second(scores: Scores, values: Singles) -> Channel:
     return Channel(scores.time_s, values.astype(np.float64), 1.0)
 
 
-def _baseline(scores: Scores, column: int, window: Window) -> tuple[Floats, Floats, Trace]:
+def _baseline(scores: Scores, column: int, window: Window) -> tuple[Trace, float]:
+    """Its area, and its usual half-width."""
     inside = visible(scores.time_s, window)
     expected, band = scores.expected[inside, column], scores.band[inside, column]
     starts = columns_of(len(expected), COLUMNS)
     lower = np.fmin.reduceat(expected - band, starts).astype(np.float64)
     upper = np.fmax.reduceat(expected + band, starts).astype(np.float64)
     time_s = np.add.reduceat(scores.time_s[inside], starts) / np.diff(starts, append=len(expected))
-    return lower, upper, base.band(time_s, lower, upper, faded(base.EXPECTED, 0.2), name="Band")
+    known = band[np.isfinite(band)]
+    area = base.band(time_s, lower, upper, faded(base.EXPECTED, 0.2), name="Band")
+    return area, float(np.median(known)) if known.size else 0
 
 
 def _limits(drawn: list[Floats], decimals: int) -> tuple[float, float]:

@@ -200,8 +200,12 @@ keep_in_url(
     clock=Input("flight-clock", "value"),
     all=Input("flight-all", "value"),
 )
+# Dash runs a callback as its page appears only if it has an output.
 run_in_browser(
-    "(frame) => forewarn.flight.drawn(frame)", Input("flight-frame", "data"), at_load=True
+    "(frame) => { forewarn.flight.drawn(frame); return true; }",
+    Output("flight-charts", "data-ready"),
+    Input("flight-frame", "data"),
+    at_load=True,
 )
 for _chart in ("flight-overview", "flight-rows"):
     run_in_browser("(change) => forewarn.flight.dragged(change)", Input(_chart, "relayoutData"))

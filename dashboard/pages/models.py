@@ -115,7 +115,7 @@ def _evaluation(_query: Query, model_id: int | None = None) -> ui.Child:
         ),
         None,
     )
-    note = "Each flight is held out in turn and scored by a model trained on the others, first as it is and then with faults planted in it. Ranges are 95% intervals."
+    note = "Flights are held out in turn and scored by a model trained on the others, first as it is and then with faults planted in it. Ranges are 95% intervals."
     if made:
         note += f" Run on {moment(made.created_at)} UTC, with {counted(len(made.result.flights), 'flight')}."
     if model.simulated:

@@ -28,12 +28,12 @@ from forewarn.dashboard.wording import METHODS, label
 from forewarn.engine.flight.phases import PHASES
 from forewarn.engine.precursors.card import Method
 from forewarn.service.editing import rename_type
-from forewarn.service.findings import analysed_methods
 from forewarn.service.fleet import list_flights, totals
 from forewarn.service.groups import Group, GroupSummary, get_type, list_groups
 from forewarn.service.plans import (
     MAX_BAND_FLIGHTS,
     band_variables,
+    count_analysed,
     count_findings,
     percentile_bands,
 )
@@ -184,18 +184,14 @@ def _by_phase(group: Group, query: Query) -> ui.Child:
         for name, total in sums.most_common()
     ]
     headers = ["Variable", *((phase or "unknown").capitalize() for phase in phases), "All"]
-    table = ui.table(headers, rows[:_MOST_VARIABLES], numeric=range(1, len(headers)))
-    rest = rows[_MOST_VARIABLES:]
-    return [
-        table,
-        ui.details(f"{len(rest)} more", ui.table(headers, rest, numeric=range(1, len(headers))))
-        if rest
-        else None,
-    ]
+    numeric = range(1, len(headers))
+    first, rest = rows[:_MOST_VARIABLES], rows[_MOST_VARIABLES:]
+    more = ui.details(f"{len(rest)} more", ui.table(headers, rest, numeric)) if rest else None
+    return ui.stack(ui.table(headers, first, numeric), more)
 
 
 def _why_none(group: Group, method: Method) -> str:
-    analysed = sum(method in analysed_methods(workspace(), f.id) for f in list_flights(workspace(), group.filter))
+    analysed = count_analysed(workspace(), group, method)
     if not analysed:
         return f"None of these flights has been analysed with the {METHODS[method].lower()} method."
     return f"No finding stands in the {counted(analysed, 'flight')} analysed with this method."
