@@ -5,7 +5,7 @@ import sys
 import typer
 
 from forewarn.cli import analyse, catalog, importing, serve, training
-from forewarn.cli.options import WorkspaceOption, opened_workspaces
+from forewarn.cli.options import FirstWorkspaceOption, opened_workspaces
 from forewarn.cli.output import complain
 
 _HELP = ["--help", "-h"]
@@ -19,7 +19,7 @@ app = typer.Typer(
 
 
 @app.callback()
-def forewarn(folder: WorkspaceOption = None) -> None:
+def forewarn(folder: FirstWorkspaceOption = None) -> None:
     """Find where a flight left normal behaviour, in which variables, and how early.
 
     With no command, serve the dashboard.

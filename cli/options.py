@@ -8,13 +8,21 @@ import typer
 if TYPE_CHECKING:
     from forewarn.service.workspace import Workspace
 
+_WORKSPACE_HELP = (
+    "Where flights and models are kept.  [default: FOREWARN_WORKSPACE, else your data directory]"
+)
 WorkspaceOption = Annotated[
+    Path | None, typer.Option("--workspace", metavar="FOLDER", help=_WORKSPACE_HELP)
+]
+# Only the one before the command reads the environment, or that would override it.
+FirstWorkspaceOption = Annotated[
     Path | None,
     typer.Option(
         "--workspace",
         metavar="FOLDER",
-        help="Where flights and models are kept.  "
-        "[default: FOREWARN_WORKSPACE, else your data directory]",
+        help=_WORKSPACE_HELP,
+        envvar="FOREWARN_WORKSPACE",
+        show_envvar=False,
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
@@ -43,12 +51,7 @@ def open_workspace(
     """`--workspace` after the command, else before it, else the setting."""
     from forewarn.service.workspace import Workspace
 
-    folder = folder or context.find_root().params.get("folder")
-    if folder is None:
-        from forewarn.service.settings import read_settings
-
-        folder = read_settings().workspace
-    workspace = Workspace(folder, watched=watched)
+    workspace = Workspace(folder or context.find_root().params["folder"], watched=watched)
     opened_workspaces.append(workspace.root)
     context.call_on_close(workspace.catalog.close)
     return workspace

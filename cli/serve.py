@@ -13,19 +13,18 @@ from forewarn.cli.options import WorkspaceOption, open_workspace
 def serve(
     context: typer.Context,
     host: Annotated[
-        str | None,
-        typer.Option(help="The address to listen on.  [default: FOREWARN_HOST, else 127.0.0.1]"),
-    ] = None,
+        str, typer.Option(envvar="FOREWARN_HOST", help="The address to listen on.")
+    ] = "127.0.0.1",
     port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, help="[default: FOREWARN_PORT, else 8050]"),
-    ] = None,
+        int, typer.Option(envvar="FOREWARN_PORT", min=0, max=65535, help="0 takes a free one.")
+    ] = 8050,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Open no browser.")] = False,
     watch: Annotated[
         Path | None,
         typer.Option(
             metavar="FOLDER",
-            help="Import and analyse each file that arrives here.  [default: FOREWARN_WATCH]",
+            envvar="FOREWARN_WATCH",
+            help="Import and analyse each file that arrives here.",
         ),
     ] = None,
     folder: WorkspaceOption = None,
@@ -33,11 +32,8 @@ def serve(
     """Serve the dashboard."""
     from forewarn.dashboard.server import serve as serve_pages
     from forewarn.service.background import background
-    from forewarn.service.settings import read_settings
 
-    settings = read_settings()
-    workspace = open_workspace(context, folder, watched=watch or settings.watch)
+    workspace = open_workspace(context, folder, watched=watch)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with background(workspace), suppress(KeyboardInterrupt):
-        port = settings.port if port is None else port
-        serve_pages(workspace, host or settings.host, port, not no_browser)
+        serve_pages(workspace, host, port, not no_browser)

@@ -17,11 +17,8 @@ from forewarn.engine.errors import ForewarnError
 _INDEX = b"forewarn"
 
 
-def write_arrays(path: Path, arrays: Sequence[NDArray[Any]], index: Any, *, repeats: bool) -> None:
-    """The arrays share one type. `index` is JSON that says which is which.
-
-    `repeats` is for recorded values, which come in steps and so take little room as a dictionary.
-    """
+def write_arrays(path: Path, arrays: Sequence[NDArray[Any]], index: Any) -> None:
+    """The arrays are floats of one size. `index` is JSON that says which is which."""
     kind = pa.from_numpy_dtype(arrays[0].dtype)
     schema = pa.schema([pa.field("value", kind, nullable=False)])
     with (
@@ -30,8 +27,8 @@ def write_arrays(path: Path, arrays: Sequence[NDArray[Any]], index: Any, *, repe
             partial,
             schema,
             compression="zstd",
-            use_dictionary=repeats,
-            use_byte_stream_split=not repeats,
+            use_dictionary=False,
+            use_byte_stream_split=True,
             write_statistics=False,
             write_page_checksum=True,
             store_schema=False,

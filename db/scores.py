@@ -13,7 +13,7 @@ def write_scores(path: Path, scores: Scores) -> None:
     # A variable at a time, since neighbours in time compress better than neighbours in a row.
     arrays = [np.asarray(a.T, np.float32) for a in (*matrices, scores.global_score)]
     first_s = float(scores.time_s[0]) if scores.time_s.size else 0.0
-    write_arrays(path, arrays, {"first_s": first_s, "variables": scores.variables}, repeats=False)
+    write_arrays(path, arrays, {"first_s": first_s, "variables": scores.variables})
 
 
 def read_scores(path: Path) -> Scores:

@@ -56,7 +56,7 @@ def write_signals(path: Path, channels: Channels) -> None:
         }
         for name, channel in channels.items()
     }
-    write_arrays(path, arrays, index, repeats=True)
+    write_arrays(path, arrays, index)
 
 
 def read_signals(path: Path, names: Collection[str] | None = None) -> dict[str, Channel]:

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from platformdirs import user_data_path
+
 from forewarn.db.catalog import Catalog
 from forewarn.db.store import Store, new_key
 from forewarn.engine.errors import ForewarnError
@@ -10,7 +12,9 @@ from forewarn.engine.errors import ForewarnError
 class Workspace:
     """Made if it is not there yet. Threads may share one, and processes may each open their own."""
 
-    def __init__(self, root: Path | str, *, watched: Path | None = None) -> None:
+    def __init__(self, root: Path | str | None = None, *, watched: Path | None = None) -> None:
+        """By default, in the user's data directory."""
+        root = root or user_data_path("forewarn", appauthor=False)
         self.root = Path(root).expanduser().resolve()
         # The folder whose files the server imports.
         self.watched = watched.expanduser().resolve() if watched else None

@@ -11,7 +11,6 @@ import typer
 from filelock import FileLock, Timeout
 
 from forewarn.cli.main import app, with_command
-from forewarn.service.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 FLIGHT = {"id", "source", "type", "origin", "destination", "liftoff_s", "touchdown_s", "airborne_s"}
@@ -130,12 +129,13 @@ def test_every_command_option_and_setting_is_documented():
     manual = (ROOT / "docs" / "commands.md").read_text()
     general, *rest = re.split(r"^### ", manual, flags=re.MULTILINE)
     sections = {section.split()[0]: section for section in rest}
-    commands = typer.main.get_command(app).commands
+    root = typer.main.get_command(app)
+    commands = root.commands
     assert sections.keys() == commands.keys()
     for name, command in commands.items():
         options = {parameter.opts[0] for parameter in command.params if parameter.opts[0][0] == "-"}
         documented = {*re.findall(r"--[a-z-]+", sections[name]), "--workspace", "--json"}
         assert options <= documented, name
-    assert {f"FOREWARN_{name.upper()}" for name in Settings.model_fields} == {
-        *re.findall(r"FOREWARN_[A-Z_]+", general)
-    }
+    everything = [*root.params, *(one for command in commands.values() for one in command.params)]
+    settings = {parameter.envvar for parameter in everything if parameter.envvar}
+    assert settings == {*re.findall(r"FOREWARN_[A-Z_]+", general)}
