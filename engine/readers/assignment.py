@@ -1,7 +1,9 @@
 """Turns a file's columns into channels under the names and units of the variables table."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from forewarn.engine.flight.channel import Channel
 from forewarn.engine.flight.variables import describe, lookup
 from forewarn.engine.readers import units
 from forewarn.engine.readers.dialect import Rule
+from forewarn.engine.readers.names import Match
 from forewarn.engine.readers.runs import runs
 
 MARKER = "the recorder's invalid marker"
@@ -28,11 +31,16 @@ class Assignment:
     sign: float = 1.0
     offset: float = 0.0  # in the variable's unit
 
+    @classmethod
+    def of(cls, variable: str, match: Match, stated_unit: str = "") -> Self:
+        rule = match.rule
+        unit = stated_unit or match.unit or rule.unit or ""
+        return cls(variable, match.columns, unit, rule, rule.sign, rule.offset)
+
     def convert(self, values: Floats) -> Floats:
         variable = describe(self.variable)
         if variable.kind == "state":
-            inverted = bool(self.rule and self.rule.inverted) != (self.sign < 0)
-            return np.where(np.isnan(values), np.nan, (values != 0) != inverted)
+            return np.where(np.isnan(values), np.nan, (values != 0) != (self.sign < 0))
         if self.rule and self.rule.curve:
             return np.asarray(np.interp(values, *np.transpose(self.rule.curve)))
         scale, offset = units.conversion(self.unit, variable.unit) or (1.0, 0.0)
@@ -49,9 +57,14 @@ def assemble(assignment: Assignment, column: Callable[[int], Channel]) -> Channe
     """The variable's channel, with the recorder's markers masked."""
     rule = assignment.rule
     parts = [column(index) for index in assignment.columns]
+    if describe(assignment.variable).kind == "state":  # any one switch saying yes is enough
+        parts = [replace(part, values=assignment.convert(part.values)) for part in parts]
+        assignment = replace(assignment, sign=1)
     recorded = parts[0] if len(parts) == 1 else _combine(parts, rule.combine if rule else None)
     unit = describe(assignment.variable).unit
-    channel = replace(recorded, values=assignment.convert(recorded.values), unit=unit)
+    masked = tuple(replace(mask, raw=assignment.convert(mask.raw)) for mask in recorded.masked)
+    values = assignment.convert(recorded.values)
+    channel = Channel(recorded.time_s, values, recorded.rate_hz, unit, recorded.source, masked)
     if rule is None:
         return channel
     for marker in rule.invalid:
@@ -63,17 +76,24 @@ def assemble(assignment: Assignment, column: Callable[[int], Channel]) -> Channe
 
 def _combine(parts: Sequence[Channel], how: str | None) -> Channel:
     first = parts[0]
-    rows = np.array([held(part, first.time_s) for part in parts])
+    time_s = first.time_s
+    if any(part.time_s is not time_s for part in parts):
+        time_s = np.unique(np.concatenate([part.time_s for part in parts]))
+    rows = np.array([held(part, time_s) for part in parts])
     values = rows.sum(axis=0) if how == "sum" else np.fmax.reduce(rows)
-    return replace(first, values=values, source=", ".join(part.source for part in parts))
+    source = ", ".join(part.source for part in parts)
+    return Channel(time_s, values, first.rate_hz, first.unit, source)
 
 
-def held(channel: Channel, time_s: Floats) -> Floats:
-    """The latest sample at each of those times."""
+def held(channel: Channel, time_s: Floats, longest_s: float = math.inf) -> Floats:
+    """The latest sample at each of those times, unless it is older than `longest_s`."""
     if channel.time_s is time_s:
         return channel.values
-    latest = channel.time_s.searchsorted(time_s, "right")
-    return np.concatenate(([np.nan], channel.values))[latest]
+    latest = channel.time_s.searchsorted(time_s, "right") - 1
+    if not channel.values.size:
+        return np.full(len(time_s), np.nan)
+    fresh = (latest >= 0) & (time_s - channel.time_s[latest] <= longest_s)
+    return np.where(fresh, channel.values[latest], np.nan)
 
 
 def _brief(where: Bools) -> Bools:
@@ -83,11 +103,16 @@ def _brief(where: Bools) -> Bools:
     return brief
 
 
-def own_name(name: str, taken: set[str]) -> str:
+def own_name(name: str, taken: Container[str]) -> str:
     """A name for a column that is no variable, which no detector can take for one."""
-    unique = base = f"{name} (as recorded)" if lookup(name) or name == "airborne" else name
-    copy = 1
+    return unique_name(
+        f"{name} (as recorded)" if lookup(name) or name == "airborne" else name, taken
+    )
+
+
+def unique_name(name: str, taken: Container[str]) -> str:
+    unique, copy = name, 1
     while unique in taken:
         copy += 1
-        unique = f"{base} ({copy})"
+        unique = f"{name} ({copy})"
     return unique

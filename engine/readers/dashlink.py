@@ -12,10 +12,12 @@ from forewarn.engine.arrays import Floats
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.channel import Channel
 from forewarn.engine.flight.recording import Note, Recording
+from forewarn.engine.flight.variables import lookup
 from forewarn.engine.readers import limits
 from forewarn.engine.readers.assignment import Assignment, assemble, held, own_name
-from forewarn.engine.readers.dialect import load_dialect, match_columns
+from forewarn.engine.readers.dialect import load_dialect
 from forewarn.engine.readers.matlab import MatFile
+from forewarn.engine.readers.names import match_columns
 
 if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile
@@ -29,6 +31,15 @@ _WOW_DELAY_S = 6
 
 def recognises(names: Collection[str]) -> bool:
     return set(load_dialect("dashlink").settings["signature"]) <= set(names)
+
+
+def is_conversion(file: "ParquetFile") -> bool:
+    """Whether a Parquet file has DASHlink's parameters on a grid of 16 rows a second."""
+    names = file.schema_arrow.names
+    if not recognises(names) or "time" not in names:
+        return False
+    time_s = file.read(["time"], use_threads=False).column(0).to_numpy()
+    return bool(np.array_equal(time_s, np.arange(len(time_s)) / _GRID_HZ))
 
 
 def read_mat(name: str, data: bytes, variables: Collection[str] | None) -> Recording:
@@ -86,10 +97,12 @@ def _recording(
     notes = []
     used: set[str] = set()
     for variable, (match, *_) in match_columns(dialect, tuple(mnemonics)).items():
+        if not lookup(variable):
+            continue
         if len(match.columns) == 1 and not match.rule.curve and variable != "on_ground":
             used.add(mnemonics[match.columns[0]])
         if variables is None or variable in variables:
-            assignment = Assignment(variable, match.columns, match.rule.unit or "", match.rule)
+            assignment = Assignment.of(variable, match)
             channels[variable] = assemble(assignment, lambda at: parameter(mnemonics[at]))
     if "on_ground" in channels and set(_GROUND_EVIDENCE) <= set(mnemonics):
         channels["on_ground"] = _on_ground(channels["on_ground"], *map(parameter, _GROUND_EVIDENCE))
@@ -98,7 +111,7 @@ def _recording(
         notes.append(Note("assumed", text, "flap"))
     for mnemonic in mnemonics:
         if mnemonic not in used and (variables is None or mnemonic in variables):
-            channels[own_name(mnemonic, set(channels))] = parameter(mnemonic)
+            channels[own_name(mnemonic, channels)] = parameter(mnemonic)
     has_clock = set(_CLOCK) <= set(mnemonics)
     return Recording(
         name,

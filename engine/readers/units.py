@@ -33,11 +33,26 @@ def _squeeze(unit: str) -> str:
     return re.sub(r"[\s_.^*()\[\]#]", "", unit.replace(" per ", "/"))
 
 
+@cache
+def _every_spelling() -> frozenset[str]:
+    return frozenset(spelling for target in _families() for spelling in _spellings(target))
+
+
+@lru_cache(maxsize=4096)
+def is_unit(text: str) -> bool:
+    return _squeeze(text) in _every_spelling()
+
+
+def is_volume(unit: str, target: str) -> bool:
+    return usual(unit, target) in ("gal", "L", "gal/h", "L/h")
+
+
 def choices(target: str) -> list[str]:
     """The usual units of a variable that is kept in `target`."""
     return list(_families().get(target, [target]))
 
 
+@lru_cache(maxsize=4096)
 def usual(unit: str, target: str) -> str | None:
     """The one of `choices` that `unit` spells."""
     return _spellings(target).get(_squeeze(unit))
@@ -50,7 +65,7 @@ def conversion(unit: str, target: str) -> tuple[float, float] | None:
         return 1.0, 0.0
     if name := usual(unit, target):
         return _families()[target][name]
-    return _pint_conversion(unit, target)
+    return None if is_unit(unit) or not target else _pint_conversion(unit, target)
 
 
 def _pint_conversion(unit: str, target: str) -> tuple[float, float] | None:

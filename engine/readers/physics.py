@@ -1,0 +1,81 @@
+"""What flight physics says about the scale of one signal, given others.
+
+Every series is on the same grid of whole seconds, with NaN in its gaps. A factor is what the
+recorded numbers must be multiplied by to give the variable's unit, or None without evidence.
+"""
+
+import numpy as np
+
+from forewarn.engine.arrays import Bools, Floats
+
+_G_KT_PER_S = 19.06
+_KT_IN_FPM = 101.27
+_SPAN_S = 10
+_FEWEST_SECONDS = 20
+
+
+def level(values: Floats) -> float | None:
+    known = values[~np.isnan(values)]
+    return float(np.median(known)) if known.size else None
+
+
+def reach(values: Floats) -> float:
+    """The largest size, short of a few spikes."""
+    known = np.abs(values[~np.isnan(values)])
+    return float(np.quantile(known, 0.995, method="lower")) if known.size else 0.0
+
+
+def ratio(expected: Floats, recorded: Floats, telling: Bools) -> float | None:
+    telling = telling & ~np.isnan(expected) & ~np.isnan(recorded) & (recorded != 0)
+    if np.count_nonzero(telling) < _FEWEST_SECONDS:
+        return None
+    return float(np.median(expected[telling] / recorded[telling]))
+
+
+def rate(values: Floats, *, wraps: bool = False) -> Floats:
+    """Change per second, over a span that evens out a recorder's resolution."""
+    change = np.full(len(values), np.nan)
+    if len(values) > _SPAN_S:
+        change[_SPAN_S // 2 : -_SPAN_S // 2] = values[_SPAN_S:] - values[:-_SPAN_S]
+    return ((change + 180) % 360 - 180 if wraps else change) / _SPAN_S
+
+
+def speed_from_position(latitude: Floats, longitude: Floats) -> Floats:
+    east = rate(longitude, wraps=True) * np.cos(np.radians(latitude))
+    return np.asarray(np.hypot(rate(latitude), east) * 60 * 3600)
+
+
+def speed_from_turns(roll: Floats, heading: Floats) -> Floats:
+    """True airspeed in balanced turns, and NaN elsewhere."""
+    turn = np.radians(rate(heading, wraps=True))
+    steady = (np.abs(roll) > 10) & (np.abs(rate(roll)) < 0.5) & (turn * roll > 0.05)
+    return np.where(
+        steady, _G_KT_PER_S * np.tan(np.radians(roll)) / np.where(steady, turn, 1), np.nan
+    )
+
+
+def bank_from_turns(speed: Floats, heading: Floats) -> Floats:
+    return np.degrees(np.arctan(speed * np.radians(rate(heading, wraps=True)) / _G_KT_PER_S))
+
+
+def indicated_share(altitude: Floats) -> Floats:
+    """Indicated over true airspeed, in the standard atmosphere."""
+    height = np.nan_to_num(altitude).clip(0, 50_000)
+    return np.asarray((1 - 6.876e-6 * height) ** 2.128)
+
+
+def pitch_gain(pitch: Floats, altitude: Floats, airspeed: Floats) -> float | None:
+    """Degrees of pitch for each degree of flight path, between climbs and descents at one speed.
+
+    At the same airspeed the angle of attack is much the same, so a sound pitch gives about 1.
+    """
+    speed = airspeed / indicated_share(altitude)
+    path = np.degrees(rate(altitude) * 60 / (np.maximum(speed, 1) * _KT_IN_FPM))
+    # Near the top of the speed range, where flaps are up.
+    clean = (airspeed > 0.75 * reach(airspeed)) & (airspeed > 40) & ~np.isnan(pitch + path)
+    if np.count_nonzero(clean & (np.abs(path) > 2)) < 120:
+        return None
+    terms = np.column_stack((path, (reach(airspeed) / np.maximum(airspeed, 1)) ** 2, speed**0))
+    fit = np.linalg.lstsq(terms[clean], pitch[clean])[0]
+    explained = np.corrcoef(terms[clean] @ fit, pitch[clean])[0, 1] if pitch[clean].std() else 0
+    return float(fit[0]) if explained > 0.9 else None

@@ -1,0 +1,95 @@
+"""Tables whose cells have types already: Parquet and JSON."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from forewarn.engine.errors import ForewarnError
+from forewarn.engine.readers import limits
+from forewarn.engine.readers.cells import Column, Table
+from forewarn.engine.readers.header import make_headings
+
+_NO_TABLE = "it is JSON, but holds no table: neither a list of rows nor a list for each column"
+
+
+def from_arrow(table: pa.Table) -> Table:
+    while any(pa.types.is_struct(field.type) for field in table.schema):
+        table = table.flatten()
+    kept = [at for at, field in enumerate(table.schema) if _is_plain(field.type)]
+    if not kept:
+        raise ForewarnError("it has no column of numbers")
+    headings, notes = make_headings([table.column_names[at] for at in kept])
+    columns = [
+        Column(heading.header, heading.name, heading.unit, _cells(table.column(at)))
+        for heading, at in zip(headings, kept, strict=True)
+    ]
+    return Table(columns, notes=notes)
+
+
+def _is_plain(kind: pa.DataType) -> bool:
+    return not (pa.types.is_nested(kind) or "binary" in str(kind))
+
+
+def _cells(column: pa.ChunkedArray) -> pa.Array:
+    cells, kind = column.combine_chunks(), column.type
+    if pa.types.is_duration(kind):
+        nanoseconds = cells.cast(pa.duration("ns")).cast(pa.int64())
+        return pc.divide(nanoseconds.cast(pa.float64(), safe=False), 1e9)
+    is_text = pa.types.is_temporal(kind) or "string" in str(kind)
+    return cells.cast(pa.string() if is_text else pa.float64(), safe=False)
+
+
+def read_json(text: str | bytes) -> Table:
+    try:
+        document = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        try:
+            document = [orjson.loads(line) for line in text.splitlines() if line.strip()]
+        except orjson.JSONDecodeError:
+            raise ForewarnError(f"it is damaged JSON ({error})") from error
+    return from_rows(document)
+
+
+def from_rows(document: Any) -> Table:
+    columns = _columns(document)
+    if not columns or len({len(values) for values in columns.values()}) > 1:
+        raise ForewarnError(_NO_TABLE)
+    return from_arrow(pa.table({name: _array(values) for name, values in columns.items()}))
+
+
+def _columns(document: Any) -> dict[str, Sequence[Any]]:
+    """The layouts that pandas writes, and a list of rows inside an envelope."""
+    if isinstance(document, list):
+        rows = [row for row in document if isinstance(row, dict)]
+        names = dict.fromkeys(name for row in rows for name in row)
+        limits.check_columns(len(names))
+        return {name: [row.get(name) for row in rows] for name in names}
+    if not isinstance(document, dict):
+        return {}
+    if isinstance(names := document.get("columns"), list) and "data" in document:
+        rows = [row for row in document["data"] or () if isinstance(row, list)]
+        return dict(zip(map(str, names), zip(*rows, strict=False), strict=False))
+    if lists := {name: value for name, value in document.items() if isinstance(value, list)}:
+        longest = max(lists.values(), key=len)
+        if longest and isinstance(longest[0], dict):
+            return _columns(longest)
+        return {name: values for name, values in lists.items() if len(values) == len(longest)}
+    parts = {name: value for name, value in document.items() if isinstance(value, dict)}
+    if not parts or all(map(str.isdigit, parts)):
+        return _columns(list(parts.values()))
+    labels = max(parts.values(), key=len).keys()
+    limits.check_columns(len(parts))
+    return {
+        name: list(part.values() if list(part) == list(labels) else map(part.get, labels))
+        for name, part in parts.items()
+    }
+
+
+def _array(values: Sequence[Any]) -> pa.Array:
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError):  # numbers and text in one column
+        return pa.array([None if value in (None, "") else str(value) for value in values])
