@@ -62,23 +62,20 @@ def _gravity(episode: Episode) -> tuple[bool, int, bool, float]:
 def _coverage(analysis: StoredAnalysis, found: bool) -> ui.Child:
     """What silence is worth: it holds only for the checks that ran."""
     ran = sum(check.assessed for check in analysis.coverage)
-    precursors = any(check.assessed for check in analysis.coverage if check.check == CHECK)
+    precursors = next(check for check in analysis.coverage if check.check == CHECK)
     address = url(f"/flights/{analysis.flight_id}/quality", method=analysis.method)
-    checks = ui.link(f"{ran} of {counted(len(analysis.coverage), 'check')}", address)
+    checks = [
+        ui.link(f"{ran} of {counted(len(analysis.coverage), 'check')}", address),
+        " could run. ",
+    ]
     if not ran:
-        return ui.callout([html.Strong("Not assessed. "), checks, " could run."], tone="unknown")
-    lead = (
-        []
-        if found
-        else [html.Strong("Nothing found" if precursors else "No rule was broken"), ". "]
-    )
-    if not precursors:
-        return ui.callout(
-            [*lead, "Precursors were not assessed: ", checks, " ran."], tone="unknown"
-        )
+        return ui.callout([html.Strong("Not assessed. "), precursors.reason], tone="unknown")
+    if not precursors.assessed:
+        lead = "Precursors not assessed. " if found else "No rule broken, precursors not assessed. "
+        return ui.callout([html.Strong(lead), *checks, precursors.reason], tone="unknown")
     if not found:
-        return ui.callout([*lead, checks, " ran."], tone="good")
-    return html.P([checks, " ran."], className="muted")
+        return ui.callout([html.Strong("Nothing found. "), *checks, precursors.reason], tone="good")
+    return html.P([*checks, precursors.reason], className="muted")
 
 
 def _episode(episode: Episode, clock: Clock) -> html.Article:

@@ -31,6 +31,7 @@ from forewarn.service.import_reports import list_reports
 from forewarn.service.jobs import list_jobs, submit
 from forewarn.service.mapping import list_pending
 from forewarn.service.tasks import AnalyseTask, DemoTask
+from forewarn.service.training_sets import ENOUGH_FLIGHTS
 from forewarn.service.views import counted
 
 _FINDINGS = {"high": "High severity", "medium": "Medium or high", "low": "Any finding"}
@@ -214,14 +215,22 @@ def _totals(query: Query) -> ui.Child:
     where = _filter(query)
     whole = totals(workspace(), FlightFilter(simulated=where.simulated))
     waiting = whole.not_analysed + whole.out_of_date
-    prompt = None
-    if waiting and not list_jobs(workspace(), active_only=True):
+    parts = [fleet_stats(totals(workspace(), where))]
+    if list_jobs(workspace(), active_only=True):
+        return parts
+    if waiting:
         text = f"{counted(waiting, 'flight')} not analysed with the present models and rules."
         analyse = button(
             "Analyse", analyse_outstanding, look="primary", simulated=bool(where.simulated)
         )
-        prompt = ui.callout(text, analyse, tone="unknown")
-    return [fleet_stats(totals(workspace(), where)), prompt]
+        parts.append(ui.callout(text, analyse, tone="unknown"))
+    elif whole.rules_alone:
+        text = (
+            f"{counted(whole.rules_alone, 'flight')} checked by rules only. Looking for precursors takes "
+            f"a model, which is trained by itself once a type has {ENOUGH_FLIGHTS} flights."
+        )
+        parts.append(ui.callout(text, ui.link("See the types", "/plans"), tone="unknown"))
+    return parts
 
 
 @region("fleet-deliveries", REVISION, QUERY)

@@ -163,10 +163,7 @@ def _frame(view: FlightView) -> dict[str, Any]:
 def _head(query: Query, flight_id: int) -> ui.Child:
     view = FlightView.open(flight_id, query)
     parts = [flight_heading(view, "Signals")]
-    jobs = [
-        job for job in list_jobs(workspace()) if job.kind == "analyse" and job.status != "cancelled"
-    ]
-    parts += unfinished(jobs)[:1]
+    parts += unfinished([job for job in list_jobs(workspace()) if flight_id in job.flight_ids])
     if view.analysis and view.analysis.out_of_date:
         text = (
             "A model, rule or label has changed since this analysis. Analyse brings it up to date."

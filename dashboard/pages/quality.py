@@ -1,19 +1,22 @@
 """What was masked, repaired and assumed in a flight, and which checks could not run on it."""
 
+from collections import Counter, defaultdict
+
 from dash import html
 
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.flight_heading import flight_heading
 from forewarn.dashboard.components.grid import cell, column, grid
 from forewarn.dashboard.flight_view import FlightView
-from forewarn.dashboard.page import REVISION, Page, Query, url
+from forewarn.dashboard.page import REVISION, Page, Query, url, workspace
 from forewarn.dashboard.regions import region
 from forewarn.dashboard.wording import UNKNOWN, label, moment
 from forewarn.engine.findings import Coverage
 from forewarn.service.findings import StoredAnalysis
-from forewarn.service.flights import FlightDetails
+from forewarn.service.flights import FlightDetails, load_channels
 from forewarn.service.views import counted
 
+_CHANNELS_NAMED = 4
 _CHANNEL_COLUMNS = [
     column("name", "Channel", 200, grow=2),
     column("source", "Recorder’s name", 160, grow=2),
@@ -29,7 +32,10 @@ def _content(query: Query, flight_id: int) -> ui.Child:
     view = FlightView.open(flight_id, query)
     return [
         flight_heading(view, "Data quality"),
-        ui.columns(ui.stack(_notes(view.flight), _file(view.flight)), _checks(view.analysis)),
+        ui.columns(
+            ui.stack(_notes(view.flight), _masked(view.flight), _file(view.flight)),
+            _checks(view.analysis),
+        ),
         _channels(view.flight),
     ]
 
@@ -62,7 +68,31 @@ def _notes(flight: FlightDetails) -> html.Section:
         if rows
         else ui.muted("The file was read as it stands.")
     )
-    return ui.card("Masked, repaired and assumed", listed)
+    return ui.card("Notes from reading the file", listed)
+
+
+def _masked(flight: FlightDetails) -> html.Section | None:
+    names = [channel.name for channel in flight.channels if channel.masked]
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, channel in load_channels(workspace(), flight.summary.id, names).items():
+        for mask in channel.masked:
+            counts[mask.reason][name] += mask.raw.size
+    rows = []
+    for reason, channels in counts.items():
+        most = [name for name, _ in channels.most_common(_CHANNELS_NAMED)]
+        links = [ui.link(label(name), _plotted(flight, name)) for name in most]
+        others = (
+            ui.muted(f"and {len(channels) - len(most)} more") if channels.keys() - most else None
+        )
+        rows.append(
+            [reason[:1].upper() + reason[1:], ui.row(*links, others), f"{channels.total():,}"]
+        )
+    note = "No detector sees them. The charts mark each with a cross, and its raw value."
+    return (
+        ui.card("Masked samples", ui.table(["Why", "In", "Samples"], rows, {2}), note=note)
+        if rows
+        else None
+    )
 
 
 def _file(flight: FlightDetails) -> html.Section:
@@ -70,7 +100,7 @@ def _file(flight: FlightDetails) -> html.Section:
         "Format": flight.format,
         "Class of aircraft": flight.aircraft_class,
         "Imported": f"{moment(flight.imported_at)} UTC",
-        "SHA-256": flight.original,
+        "SHA-256": flight.original and html.Code(flight.original),
     }
     return ui.card("File", ui.facts(items))
 
@@ -83,8 +113,10 @@ def _checks(analysis: StoredAnalysis | None) -> html.Section:
         )
 
     def table(checks: list[Coverage], heading: str) -> ui.Child:
-        rows = [[c.label, c.reason, ", ".join(map(label, c.missing)) or UNKNOWN] for c in checks]
-        return ui.table([heading, "Why", "Lacks"], rows) if rows else None
+        rows = [
+            [c.label, c.reason or f"It lacks {', '.join(map(label, c.missing))}."] for c in checks
+        ]
+        return ui.table([heading, "Why"], rows) if rows else None
 
     skipped = [check for check in analysis.coverage if not check.assessed]
     limited = [
