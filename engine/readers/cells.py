@@ -99,6 +99,10 @@ class Table:
     def rows(self) -> int:
         return len(self.columns[0].cells)
 
+    @property
+    def filled(self) -> set[int]:
+        return {at for at, column in enumerate(self.columns) if not column.is_empty}
+
     def sorted(self, order: Indices) -> "Table":
         columns = [replace(column, cells=column.cells.take(order)) for column in self.columns]
         note = Note("repaired", "The rows were not in order of time, and have been sorted.")

@@ -64,6 +64,8 @@ def _readings(seconds: Floats) -> Indices:
 
 def make_timeline(stamps: Stamps, pace: Pace, state: State, calendar: Floats | None) -> Timeline:
     """`calendar` is a second clock with dates, which tells how long the recorder was off."""
+    if np.isnan(stamps.seconds).all():  # a stretch of a live log whose clock has stopped
+        stamps = Stamps(np.arange(len(stamps.seconds)) * pace.row_s)
     rows = _readings(stamps.seconds)
     total = len(stamps.seconds)
     rows, glitches, unsure_row = _without_glitches(stamps.seconds, rows, pace)

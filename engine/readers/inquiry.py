@@ -104,19 +104,20 @@ class Inquiry:
         """Most of any flight is at 1 g."""
         name = "accel_vert"
         if name not in self.assignments or (rest := physics.level(self._recorded(name))) is None:
-            return None
+            return
         assignment = self.assignments[name]
         if assignment.unit and abs(assignment.convert(np.array([rest]))[0] - 1) < 0.5:
-            return None
+            return
         for unit in filter(None, (assignment.unit, *units.choices("g"))):
             scaled = rest * (units.conversion(unit, "g") or (1.0, 0.0))[0]
             if abs(abs(scaled) - 1) < 0.3:
                 why = f"it reads {rest:.3g} in level flight"
-                return self._take(name, unit, why, sign=math.copysign(1, scaled))
+                self._take(name, unit, why, sign=math.copysign(1, scaled))
+                return
         if abs(rest) < 0.2 and (assignment.unit or physics.reach(self._recorded(name)) < 1):
             why = "it reads 0 in level flight, so 1 g is added"
-            return self._take(name, assignment.unit or "g", why, offset=1)
-        if not assignment.unit:
+            self._take(name, assignment.unit or "g", why, offset=1)
+        elif not assignment.unit:
             self.doubts[name] = f"it reads {rest:.3g} in level flight, and states no unit"
 
     def _heights(self) -> None:
@@ -181,7 +182,8 @@ class Inquiry:
             bank = physics.bank_from_turns(speed, heading)
             factor = physics.ratio(bank, self._recorded(name), np.abs(bank) > 5)
             if factor and factor > 15:
-                return self._take(name, "rad", "the file states no unit, and its turns show this")
+                self._take(name, "rad", "the file states no unit, and its turns show this")
+                return
         self.doubts[name] = "it states no unit, and is small enough to be in radians"
 
     def _speeds(self) -> None:
@@ -210,13 +212,14 @@ class Inquiry:
         self, name: str, evidence: list[tuple[Floats | None, float, str]], usual: str
     ) -> None:
         if name not in self.assignments:
-            return None
+            return
         recorded = self._recorded(name)
         for expected, slack, by in evidence:
             if expected is not None:
                 fast = (expected > 20) & (recorded > 0.5 * physics.reach(recorded))
                 if factor := physics.ratio(expected, recorded, fast):
-                    return self._decide(name, factor, slack, by, usual)
+                    self._decide(name, factor, slack, by, usual)
+                    return
         self._decide(name, None, _EXACT, "", usual)
 
     def _followers(self) -> None:

@@ -15,6 +15,9 @@ from typing import IO
 
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.readers import limits
+from forewarn.engine.readers.dialect import load_dialect
+from forewarn.engine.readers.names import is_known, split_unit
+from forewarn.engine.readers.sessions import split_sessions
 
 _NOTE = re.compile(
     r"(read[-_ ]?me|licen[cs]e|copying|notice|changelog|notes?)([-_. ].*)?(?<!\.csv)(?<!\.zip)"
@@ -27,6 +30,7 @@ TOPIC_FILE = re.compile(
     r"|emergency_responder)\b[^/]*)\.csv",
     re.IGNORECASE,
 )
+_SIDE_TABLE_BYTES, _SIDE_TABLE_ROWS = 2**17, 1000
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
 
@@ -130,7 +134,28 @@ def _scan_file(
             source = replace(source, data=stream.read(entry.size))
     except ForewarnError as error:
         source = replace(source, problem=str(error))
-    yield source
+    if "/" in location and _is_side_table(source.data):
+        yield replace(source, skipped="it is a short list with no flight data, not a recording")
+    elif sessions := split_sessions(source.data):
+        path = PurePosixPath(source.name)
+        for number, data in enumerate(sessions, 1):
+            name = f"{path.stem} (session {number}){path.suffix}"
+            yield Source(name, f"{location}/{name}", data)
+    else:
+        yield source
+
+
+def _is_side_table(data: bytes) -> bool:
+    """An index or a list of labels beside the recordings: a few rows, each with its own name."""
+    lines = data.splitlines() if len(data) < _SIDE_TABLE_BYTES else []
+    if not 3 <= len(lines) <= _SIDE_TABLE_ROWS:
+        return False
+    names, *rows = (re.split("[,;\t]", line.decode(errors="replace")) for line in lines if line)
+    return (
+        len(names) > 2
+        and all(len(row) == len(names) and re.match(r'"?[^\W\d]', row[0]) for row in rows)
+        and not any(is_known(load_dialect("table"), split_unit(name)[0]) for name in names)
+    )
 
 
 def _scan_archive(

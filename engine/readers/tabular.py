@@ -46,10 +46,13 @@ def read_table(
 ) -> Recording:
     if table.rows < 2:
         raise ForewarnError("it has fewer than two rows of data")
-    origin = recognise(name, table)
-    found = interpret(name, origin, profiles)
-    origin = found.signals.origin
+    found = interpret(name, recognise(name, table), profiles)
     limits.check_duration(found.timeline.time_s[-1])
+    return make_recording(name, found, variables)
+
+
+def make_recording(name: str, found: Interpreted, variables: Collection[str] | None) -> Recording:
+    origin = found.signals.origin
     started, date_notes = find_start(found.clocks, found.timeline)
     notes = [*origin.table.notes, *found.timeline.notes, *date_notes, *found.plan.notes]
     if variables is None:
