@@ -68,7 +68,7 @@ class AirborneTracker:
         self._airborne = not self._airborne
         if self._airborne:
             run = Cues(self._kept, tick - _MEMORY, tick + 1)
-            self._departure = Departure.before(run, _MEMORY, self._envelope)
+            self._departure = self._departure.updated(run, self._envelope)
         return tick + 1
 
     def _append(self, channels: Channels) -> None:

@@ -24,6 +24,8 @@ Interval = tuple[float, float]
 _BOUNCE_S = 5.0
 _HOP_FT = 25.0
 _HOP_S = 120.0  # anything longer than this has left the runway behind
+_RUNWAY_RISE_FT_S = 1.0  # a slower climb may be the runway's own slope
+_UNSEEN_ROLL_S = 6.0  # about how long the wheels are down before the speed alone shows it
 _EDGE_S = 100.0  # how far a correction looks
 
 
@@ -120,6 +122,7 @@ def _with_liftoff(
     heights = cues.height if np.isnan(cues.altitude[-1]) else cues.altitude
     if not (recent := recent & ~np.isnan(heights)).any():
         return span
+    heights = heights - _RUNWAY_RISE_FT_S * cues.time_s
     lowest = recent & (heights <= heights[recent].min())
     return replace(span, start_s=min(span.start_s, _after_last(cues, lowest)))
 
@@ -134,7 +137,10 @@ def _with_touchdown(channels: Channels, span: Span, envelope: Envelope) -> Span:
     liftoff_kt = _cues(channels, span.start_s + 3, span.start_s + 4).speed[0]
     flying_kt = TOUCHDOWN_SHARE * liftoff_kt if span.lifted_off else 1.3 * envelope.rolling_kt
     heights = cues.height if np.isnan(cues.altitude[-1]) else cues.altitude
-    flying = (cues.speed > flying_kt) | (heights > heights[-1] + 10) | cues.banked
+    flying = (cues.speed > flying_kt) | (heights > heights[-1] + 5)
+    flying |= cues.banked & (cues.speed > envelope.taxi_kt)
+    if np.isnan(heights[-1]):
+        flying |= cues.time_s < span.end_s - _UNSEEN_ROLL_S
     if not flying.any():
         return span
     return replace(span, end_s=min(span.end_s, _after_last(cues, flying)))

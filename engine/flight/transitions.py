@@ -43,18 +43,15 @@ class Departure:
     pitch: float = 0.0  # on its wheels
     altitude: float = nan
 
-    @classmethod
-    def before(cls, cues: Cues, index: int, envelope: Envelope) -> "Departure":
-        rolling = np.flatnonzero(cues.speed[:index] < envelope.flying_kt)[-20:]
-        if not rolling.size:
-            return cls()
-        pitch = float(np.sort(cues["pitch"][rolling])[len(rolling) // 2])
-        airspeed = cues["airspeed"][index]
-        return cls(
-            speed=airspeed if airspeed > envelope.taxi_kt else cues.speed[index],
-            pitch=0.0 if np.isnan(pitch) else pitch,
-            altitude=cues.altitude[rolling[-1]],
-        )
+    def updated(self, cues: Cues, envelope: Envelope) -> "Departure":
+        """By a lift-off at the last of those ticks, if its take-off run was recorded."""
+        airspeed = cues["airspeed"][-1]
+        speed = airspeed if airspeed > envelope.taxi_kt else cues.speed[-1]
+        run = np.flatnonzero(cues.speed < min(0.8 * speed, envelope.rolling_kt))[-20:]
+        if not run.size:
+            return self
+        pitch = float(np.sort(cues["pitch"][run])[len(run) // 2])
+        return Departure(speed, 0.0 if np.isnan(pitch) else pitch, cues.altitude[run[-1]])
 
 
 def may_lift_off(cues: Cues, envelope: Envelope) -> Bools:
@@ -68,24 +65,31 @@ def lifts_off(cues: Cues, envelope: Envelope) -> Bools:
     moving = lasted(speed > envelope.taxi_kt, 2)
     fast = lasted(speed > envelope.flying_kt, 1)
     # A bounce, or a wreck sliding on, loses speed; a take-off does not.
-    gaining = ~(change(speed, 3) < -2)
-    # Steeper than a runway slopes.
-    steep = np.fmax(0.035 * FPM_PER_KT * speed, 220)
-    on_runway = (switch == 1) | (radio < 3)
+    holding = ~(change(speed, 3) < -2)
+    gaining = holding & ~(change(speed, 8) < -2)
+    steep = np.fmax(0.035 * FPM_PER_KT * speed, 220)  # steeper than a runway slopes
+    nose_up = fast & gaining & (change(cues["pitch"], 10) > envelope.rotation_deg)
 
     unloaded = (switch == 0) & (fast & gaining | no_speed & lasted(switch == 0, 3))
     risen = fast & gaining & lasted(radio > WHEELS_OFF_FT, 0.5) & seen(radio < WHEELS_OFF_FT, 5)
-    climbing = moving & gaining & lasted(cues.climb > steep, 1)
-    blind = np.isnan(switch) & np.isnan(cues.climb)
-    rotated = blind & fast & gaining & (change(cues["pitch"], 10) > envelope.rotation_deg)
-    # For a recording that starts in the air: no runway is long enough for this.
-    cruising = fast & ~seen(speed < envelope.flying_kt, 60) & (np.abs(change(speed, 4)) < 4)
-    aloft = moving & gaining & lasted(cues.banked | (cues.height > 2 * CLEAR_OF_GROUND_FT), 2)
+    # A propeller's wash can move the altimeter as the throttle opens, so speed must agree.
+    into_wind = moving & np.isnan(cues["airspeed"])
+    climbing = (fast | into_wind) & holding & lasted(cues.climb > steep, 1)
+    rotated = nose_up & ~(cues.climb < 100)
+    blind = np.isnan(cues.climb) & np.isnan(cues["pitch"])
+    outran = blind & gaining & lasted(speed > 1.6 * envelope.flying_kt, 2)
+    # No runway is long enough for a minute of this, and a recording may start in the air.
+    just_begun = seen(~cues.recorded, 30) & ~seen(speed < envelope.flying_kt, 30)
+    steady = fast & (np.abs(change(speed, 4)) < 4)
+    cruising = steady & (just_begun | lasted(speed > envelope.rolling_kt, 60))
+    clear = lasted(cues.banked | (cues.height > 2 * CLEAR_OF_GROUND_FT), 2)
+    aloft = clear & (moving & gaining | no_speed)
     # These overrule a stuck switch, a failed radio altimeter and a dead pitot.
     certain = lasted(speed > envelope.tyre_kt, 3) | (
         (moving | np.isnan(cues.ground_speed)) & lasted(np.abs(cues.climb) > 1.3 * steep, 10)
     )
-    return unloaded | risen | ~on_runway & (climbing | rotated | cruising | aloft) | certain
+    inferred = climbing | rotated | outran | cruising | aloft
+    return unloaded | risen | inferred & ~((switch == 1) | (radio < 3)) | certain
 
 
 def may_touch_down(cues: Cues, envelope: Envelope) -> Bools:
@@ -102,13 +106,17 @@ def touches_down(cues: Cues, envelope: Envelope, departure: Departure) -> Bools:
     loaded = (switch == 1) & (seen(switch == 0, 10) | ~(speed > envelope.rolling_kt))
     came_down = (radio < 1.5) & seen((radio > WHEELS_OFF_FT) & (radio < 50), 20) & (switch != 0)
 
-    level = lasted(~(np.abs(cues.climb) > LEVEL_FPM) & ~cues.banked, 1)
+    flat = ~(np.abs(cues.climb) > LEVEL_FPM)
+    level = lasted(flat & ~cues.banked, 1)
     at_field = (cues.height < CLEAR_OF_GROUND_FT) | (
         np.abs(cues.altitude - departure.altitude) < CLEAR_OF_GROUND_FT
     )
     descended = seen(lasted(cues.climb < -LEVEL_FPM, 8), 45) | np.isnan(cues.climb)
-    # A wing that carries the aircraft at so low a speed needs the nose well up.
-    nose_down = cues["pitch"] < departure.pitch + 4
+    # A wing that carries the aircraft at so low a speed needs the nose well up. Where
+    # pitch is not recorded, braking has to tell instead.
+    nose_down = np.where(
+        np.isnan(cues["pitch"]), change(speed, 6) < -10, cues["pitch"] < departure.pitch + 4
+    )
     rolling_kt = np.clip(
         np.nan_to_num(TOUCHDOWN_SHARE * departure.speed), envelope.flying_kt, envelope.rolling_kt
     )
@@ -117,7 +125,8 @@ def touches_down(cues: Cues, envelope: Envelope, departure: Departure) -> Bools:
     pitot_failed = seen((drop < -20) & (cues["airspeed"] - drop > rolling_kt), 80)
     no_ground_speed = np.isnan(cues.ground_speed)
     doubtful = no_ground_speed & (pitot_failed | (switch == 0))
-    rolling = (speed < rolling_kt) & (change(speed, 3) < 0) & (at_field | descended & nose_down)
+    braking = descended & nose_down & (change(speed, 6) < -6)
+    rolling = (speed < rolling_kt) & (at_field & (change(speed, 3) < 0) | braking)
     slow = speed < envelope.taxi_kt
     stopped = slow & ~doubtful & (at_field | descended | ~no_ground_speed)
     # With no speed at all, only minutes on one level, at an airfield's height, tell.
@@ -126,7 +135,7 @@ def touches_down(cues: Cues, envelope: Envelope, departure: Departure) -> Bools:
         possible & (loaded | came_down)
         | possible & level & rolling & ~doubtful & (switch != 0)
         | lasted(stopped & level & ~high & (nose_down | at_field), 4)
-        | lasted(stopped & level & ~(cues.ground_speed > envelope.taxi_kt / 2), 25)
+        | lasted(stopped & flat & ~(cues.ground_speed > envelope.taxi_kt / 2), 25)
         | lasted(idle & level, 10)
         | lasted(~cues.recorded, LOST_AFTER_S)
     )
