@@ -77,7 +77,7 @@ def _grouped(spans: list[Span]) -> list[list[Span]]:
     groups = [spans[:1]] if spans else []
     for before, span in pairwise(spans):
         stayed_up = not before.touched_down and not span.lifted_off
-        if span.start_s - before.end_s < (LONGEST_DROPOUT_S if stayed_up else TURNAROUND_S):
+        if span.start_s - before.end_s <= (LONGEST_DROPOUT_S if stayed_up else TURNAROUND_S):
             groups[-1].append(span)
         else:
             groups.append([span])

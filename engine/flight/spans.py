@@ -72,7 +72,7 @@ def _joined(channels: Channels, spans: list[Span]) -> list[Span]:
         before = joined[-1]
         around = _cues(channels, before.end_s, min(span.start_s + 60, span.end_s))
         after = around.altitude[around.time_s >= span.start_s]
-        sank = (after < around.altitude[0] - 2 * CLEAR_OF_GROUND_FT).any()
+        sank = (after < around.altitude[0] - CLEAR_OF_GROUND_FT).any()
         flicker = span.start_s - before.end_s < 2 and span.end_s - span.start_s > _BOUNCE_S
         if flicker or (sank and span.start_s - before.end_s < _HOP_S):
             joined[-1] = replace(before, end_s=span.end_s, touched_down=span.touched_down)
@@ -131,16 +131,16 @@ def _with_touchdown(channels: Channels, span: Span, envelope: Envelope) -> Span:
     """Moved back to where the aircraft was both at runway level and slow enough to stay there."""
     if not span.touched_down:
         return span
-    cues = _cues(channels, max(span.start_s, span.end_s - 30), span.end_s)
+    cues = _cues(channels, max(span.start_s, span.end_s - _EDGE_S), span.end_s)
     if cues["on_ground"][-1] == 1 or cues["radio_height"][-1] < 3:
         return span
     liftoff_kt = _cues(channels, span.start_s + 3, span.start_s + 4).speed[0]
     flying_kt = TOUCHDOWN_SHARE * liftoff_kt if span.lifted_off else 1.3 * envelope.rolling_kt
     heights = cues.height if np.isnan(cues.altitude[-1]) else cues.altitude
-    flying = (cues.speed > flying_kt) | (heights > heights[-1] + 5)
-    flying |= cues.banked & (cues.speed > envelope.taxi_kt)
+    flying = (cues.speed > flying_kt) | (heights > heights[-1] + 5) | cues.banked
     if np.isnan(heights[-1]):
         flying |= cues.time_s < span.end_s - _UNSEEN_ROLL_S
+    flying &= ~(cues.speed < envelope.taxi_kt)  # no wing carries it then, whatever else is read
     if not flying.any():
         return span
     return replace(span, end_s=min(span.end_s, _after_last(cues, flying)))

@@ -88,7 +88,9 @@ def lifts_off(cues: Cues, envelope: Envelope) -> Bools:
     certain = lasted(speed > envelope.tyre_kt, 3) | (
         (moving | np.isnan(cues.ground_speed)) & lasted(np.abs(cues.climb) > 1.3 * steep, 10)
     )
-    inferred = climbing | rotated | outran | cruising | aloft
+    # What was taken for a landing was only a level-off.
+    sinking = fast & lasted((cues.climb < -steep) & (change(speed, 4) < 4), 4)
+    inferred = climbing | sinking | rotated | outran | cruising | aloft
     return unloaded | risen | inferred & ~((switch == 1) | (radio < 3)) | certain
 
 
@@ -111,7 +113,10 @@ def touches_down(cues: Cues, envelope: Envelope, departure: Departure) -> Bools:
     at_field = (cues.height < CLEAR_OF_GROUND_FT) | (
         np.abs(cues.altitude - departure.altitude) < CLEAR_OF_GROUND_FT
     )
-    descended = seen(lasted(cues.climb < -LEVEL_FPM, 8), 45) | np.isnan(cues.climb)
+    # With no altitude to show a descent, it must sit as still as it did on its wheels.
+    tilted = (np.abs(cues["pitch"] - departure.pitch) > 3) | (np.abs(cues["roll"]) > 3)
+    settled = np.isnan(cues.climb) & lasted(~tilted, 3) & (speed < 1.25 * envelope.flying_kt)
+    descended = seen(lasted(cues.climb < -LEVEL_FPM, 8), 45) | settled
     # A wing that carries the aircraft at so low a speed needs the nose well up. Where
     # pitch is not recorded, braking has to tell instead.
     nose_down = np.where(
@@ -127,14 +132,15 @@ def touches_down(cues: Cues, envelope: Envelope, departure: Departure) -> Bools:
     doubtful = no_ground_speed & (pitot_failed | (switch == 0))
     braking = descended & nose_down & (change(speed, 6) < -6)
     rolling = (speed < rolling_kt) & (at_field & (change(speed, 3) < 0) | braking)
-    slow = speed < envelope.taxi_kt
-    stopped = slow & ~doubtful & (at_field | descended | ~no_ground_speed)
+    # Airspeed alone, in level flight high up, is more likely a blocked pitot.
+    unexplained = no_ground_speed & ~at_field & ~descended & ~np.isnan(cues.climb)
+    stopped = (speed < envelope.taxi_kt) & ~doubtful & ~unexplained
     # With no speed at all, only minutes on one level, at an airfield's height, tell.
     idle = np.isnan(speed) & (switch != 0) & at_field & ~np.isnan(cues.climb)
     return (
         possible & (loaded | came_down)
         | possible & level & rolling & ~doubtful & (switch != 0)
-        | lasted(stopped & level & ~high & (nose_down | at_field), 4)
+        | lasted(stopped & level & ~high & (at_field | nose_down & descended), 4)
         | lasted(stopped & flat & ~(cues.ground_speed > envelope.taxi_kt / 2), 25)
         | lasted(idle & level, 10)
         | lasted(~cues.recorded, LOST_AFTER_S)

@@ -1,0 +1,57 @@
+from dataclasses import replace
+from functools import cache
+
+import pytest
+
+from forewarn.engine.demo.fleet import simulate_fleet
+from forewarn.engine.readers import read_source
+from forewarn.engine.readers.sources import scan
+
+SIDE_TABLES = ("events.csv", "SEQUENCES.tsv")
+
+
+@pytest.fixture(scope="session")
+def recordings(data):
+    """Every recording of one data set, by file name."""
+
+    @cache
+    def of(folder):
+        sources = (
+            source
+            for source in scan(data / folder)
+            if source.name not in SIDE_TABLES and not source.skipped
+        )
+        return {source.name: read_source(source) for source in sources}
+
+    return of
+
+
+@pytest.fixture(scope="session")
+def truth(data):
+    """The rows of a data set's ground-truth table, read from its README."""
+
+    def of(folder, heading):
+        lines = (data / folder / "README.md").read_text(encoding="utf-8").splitlines()
+        start = next(n for n, line in enumerate(lines) if f"| {heading} |" in line)
+        end = next((n for n in range(start, len(lines)) if not lines[n]), len(lines))
+        names, _, *rows = (
+            [cell.strip().replace("`", "") for cell in line.strip("|").split("|")]
+            for line in lines[start:end]
+        )
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+    return of
+
+
+@pytest.fixture(scope="session")
+def without():
+    def dropped(recording, *names):
+        kept = {name: c for name, c in recording.channels.items() if name not in names}
+        return replace(recording, channels=kept)
+
+    return dropped
+
+
+@pytest.fixture(scope="session")
+def simulated():
+    return simulate_fleet(size=4)[0].recording
