@@ -1,5 +1,6 @@
 """The columns of a table, and the numbers in their cells however they are spelled."""
 
+import math
 import re
 import unicodedata
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,7 @@ from forewarn.engine.readers import units
 MISSING = ("", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None")
 _MOST_STATES = 32
 _SPELLED = re.compile(r"(?P<open>\()?(?P<sign>[-+]?)(?P<digits>[\d.,]+(e[-+]?\d+)?)(?P<end>.*)")
+_PLAIN = re.compile(r"[-+]?\d{1,30}(\.\d*)?")
 _GROUPED = {
     ".": re.compile(r"[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?"),
     ",": re.compile(r"[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
@@ -39,7 +41,7 @@ class Column:
     decimal: str = "."
     states: dict[float, str] = field(default_factory=dict)  # as the file declares them
 
-    @property
+    @cached_property
     def is_text(self) -> bool:
         return bool(self.cells.type == pa.string())
 
@@ -51,7 +53,7 @@ class Column:
     def is_empty(self) -> bool:
         if self.cells.null_count == len(self.cells):
             return True
-        return not self.is_text and bool(np.isnan(self.values).all())
+        return not self.is_text and np.isnan(self.values[-1]) and bool(np.isnan(self.values).all())
 
     @cached_property
     def decoded(self) -> Decoded:
@@ -66,6 +68,11 @@ class Column:
         return Decoded(values, decoded.labels, decoded.unreadable, decoded.unit)
 
     def _decode(self, texts: list[str], counts: Indices) -> Decoded:
+        sampled = texts[:: len(texts) // _MOST_STATES] if len(texts) > _MOST_STATES else []
+        if sum(math.isnan(parse_number(text, self.decimal)[0]) for text in sampled) > 0.9 * len(
+            sampled
+        ):
+            return Decoded(np.full(len(texts), np.nan), unreadable=int(counts.sum()))
         parsed = [parse_number(text, self.decimal) for text in texts]
         numbers = np.array([number for number, _ in parsed], dtype=np.float64)
         words = np.isnan(numbers)
@@ -118,6 +125,8 @@ def distinct(cells: pa.Array) -> tuple[list[str], Indices]:
 
 def parse_number(text: str, decimal: str) -> tuple[float, str]:
     """A number as a person or a spreadsheet writes it, and any unit after it; else NaN."""
+    if decimal == "." and _PLAIN.fullmatch(text):
+        return float(text), ""
     text = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", text)).replace("−", "-")
     if not (match := _SPELLED.fullmatch(text.replace("E", "e", text[-1:].isdigit()))):
         return np.nan, ""

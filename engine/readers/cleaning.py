@@ -41,9 +41,7 @@ def clean(recorded: Channels) -> tuple[dict[str, Channel], float]:
             channel = channel.mask(np.isin(channel.time_s, _spike_times(found)), SPIKE)
             if (recent := found.at[found.at >= len(found.values) - _LONGEST_SPIKE]).size:
                 undecided_s = min(undecided_s, found.time_s[recent[0]])
-        if found.values.size and not (
-            limits.low <= found.values.min() and found.values.max() <= limits.high
-        ):
+        if not found.in_range:
             outside = (channel.values < limits.low) | (channel.values > limits.high)
             channel = channel.mask(outside, IMPOSSIBLE)
         channels[name] = channel

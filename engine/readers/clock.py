@@ -52,8 +52,12 @@ def find_pace(seconds: Floats) -> Pace:
     steps = np.diff(seconds[rows])
     if not (forward := steps > 0).any():
         return Pace(1.0, 1.0)
-    tick_s = round(float(np.quantile(steps[forward], 0.5, method="lower")), 6) or 1e-6
-    return Pace(tick_s, tick_s / float(np.quantile(np.diff(rows), 0.5, method="lower")))
+    tick_s = round(_typical(steps[forward]), 6) or 1e-6
+    return Pace(tick_s, tick_s / _typical(np.diff(rows)))
+
+
+def _typical(steps: Floats | Indices) -> float:
+    return float(np.sort(steps)[(len(steps) - 1) // 2])
 
 
 def _readings(seconds: Floats) -> Indices:

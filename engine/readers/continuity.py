@@ -30,7 +30,7 @@ def runs_on(
         after = np.flatnonzero(~np.isnan(values[row : row + _SEARCHED_ROWS]))[:1] + row
         if len(before) < 2 or not after.size:
             continue
-        spacing = float(np.median(np.diff(before)))
+        spacing = float(before[-1] - before[0]) / (len(before) - 1)
         if after[0] - before[-1] > 4 * spacing:
             continue
         series = values[np.append(before, after)]
@@ -39,7 +39,7 @@ def runs_on(
         if name == "ground_speed" or (name == "airspeed" and "ground_speed" not in state):
             moving = min(series[-2:]) > (_MOVING_KT if name == "ground_speed" else 30)
         changes = np.abs(np.diff(series))
-        usual = max(float(np.quantile(changes[:-1], 0.9)), float(changes[-2]))
+        usual = max(float(np.sort(changes[:-1])[int(0.9 * (len(before) - 2))]), float(changes[-2]))
         travel = np.ptp(series[-2 - min(len(before) - 1, int(missed_rows / spacing)) : -1])
         noise = (_PLACE | _MOTION)[name]
         if changes[-1] > 3 * usual + noise:

@@ -49,7 +49,7 @@ def read_mat(name: str, data: bytes, variables: Collection[str] | None) -> Recor
     times = cache(_sample_times)
 
     def parameter(mnemonic: str) -> Channel:
-        fields = file.fields(mnemonic)
+        fields = file.fields(mnemonic, ("data", "Rate", "Units"))
         values, rate, unit = fields.get("data", ""), fields.get("Rate", ""), fields.get("Units")
         if isinstance(values, str) or isinstance(rate, str) or rate.size != 1 or not rate[0] > 0:
             raise ForewarnError(f"its parameter {mnemonic} has no samples or no rate")

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -44,10 +44,12 @@ class Dialect:
 _ENGINE = f"[1-{MAX_ENGINES}]|left|right|l|r"
 
 
+@lru_cache(maxsize=1024)
 def compile_name(name: str) -> re.Pattern[str]:
     return re.compile(name.replace(" ", "").replace("#", f"(?P<engine>{_ENGINE})"))
 
 
+@lru_cache(maxsize=16384)
 def plain(name: str) -> str:
     """A name without its case and punctuation: `E1_RPM` and ` E1 RPM` are both `e1rpm`."""
     return re.sub(r"[^\w%]|_", "", name.casefold())

@@ -107,7 +107,9 @@ def _rank(row: list[str]) -> tuple[bool, int, bool]:
 
 def _is_units(row: list[str]) -> bool:
     filled = [cell for cell in row if cell.strip("-")]
+    if not filled or VALUE.fullmatch(filled[0]):
+        return False
     found = sum(
         (cell[0] in "([" and not VALUE.fullmatch(cell)) or units.is_unit(cell) for cell in filled
     )
-    return found > 0 and found >= 0.4 * len(filled) and not VALUE.fullmatch(filled[0])
+    return found >= 0.4 * len(filled)

@@ -36,6 +36,7 @@ class Jumps:
     """A channel's valid samples, and those among them that it jumps to."""
 
     limits: Plausible
+    in_range: bool
     time_s: Floats
     values: Floats
     at: Indices
@@ -44,16 +45,22 @@ class Jumps:
 
 def find_jumps(channel: Channel, limits: Plausible) -> Jumps:
     time_s, values = channel.time_s, channel.values
-    if (missing := np.isnan(values)).any():
-        time_s, values = time_s[~missing], values[~missing]
-    steps = values[1:] - values[:-1]
-    at = np.flatnonzero(np.abs(steps, out=steps) > limits.jump) + 1
+    if math.isnan(highest := values.max(initial=-math.inf)):
+        valid = ~np.isnan(values)
+        time_s, values = time_s[valid], values[valid]
+        highest = values.max(initial=-math.inf)
+    lowest = values.min(initial=math.inf)
+    in_range = bool(limits.low <= lowest and highest <= limits.high)
+    at = np.empty(0, dtype=np.intp)
+    if highest - lowest > limits.jump:
+        steps = values[1:] - values[:-1]
+        at = np.flatnonzero(np.abs(steps, out=steps) > limits.jump) + 1
     if not at.size:
-        return Jumps(limits, time_s, values, at, steps[:0])
+        return Jumps(limits, in_range, time_s, values, at, np.empty(0))
     size = values[at] - values[at - 1]
     if limits.wraps:
         size = np.where(np.abs(size) <= 360, (size + 180) % 360 - 180, size)
     # A slow channel's next sample, or one across a gap, may be further off.
     size /= limits.jump * np.maximum(1.0, np.round(time_s[at] - time_s[at - 1]) / 2)
     impossible = np.abs(size) > 1
-    return Jumps(limits, time_s, values, at[impossible], size[impossible])
+    return Jumps(limits, in_range, time_s, values, at[impossible], size[impossible])

@@ -4,10 +4,10 @@
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import numpy as np
-from isal import isal_zlib
+from isal import igzip_lib
 from numpy.typing import NDArray
 
 from forewarn.engine.errors import ForewarnError
@@ -27,7 +27,14 @@ _DTYPES = dict(
 )
 # Enough of a variable to hold its name, and enough compressed bytes to give that.
 _NAME_BYTES, _COMPRESSED_NAME_BYTES = 128, 512
-_DAMAGE = (struct.error, isal_zlib.error, ValueError, KeyError, StopIteration, ZeroDivisionError)
+_DAMAGE = (
+    struct.error,
+    igzip_lib.IsalError,
+    ValueError,
+    KeyError,
+    StopIteration,
+    ZeroDivisionError,
+)
 _DAMAGED = "the MATLAB file is damaged or cut off"
 
 
@@ -45,17 +52,16 @@ class MatFile:
     def names(self) -> list[str]:
         return list(self._structs)
 
-    def fields(self, name: str) -> dict[str, Field]:
+    def fields(self, name: str, wanted: Container[str]) -> dict[str, Field]:
         body, size = self._structs[name]
         try:
             if size is not None:
-                body = memoryview(isal_zlib.decompressobj().decompress(body, size))[8:]
+                body = memoryview(_inflate(body, size))[8:]
             _, _, _, (_, width), (_, names), *values = _elements(body)
             step = struct.unpack("<i", width)[0]
             keys = (bytes(names[at : at + step]).rstrip(b"\0") for at in range(0, len(names), step))
-            return {
-                key.decode(): _field(value) for key, (_, value) in zip(keys, values, strict=True)
-            }
+            named = zip((key.decode() for key in keys), values, strict=True)
+            return {key: _field(value) for key, (_, value) in named if key in wanted}
         except _DAMAGE as error:
             raise ForewarnError(_DAMAGED) from error
 
@@ -68,8 +74,7 @@ class MatFile:
                 raise ForewarnError(_DAMAGED)
             rest, size = rest[8 + length :], None
             if kind == _COMPRESSED:
-                inflater = isal_zlib.decompressobj()
-                start = inflater.decompress(body[:_COMPRESSED_NAME_BYTES], _NAME_BYTES)
+                start = _inflate(body[:_COMPRESSED_NAME_BYTES], _NAME_BYTES)
                 size = 8 + struct.unpack_from("<I", start, 4)[0]
                 head = memoryview(start)[8:]
                 total += size
@@ -79,6 +84,10 @@ class MatFile:
                 self._structs[bytes(next(parts)[1]).decode()] = body, size
         limits.check_size(total)
         limits.check_columns(len(self._structs))
+
+
+def _inflate(body: memoryview, most_bytes: int) -> bytes:
+    return igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB).decompress(body, most_bytes)
 
 
 def _elements(body: memoryview) -> Iterator[tuple[int, memoryview]]:

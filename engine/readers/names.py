@@ -22,12 +22,14 @@ class Match:
     unit: str  # where the name ends in one: `alt_m`
 
 
+@lru_cache(maxsize=16384)
 def split_unit(header: str) -> tuple[str, str]:
     """`Airspeed (kt)` as its name and its unit."""
     match = _BRACKETED.fullmatch(header)
     return (match[1], match[2].strip()) if match else (header, "")
 
 
+@lru_cache(maxsize=16384)
 def is_known(dialect: Dialect, name: str) -> bool:
     return any(dialect.any_name.fullmatch(stem) for stem, _, _ in _readings(dialect, name))
 

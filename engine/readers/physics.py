@@ -16,7 +16,8 @@ _FEWEST_SECONDS = 20
 
 def level(values: Floats) -> float | None:
     known = values[~np.isnan(values)]
-    return float(np.median(known)) if known.size else None
+    middle = len(known) // 2
+    return float(np.partition(known, middle)[middle]) if known.size else None
 
 
 def reach(values: Floats) -> float:

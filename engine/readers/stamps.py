@@ -53,7 +53,10 @@ def read_dates(column: Column, order: str) -> Stamps:
     if column.is_text or not _within(column.values, (19_000_000, 22_000_000)):
         is_serial = not column.is_text and _within(column.values, _EXCEL_DAYS)
         return read_stamps(column, "d" if is_serial else order)
-    return _dates(pc.cast(pc.cast(column.cells, pa.int64(), safe=False), pa.string()), order)
+    return _dates(
+        pa.array(column.values, from_pandas=True).cast(pa.int64(), safe=False).cast(pa.string()),
+        order,
+    )
 
 
 def read_offsets(column: Column) -> Floats:

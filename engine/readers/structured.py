@@ -80,10 +80,10 @@ def _columns(document: Any) -> dict[str, Sequence[Any]]:
     parts = {name: value for name, value in document.items() if isinstance(value, dict)}
     if not parts or all(map(str.isdigit, parts)):
         return _columns(list(parts.values()))
-    labels = max(parts.values(), key=len).keys()
+    labels = list(max(parts.values(), key=len))
     limits.check_columns(len(parts))
     return {
-        name: list(part.values() if list(part) == list(labels) else map(part.get, labels))
+        name: list(part.values() if list(part) == labels else map(part.get, labels))
         for name, part in parts.items()
     }
 

@@ -20,7 +20,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "latin_1"]
 _SEPARATORS = ",;\t| "
 _HEAD_BYTES, _HEAD_LINES, _HEAD_DATA_ROWS = 2**21, 400, 12
 _SAMPLED_LINES = 10
-_BLOCK_BYTES = 2**24
+_BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN = 2**18, 2**12  # small enough to stay in the cache
 _BLANKS = [*MISSING, *(f" {word}" for word in MISSING), *(" " * n for n in range(2, 33))]
 _WORD = r"^\s*(#|[^\d]*\pL[^\d]*$)"
 _PLAIN_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?|NaN")
@@ -147,9 +147,10 @@ class Layout:
 
         names = [str(column) for column in range(len(numeric))]
         types = [pa.float64() if number else pa.string() for number in numeric]
+        block = max(_BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN * len(numeric))
         table = arrow_csv.read_csv(
             pa.BufferReader(body),
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=block),
             arrow_csv.ParseOptions(
                 delimiter=self.separator, quote_char=quoted and '"', invalid_row_handler=skip
             ),
@@ -165,7 +166,8 @@ class Layout:
 
 
 def _single(column: pa.ChunkedArray) -> pa.Array:
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    """Numbers may stay in pieces, as they are copied once anyway."""
+    return column.combine_chunks() if column.type == pa.string() else column
 
 
 def _without_strays(table: pa.Table, damage: _Damage, rows: int) -> pa.Table:
