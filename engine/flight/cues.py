@@ -46,12 +46,13 @@ class Cues:
 
     @cached_property
     def ground_speed(self) -> Floats:
-        if "ground_speed" in self._channels or "latitude" not in self._channels:
-            return self["ground_speed"]
+        recorded = self["ground_speed"]
+        if "latitude" not in self._channels or not np.isnan(recorded).any():
+            return recorded
         north = change(self["latitude"], _RATE_OVER_S)
         east = (change(self["longitude"], _RATE_OVER_S) + 180) % 360 - 180
         degrees = np.hypot(north, east * np.cos(np.radians(self["latitude"])))
-        return degrees * _KT_PER_DEGREE_A_SECOND / _RATE_OVER_S
+        return _either(recorded, degrees * _KT_PER_DEGREE_A_SECOND / _RATE_OVER_S)
 
     @cached_property
     def speed(self) -> Floats:

@@ -9,7 +9,7 @@ from forewarn.engine.arrays import Bools
 from forewarn.engine.flight.cues import FPM_PER_KT, Cues, change, lasted, seen
 from forewarn.engine.flight.flight import AircraftClass
 
-MEMORY_S = 90  # no test below looks further back
+MEMORY_S = 110  # no test below looks further back
 LOST_AFTER_S = 60  # with nothing recorded for this long, the aircraft may be anywhere
 LEVEL_FPM = 150.0
 WHEELS_OFF_FT = 8.0  # of radio height, which rotation alone raises a little
@@ -70,7 +70,8 @@ def lifts_off(cues: Cues, envelope: Envelope) -> Bools:
     steep = np.fmax(0.035 * FPM_PER_KT * speed, 220)  # steeper than a runway slopes
     nose_up = fast & gaining & (change(cues["pitch"], 10) > envelope.rotation_deg)
 
-    unloaded = (switch == 0) & (fast & gaining | no_speed & lasted(switch == 0, 3))
+    switched = (switch == 0) & seen(switch == 1, 10)  # one that is stuck says nothing
+    unloaded = switched & fast & gaining | no_speed & lasted(switch == 0, 3)
     risen = fast & gaining & lasted(radio > WHEELS_OFF_FT, 0.5) & seen(radio < WHEELS_OFF_FT, 5)
     # A propeller's wash can move the altimeter as the throttle opens, so speed must agree.
     into_wind = moving & np.isnan(cues["airspeed"])
@@ -85,7 +86,7 @@ def lifts_off(cues: Cues, envelope: Envelope) -> Bools:
     clear = lasted(cues.banked | (cues.height > 2 * CLEAR_OF_GROUND_FT), 2)
     aloft = clear & (moving & gaining | no_speed)
     # These overrule a stuck switch, a failed radio altimeter and a dead pitot.
-    certain = lasted(speed > envelope.tyre_kt, 3) | (
+    certain = lasted(speed > envelope.tyre_kt, 5) | (
         (moving | np.isnan(cues.ground_speed)) & lasted(np.abs(cues.climb) > 1.3 * steep, 10)
     )
     # What was taken for a landing was only a level-off.
@@ -104,7 +105,6 @@ def touches_down(cues: Cues, envelope: Envelope, departure: Departure) -> Bools:
     speed, switch, radio = cues.speed, cues["on_ground"], cues["radio_height"]
     high = cues.height > CLEAR_OF_GROUND_FT
     possible = ~high & ~(speed > envelope.tyre_kt) & ~(cues.climb > 2 * LEVEL_FPM)
-    # Each must have just changed: one that is stuck says nothing.
     loaded = (switch == 1) & (seen(switch == 0, 10) | ~(speed > envelope.rolling_kt))
     came_down = (radio < 1.5) & seen((radio > WHEELS_OFF_FT) & (radio < 50), 20) & (switch != 0)
 
@@ -130,7 +130,7 @@ def touches_down(cues: Cues, envelope: Envelope, departure: Departure) -> Bools:
     pitot_failed = seen((drop < -20) & (cues["airspeed"] - drop > rolling_kt), 80)
     no_ground_speed = np.isnan(cues.ground_speed)
     doubtful = no_ground_speed & (pitot_failed | (switch == 0))
-    braking = descended & nose_down & (change(speed, 6) < -6)
+    braking = descended & nose_down & lasted(flat, 3) & (change(speed, 6) < -6)
     rolling = (speed < rolling_kt) & (at_field & (change(speed, 3) < 0) | braking)
     # Airspeed alone, in level flight high up, is more likely a blocked pitot.
     unexplained = no_ground_speed & ~at_field & ~descended & ~np.isnan(cues.climb)
@@ -139,7 +139,7 @@ def touches_down(cues: Cues, envelope: Envelope, departure: Departure) -> Bools:
     idle = np.isnan(speed) & (switch != 0) & at_field & ~np.isnan(cues.climb)
     return (
         possible & (loaded | came_down)
-        | possible & level & rolling & ~doubtful & (switch != 0)
+        | possible & level & rolling & ~doubtful
         | lasted(stopped & level & ~high & (at_field | nose_down & descended), 4)
         | lasted(stopped & flat & ~(cues.ground_speed > envelope.taxi_kt / 2), 25)
         | lasted(idle & level, 10)
