@@ -74,7 +74,7 @@ def analyze(
         print_json(results.flights)
     else:
         for flight in results.flights:
-            _print_flight(flight)
+            print_flight(flight)
     for text in results.remarks:
         remark(text)
     fail_if_any(results.failures)
@@ -117,7 +117,7 @@ def _catalogued(
     for flight_id in ids:
         if flight_id not in failed and (done := get_analysis(workspace, flight_id, method)):
             flight = get_flight(workspace, flight_id)
-            found = _found(done.findings, done.coverage, flight.notes, done.model, done.why)
+            found = found_json(done.findings, done.coverage, flight.notes, done.model, done.why)
             results.flights.append(vars(flight.summary) | found)
 
 
@@ -148,7 +148,7 @@ def _files(
             {"id": None, "source": recording.source, "type": result.type}
             | {name: getattr(flight, name) for name in shared}
             | {"aircraft": recording.aircraft, "simulated": recording.simulated}
-            | _found(
+            | found_json(
                 analysis.findings, analysis.coverage, recording.notes, choice.model, choice.why
             )
         )
@@ -158,7 +158,7 @@ def _files(
         (results.failures if failed else results.remarks).append(sentence(entry))
 
 
-def _found(
+def found_json(
     findings: Sequence[Finding],
     coverage: Sequence[Coverage],
     notes: Sequence["Note"],
@@ -175,7 +175,7 @@ def _found(
     }
 
 
-def _print_flight(flight: dict[str, Any]) -> None:
+def print_flight(flight: dict[str, Any]) -> None:
     name = (
         flight["source"] if flight["id"] is None else f"Flight {flight['id']}, {flight['source']}"
     )

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from forewarn.cli import analyse, catalog, importing, serve, training
+from forewarn.cli import analyse, catalog, importing, serve, training, watch
 from forewarn.cli.options import FirstWorkspaceOption, opened_workspaces
 from forewarn.cli.output import complain
 
@@ -32,6 +32,7 @@ COMMANDS = {
     "flights": catalog.flights,
     "train": training.train,
     "analyze": analyse.analyze,
+    "watch": watch.watch,
     "export": catalog.export,
     "models": training.models,
     "evaluate": training.evaluate,

@@ -14,6 +14,7 @@ from forewarn.engine.exceedances.measurements import Measurement, measure
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.monitor import Analysis, analyse
 from forewarn.engine.precursors.card import Method
+from forewarn.engine.precursors.model import Detector
 from forewarn.engine.precursors.stream import CHECK
 from forewarn.engine.progress import OnProgress, Progress, ignore_progress
 from forewarn.service.choice import Choice, choose
@@ -34,6 +35,14 @@ class Batch:
 
 def run_detectors(workspace: Workspace, flight: Flight, choice: Choice) -> tuple[Analysis, Choice]:
     """The analysis, and the choice as it turned out once the flight's own variables were seen."""
+    model, choice = open_choice(workspace, flight, choice)
+    return analyse(flight, model, choice.rules), choice
+
+
+def open_choice(
+    workspace: Workspace, flight: Flight, choice: Choice
+) -> tuple[Detector | None, Choice]:
+    """The model, ready to score with, unless the flight has too few of its variables."""
     if choice.model and choice.model.scope == "shared":
         wanted = choice.model.variables
         if 2 * len(flight.channels.keys() & set(wanted)) < len(wanted):
@@ -41,8 +50,7 @@ def run_detectors(workspace: Workspace, flight: Flight, choice: Choice) -> tuple
             choice = replace(choice, model=None, why=why)
     if choice.model is None and choice.rules is None:
         raise ForewarnError(f"{choice.why} Run `forewarn train --method paper` first.")
-    model = open_model(workspace, choice.model.id) if choice.model else None
-    return analyse(flight, model, choice.rules), choice
+    return open_model(workspace, choice.model.id) if choice.model else None, choice
 
 
 def outstanding(workspace: Workspace, where: FlightFilter, method: Method = "default") -> list[int]:
