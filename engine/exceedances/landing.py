@@ -39,7 +39,7 @@ def assess(flight: Flight, ruleset: RuleSet) -> tuple[list[Finding], list[Covera
             coverage.append(covered)
         elif not profile.level.time_s.size:
             coverage.append(lacking(rule, [*SIGNALS["runway_height"].needs]))
-        elif not any(math.isfinite(approach.runway_level) for approach in approaches):
+        elif not any(approach.start_s < approach.end_s for approach in approaches):
             coverage.append(_not_assessed(rule, "No approach to a runway was recorded."))
         elif rule.phase == "go_around":
             found, covered = _go_arounds(profile, approaches, rule)
@@ -102,7 +102,7 @@ def impact(flight: Flight, touchdown_s: float) -> tuple[float, float] | None:
 def _hard_landings(
     flight: Flight, approaches: Sequence[Approach], rule: Rule
 ) -> tuple[list[Event], Coverage]:
-    landings = [approach.end_s for approach in approaches if approach.outcome == "landing"]
+    landings = [approach.end_s for approach in approaches if approach.may_have_touched]
     if not landings:
         return [], _not_assessed(rule, "No landing was recorded.")
     impacts = [found for down_s in landings if (found := impact(flight, down_s))]

@@ -150,7 +150,8 @@ def _stable_heights(profile: Profile, landings: list[Approach], ruleset: RuleSet
     for landing in landings:
         top = profile.at(profile.level_name, landing.start_s) - landing.runway_level
         unstable = [e.peak.value for e in events if landing.start_s <= e.end_s <= landing.end_s]
-        heights.append(float(np.min([top, APPROACH_FT, *unstable])))
+        flown = landing.start_s < landing.end_s
+        heights.append(float(np.min([top, APPROACH_FT, *unstable])) if flown else math.nan)
     return heights
 
 

@@ -66,8 +66,9 @@ def height(table: Table) -> Floats:
 def height_lost(table: Table) -> Floats:
     """Before reaching 1,000 ft. The static pressure is disturbed for the first seconds."""
     flown_s = table["since_liftoff"]
-    gained = np.where(flown_s > 3, table["above_field"], np.nan)
-    best = table.peak(gained, 30, (flown_s > 3) & (flown_s < 60))
+    climbing_out = (flown_s > 3) & (flown_s < 60)
+    gained = np.where(climbing_out, table["above_field"], np.nan)
+    best = table.peak(gained, 30, climbing_out)
     return np.where(best < 1000, best - gained, np.nan)
 
 

@@ -16,6 +16,8 @@ from forewarn.engine.flight.flight import Flight
 
 APPROACH_FT = 2000
 BOUNCE_S = 12  # a shorter hop after a touch-down belongs to that landing
+_LEAST_APPROACH_FT = 100  # a lower hop has a landing, but no approach
+_SKIMMING_FT = 15
 _REVERSAL_FT = 250  # a descent and then a climb of this much make a low point
 # The highest low point that is a go-around, near an airport and where none is known to be.
 _GO_AROUND_FT = {"transport": (1500, 1000), "light": (400, 300), "uav": (0, 0)}
@@ -29,6 +31,7 @@ class Approach:
     outcome: Literal["landing", "go_around", "cut_off"]
     runway_level: float  # as the flight's own altimeter reads it; NaN if it has none
     airport: Airport | None
+    may_have_touched: bool = True  # without a gear switch, a brief touch-and-go can go unseen
 
 
 class Profile:
@@ -139,7 +142,8 @@ def _unfinished(
     if not -200 < height < highest or (gear.size and not gear.any()):
         return None
     start_s = _start(profile, top_s, low_s, level - height)
-    return Approach(start_s, float(low_s), outcome, level - height, airport)
+    skimmed = outcome == "go_around" and height < _SKIMMING_FT
+    return Approach(start_s, float(low_s), outcome, level - height, airport, skimmed)
 
 
 def _altimeter_error(profile: Profile, time_s: float, airport: Airport) -> float:
@@ -160,6 +164,8 @@ def _altimeter_error(profile: Profile, time_s: float, airport: Airport) -> float
 
 def _start(profile: Profile, top_s: float, end_s: float, runway_level: float) -> float:
     descent = profile.level.between(top_s, end_s)
+    if not (descent.values > runway_level + _LEAST_APPROACH_FT).any():
+        return end_s
     above = descent.time_s[descent.values > runway_level + APPROACH_FT]
     return float(above[-1] if above.size else top_s)
 

@@ -27,6 +27,7 @@ class Signal:
     native: str | None = None  # the channel whose every sample is judged
     unsigned: bool = False
     intermittent: bool = False  # it is normal for it to be known for only part of a flight
+    lag_s: float = 0  # how long ago it was so
     doubt: str = ""  # why it may be unknown although its variables are recorded
     blame: Callable[[Table, int], tuple[str, ...]] | None = None
 
@@ -129,6 +130,7 @@ SIGNALS: dict[str, Signal] = {
             2,
             (_PITCH, _SPEED, _CLIMB, *more),
             formula,
+            lag_s=stall.LAG_S,
             doubt=_WRONG_PITCH,
             blame=_stall_blame,
         )
@@ -172,6 +174,8 @@ FORMULAS: dict[str, Formula] = {
             motion.grounded,
             motion.above_field,
             motion.since_flight,
+            stall.liftoff_speed,
+            stall.lift_share,
             stall.true_speed,
             stall.path_sine,
             stall.aoa_from_path,

@@ -12,29 +12,49 @@ FT_S_PER_KT = 1.68781
 PRO_SPIN_G = 0.125  # the side force at which a stall counts as fully uncoordinated
 _MAX_BANK_DEG = 70  # beyond it, pitch and flight path say little of the angle of attack
 _UNBELIEVABLE_S = 8
+_SINK_TOLERANCE_FPM = 300
+_LEAST_LIFT = 0.35  # of the lift coefficient at lift-off: no wing stalls with less
+LAG_S = 1
+
+
+def liftoff_speed(table: Table) -> Floats:
+    """A yardstick for what is slow, which every type supplies for itself."""
+    flown_s = table["since_liftoff"]
+    return table.latch("speed at lift-off", table["airspeed"], (flown_s > 0) & (flown_s < 3))
 
 
 def true_speed(table: Table) -> Floats:
     """In ft/s. Density comes from the altitude, by the standard atmosphere."""
-    # A pitot tube reads low at a high angle of attack, and nothing when it is dead.
-    floor = table.reference.stall_speed or 0
-    indicated = np.where(table["airspeed"] > 5, np.maximum(table["airspeed"], floor), np.nan)
+    indicated, over_ground = table["airspeed"], table["ground_speed"]
     altitude = np.fmin(np.fmax(table["level"], 0), 60_000)
-    true = indicated * (1 - 6.8756e-6 * altitude) ** -2.128
-    over_ground = np.where(table["ground_speed"] > max(5, floor), table["ground_speed"], np.nan)
-    return FT_S_PER_KT * first_known(true, over_ground)
+    true = np.where(indicated > 5, indicated * (1 - 6.8756e-6 * altitude) ** -2.128, over_ground)
+    # A pitot tube reads low at a high angle of attack, and lower still when it is blocked.
+    least = table.reference.stall_speed or 0.6 * table["liftoff_speed"]
+    return FT_S_PER_KT * np.maximum(true, np.fmax(np.fmax(least, 0.6 * over_ground), 5))
 
 
 def path_sine(table: Table) -> Floats:
-    """Of the flight path angle, a second ago: a climb rate is always that old."""
-    climb = first_known(level_rate(table, 2), table.earlier("vertical_speed", 1))
-    return np.clip(climb / 60 / table["true_speed"], -1, 1)
+    """Of the flight path angle, `LAG_S` ago: a climb rate is always that old.
+
+    An altimeter also drops when it is reset or its static port is disturbed, which would read as a
+    stall. So it may show little more sink than any other source does.
+    """
+    climb = first_known(level_rate(table, 2 * LAG_S), table.earlier("vertical_speed", LAG_S))
+    others = (table["vertical_speed"], 60 * table.rate("altitude_gps", 2 * LAG_S))
+    witness = np.fmax(*(np.where(other == 0, np.nan, other) for other in others))  # 0 is frozen
+    # With no other source: the path cannot bend down faster than gravity pulls it.
+    load = first_known(
+        np.fmin(table["accel_vert"], table.earlier("accel_vert", 2)), table["level"] * 0 + 0.8
+    )
+    bent = climb[table.rows_back(2.5)] - 60 * 2.5 * G_FT_S2 * (1.15 - np.fmin(load, 1))
+    least = first_known(witness - _SINK_TOLERANCE_FPM, bent)
+    return np.clip(np.where(least > climb, least, climb) / 60 / table["true_speed"], -1, 1)
 
 
 def aoa_from_path(table: Table) -> Floats:
     """Solves sin γ = cos α sin θ − sin α cos φ cos θ, which holds in still air without sideslip."""
-    pitch = np.radians(table.earlier("pitch", 1))
-    bank = np.abs(first_known(table.earlier("roll", 1), table["pitch"] * 0))
+    pitch = np.radians(table.earlier("pitch", LAG_S))
+    bank = np.abs(first_known(table.earlier("roll", LAG_S), table["pitch"] * 0))
     along, across = np.sin(pitch), np.cos(np.radians(bank)) * np.cos(pitch)
     path = np.arcsin(np.clip(table["path_sine"] / np.hypot(along, across), -1, 1))
     return np.where(bank < _MAX_BANK_DEG, np.degrees(np.arctan2(along, across) - path), np.nan)
@@ -62,7 +82,9 @@ def estimated_stall_index(table: Table) -> Floats:
     # In the rotation the altimeter dips and the flight path lags, which would read as a stall.
     usable = (table[AIRBORNE] == 1) & ~(table["since_liftoff"] < 5)
     usable &= ~np.isnan(table["believed_pitch"])
-    return np.where(usable, table["aoa_from_path"] / table.reference.stall_aoa, np.nan)
+    # Far below flying speed, the airspeed bears out an estimate that is a little short.
+    slow = np.fmin(np.fmax(table["lift_share"] / 2, 1), 1.25)
+    return np.where(usable, slow * table["aoa_from_path"] / table.reference.stall_aoa, np.nan)
 
 
 def stall_index(table: Table) -> Floats:
@@ -71,12 +93,24 @@ def stall_index(table: Table) -> Floats:
     recorded = table["aoa"] / table.reference.stall_vane
     # A vane that reads high while the flight path shows a lightly loaded wing is a broken vane.
     believed = np.where(estimated < 0.5, np.nan, recorded)
-    return np.maximum(np.fmax(estimated, believed), 0)
+    index = np.maximum(np.fmax(estimated, believed), 0)
+    return np.where(table["lift_share"] < _LEAST_LIFT, np.minimum(index, 0.5), index)
+
+
+def lift_share(table: Table) -> Floats:
+    """The lift coefficient, which goes with load over speed squared, against that at lift-off."""
+    turning = 1 / np.cos(np.radians(np.fmin(np.abs(table["roll"]), 80)))
+    # A stalled wing may carry less than the aircraft's weight, and is stalled all the same.
+    load = np.fmax(first_known(table["accel_vert"], turning), 1)
+    return load * (table["liftoff_speed"] / table["airspeed"]) ** 2
 
 
 def side_force(table: Table) -> Floats:
     """In g: as measured, or the part of gravity along the wing that the turn does not balance."""
-    roll, pitch = np.radians(table.earlier("roll", 1)), np.radians(table.earlier("pitch", 1))
+    roll, pitch = (
+        np.radians(table.earlier("roll", LAG_S)),
+        np.radians(table.earlier("pitch", LAG_S)),
+    )
     turn = np.radians(table.rate("heading", 2, wraps=True))
     yaw_rate = turn * np.cos(roll) * np.cos(pitch)
     unbalanced = table["true_speed"] * yaw_rate / G_FT_S2 - np.sin(roll) * np.cos(pitch)

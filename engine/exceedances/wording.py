@@ -27,7 +27,7 @@ def finding_of(event: Event, figures: Reference) -> Finding:
         sentence += ", probably on purpose"
     return Finding(
         kind=rule.kind,
-        start_s=event.start_s,
+        start_s=event.start_s - SIGNALS[rule.signal].lag_s,
         end_s=event.end_s,
         raised_s=event.raised_s,
         severity=severity,
@@ -74,7 +74,7 @@ def _clearance(event: Event) -> float:
 def _what(event: Event, figures: Reference) -> str:
     rule, peak = event.rule, event.peak
     signal = SIGNALS[rule.signal]
-    seconds = event.end_s - event.start_s
+    seconds = event.end_s - event.start_s + signal.lag_s
     lasting = f"for {amount(seconds, 's', int(seconds < 3))}"
     if rule.phase == "go_around":
         return "the approach was broken off"

@@ -59,14 +59,26 @@ def test_a_stall_on_approach_needs_neither_shaker_nor_vane(jet, rate_hz, lacking
 
 
 def test_a_recorded_angle_of_attack_is_enough(jet):
-    script = jet().drop("pitch").set("aoa", 0, 2000, 4).add("aoa", (500, 0), (510, 20), (520, 0))
+    script = jet().drop("pitch").set("aoa", 0, 2000, 4).add("aoa", (1100, 0), (1110, 20), (1120, 0))
     finding = script.found()["stall"]
     assert finding.variables[0] == "aoa"
     assert "recorded angle of attack reached 24°" in finding.summary
 
 
 def test_a_broken_vane_is_no_stall(jet):
-    assert jet().set("aoa", 450, 650, 30).findings() == []
+    assert jet().set("aoa", 1100, 1200, 30).findings() == []
+    assert jet().drop("pitch").set("aoa", 450, 650, 30).findings() == []
+
+
+@pytest.mark.parametrize("lacking", [(), ("vertical_speed",)])
+def test_resetting_the_altimeter_is_no_stall(jet, trainer, lacking):
+    for script, at_s in ((jet(), 1020), (jet(rate_hz=1), 1020), (trainer(), 900)):
+        script.drop(*lacking).add("altitude", (at_s, 0), (at_s + 0.1, -400))
+        assert script.findings() == []
+
+
+def test_a_blocked_pitot_in_a_descent_is_no_stall(jet):
+    assert jet().set("airspeed", 750, 900, 40).findings() == []
 
 
 def test_a_stall_warning_is_a_stall_unless_it_is_one_sample(jet):

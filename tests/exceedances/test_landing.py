@@ -100,6 +100,12 @@ def test_every_touch_and_go_is_measured(trainer):
     assert script.findings() == []
 
 
+def test_an_approach_is_not_height_lost_after_the_touch_and_go_that_ends_it(trainer):
+    dive = [(50, 0, 60), (120, 800, 75), (170, 200, 70), (190, 0, 55), (196, 0, 45), (200, 0, 58)]
+    script = trainer([(0, 0, 0), (30, 0, 0), *dive, (270, 800, 75)])
+    assert script.findings() == []
+
+
 def test_a_gap_in_the_air_is_neither_a_landing_nor_a_take_off(jet):
     script = jet().drop("radio_height", "on_ground")
     kept = (script.time_s < 700) | (script.time_s > 820)
