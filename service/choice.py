@@ -90,8 +90,8 @@ def _choose_model(
     # Shared models learn from real flights alone.
     if not kind.simulated and (shared := newest(None, None)):
         return shared, (
-            "Its type has no model yet, so it was scored on flight dynamics alone, by a model of "
-            "other aircraft of its class. Engines were not scored."
+            "Its type has no model yet, so it was scored on flight dynamics alone, by the model "
+            "that aircraft of its class share. Engines were not scored."
         )
     if method == "paper":
         return None, "No model of the paper's method has been trained for its type."

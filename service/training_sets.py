@@ -10,12 +10,13 @@ from sqlalchemy.orm import Session
 from forewarn.db.tables import AnnotationRow, FlightRow, ModelRow, TypeRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.fleet import shows_simulated
-from forewarn.service.groups import Group, find_groups, group_label, list_groups
+from forewarn.service.groups import Group, find_groups, group_label
 from forewarn.service.models import newest_model, shared_label
 from forewarn.service.views import require
 from forewarn.service.workspace import Workspace
 
 ENOUGH_FLIGHTS = 3
+MIN_AIRBORNE_S = 30  # for a flight to count towards that
 ENOUGH_FOR_A_PLAN = 10  # for the server to try a plan's own model unasked
 MAX_FLIGHTS = 500
 MAX_SHARED_OF_A_TYPE = 30
@@ -67,13 +68,13 @@ def spread(ids: Sequence[int], most: int) -> list[int]:
 
 def asked_groups(workspace: Workspace, type_name: str | None, plan: str | None) -> list[Group]:
     """The group that is named; with none, every type of three flights or more."""
-    groups = find_groups(workspace, type_name, plan) if type_name or plan else None
-    groups = groups or [
-        g for g in list_groups(workspace) if not g.group.plan and g.flights >= ENOUGH_FLIGHTS
-    ]
-    if not groups:
-        raise ForewarnError(_TOO_FEW)
-    return [summary.group for summary in groups]
+    if type_name or plan:
+        return [summary.group for summary in find_groups(workspace, type_name, plan)]
+    with workspace.catalog.reading() as session:
+        sizes = _sizes(session, shows_simulated(session))
+    if groups := [g for g, size in sizes.items() if g.plan is None and size >= ENOUGH_FLIGHTS]:
+        return groups
+    raise ForewarnError(_TOO_FEW)
 
 
 def asked_targets(
@@ -134,6 +135,7 @@ def _sizes(session: Session, simulated: bool) -> dict[Group, int]:
     """Types come before their plans, so that a plan's model has its type's to be compared with."""
     by = (FlightRow.type_id, FlightRow.plan)
     query = select(*by, func.count()).where(FlightRow.simulated == simulated, _TRAINABLE)
+    query = query.where(FlightRow.airborne_s >= MIN_AIRBORNE_S)
     sizes: dict[Group, int] = defaultdict(int)
     for type_id, plan, size in session.execute(query.group_by(*by).order_by(*by)):
         sizes[Group(type_id)] += size

@@ -78,9 +78,8 @@ def _type_of_shape(session: Session, shape: ShapeRow, flight: Flight) -> TypeRow
                 return unsure[0]
 
     engines = _engines(shape.channels)
-    words = (f"{engines}-engine" if engines > 1 else "", _CLASS_NAMES[shape.aircraft_class])
-    stem = f"{shape.format} {' '.join(words).strip()}"
-    names = (stem if number == 1 else f"{stem} {number}" for number in count(1))
+    words = f"{engines}-engine " * (engines > 1) + _CLASS_NAMES[shape.aircraft_class]
+    names = (f"Unnamed {words} {number} ({shape.format})" for number in count(1))
     name = next(name for name in names if not type_called(session, name))
     row = type_for(session, name, shape.aircraft_class, simulated=simulated)
     row.provisional = True

@@ -1,6 +1,7 @@
 import pytest
 
 from forewarn.engine.errors import ForewarnError
+from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.precursors.inputs import FLIGHT_DYNAMICS
 from forewarn.service import routine
 from forewarn.service.analysis import analyse_flights
@@ -176,6 +177,13 @@ def test_train_with_no_group_takes_every_group_of_three(workspace, add_many):
     assert asked_targets(workspace, None, "kmsp-kcle") == [group(workspace, plan="KMSP-KCLE")]
 
 
+def test_seconds_in_the_air_are_not_enough_to_train_on(workspace, add, recordings):
+    for recording in recordings[:3]:
+        add(recording, span=(0, find_flights(recording)[0].liftoff_s + 20))
+    with pytest.raises(ForewarnError, match="No group has the 3 flights"):
+        asked_targets(workspace, None, None)
+
+
 class TestTheServersRoutine:
     @pytest.fixture
     def settle(self, workspace, monkeypatch):
@@ -210,6 +218,12 @@ class TestTheServersRoutine:
         train_model(workspace, group(workspace))
         add_many(2)
         assert settle() == [2]
+
+    @pytest.mark.usefixtures("trainer")
+    def test_three_flights_of_three_types_get_a_shared_model(self, workspace, add_many, settle):
+        ids = [flight_id for name in "ABC" for flight_id in add_many(1, name)]
+        assert settle() == [3]
+        assert [get_analysis(workspace, one).model.scope for one in ids] == ["shared"] * 3
 
     def test_it_waits_while_flights_arrive(self, workspace, add_many, monkeypatch):
         monkeypatch.setattr(routine, "QUIET", routine.QUIET * 100)
