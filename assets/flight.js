@@ -38,7 +38,6 @@
   };
 
   function select(finding) {
-    cursor = null;
     change({ finding, from: null, to: null });
     const top = byId("flight-charts").getBoundingClientRect().top - 56;
     if (top < 0) scrollBy(0, top);
@@ -65,7 +64,7 @@
     asking = false;
     if (!byId("flight-charts")) return;
     if (asked === shown) show(values);
-    if (cursor !== null && (time !== cursor || asked !== shown)) readOut();
+    if (time !== cursor || asked !== shown) readOut();
   }
 
   function show({ text, pitch, roll, latitude, longitude }) {
@@ -93,15 +92,15 @@
 
   forewarn.flight = {
     drawn(frame) {
-      const fresh = frame.readout !== shown?.readout || cursor === null;
+      const fresh = frame.readout !== shown?.readout || (frame.finding && frame.finding !== shown.finding);
       shown = frame;
       for (const button of document.querySelectorAll("[data-finding]")) {
         button.ariaPressed = +button.dataset.finding === frame.finding;
       }
       const [from, to] = frame.window;
-      const kept = !fresh && from <= cursor && cursor <= to;
+      if (fresh || cursor < from || cursor > to) cursor = frame.rest;
       // The labels that the values go into are drawn in the same turn as this is called.
-      requestAnimationFrame(() => byId("flight-charts") && point(kept ? cursor : frame.rest));
+      requestAnimationFrame(() => byId("flight-charts") && point(cursor));
     },
 
     dragged(change) {

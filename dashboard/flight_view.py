@@ -9,7 +9,9 @@ from forewarn.dashboard.cache import SCORES
 from forewarn.dashboard.clocks import ELAPSED, Clock, clocks_of
 from forewarn.dashboard.figures.thinning import Window, visible
 from forewarn.dashboard.page import Query, finite, workspace
+from forewarn.engine.findings import SEVERITIES
 from forewarn.engine.flight.channel import Channels
+from forewarn.engine.flight.variables import ALL_VARIABLES
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.explanation import UNFAMILIAR
 from forewarn.engine.precursors.scores import Scores
@@ -17,9 +19,8 @@ from forewarn.service.findings import StoredAnalysis, StoredFinding, get_analysi
 from forewarn.service.flights import FlightDetails, get_flight, load_channels
 from forewarn.service.workspace import Workspace
 
-INSTRUMENTS = ("airspeed", "altitude", "vertical_speed", "heading", "pitch", "roll")
-HEIGHTS = ("altitude", "altitude_gps", "height_agl", "radio_height")
-SHORTEST_WINDOW_S = 1
+_HEIGHTS = ("altitude", "altitude_gps", "height_agl", "radio_height")
+_SHORTEST_WINDOW_S = 1
 
 _USUAL_TRACES = 6
 _USUAL_HEAT_ROWS = 8
@@ -86,7 +87,7 @@ class FlightView:
             margin_s = max(30.0, 0.5 * (finding.end_s - finding.start_s))
             start_s = finding.start_s - 1.5 * margin_s
             end_s = max(finding.end_s, finding.raised_s) + margin_s
-        length_s = min(max(end_s - start_s, SHORTEST_WINDOW_S), last - first)
+        length_s = min(max(end_s - start_s, _SHORTEST_WINDOW_S), last - first)
         start_s = min(max(start_s, first), last - length_s)
         return start_s, start_s + length_s
 
@@ -137,21 +138,28 @@ class FlightView:
     @cached_property
     def trace_rows(self) -> list[str]:
         """The selected finding's variables, then the added channels, then the worst of the rest."""
-        in_findings = [name for finding in self.standing for name in finding.variables[:1]]
-        usual = self.ranked or [*in_findings, *_WITHOUT_MODEL, *self.recorded]
+        usual = self.ranked
+        if not usual:
+            gravest = sorted(self.standing, key=lambda f: -SEVERITIES.index(f.severity))
+            found = list(dict.fromkeys(name for f in gravest for name in f.variables[:1]))
+            usual = [*found[:3], *_WITHOUT_MODEL, *ALL_VARIABLES]
         rest = [name for name in dict.fromkeys(usual) if name in self.recorded]
         named = [name for name in self._named if name in self.recorded]
-        shown = rest if self.shows_all and self.ranked else rest[:_USUAL_TRACES]
+        shown = rest if self.shows_all else rest[:_USUAL_TRACES]
         return list(dict.fromkeys([*named, *self.added, *shown]))
 
     @property
     def height(self) -> str | None:
-        return next((name for name in HEIGHTS if name in self.recorded), None)
+        return next((name for name in _HEIGHTS if name in self.recorded), None)
+
+    @property
+    def instruments(self) -> tuple[str, ...]:
+        return "airspeed", self.height or "altitude", "vertical_speed", "heading", "pitch", "roll"
 
     @cached_property
     def channels(self) -> Channels:
         """Those that the page draws or reads out."""
-        names = frozenset({*self.trace_rows, *INSTRUMENTS, *HEIGHTS, "latitude", "longitude"})
+        names = frozenset({*self.trace_rows, *self.instruments, "latitude", "longitude"})
         return _channels(workspace(), self.flight.summary.id, self.flight.signals, names)
 
     @property

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from forewarn.dashboard.flight_view import INSTRUMENTS, FlightView
+from forewarn.dashboard.flight_view import FlightView
 from forewarn.dashboard.wording import UNKNOWN
 from forewarn.engine.flight.channel import Channel
 from forewarn.engine.flight.phases import phase_at
@@ -18,7 +18,7 @@ def read_out(view: FlightView, time_s: float) -> dict[str, Any]:
         "time": view.clock.read(time_s, 1 if close_up else 0),
         "phase": (phase_at(list(view.flight.phases), time_s) or "").capitalize(),
     }
-    for name in {*view.trace_rows, *INSTRUMENTS, *filter(None, [view.height])}:
+    for name in {*view.trace_rows, *view.instruments}:
         channel = view.channels.get(name)
         text[f"recorded:{name}"] = _spell(name, values.get(name), channel.unit if channel else "")
     if scores := view.scores:

@@ -51,3 +51,7 @@ def with_unit(variable: str) -> str:
 
 def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def sentence(words: str) -> str:
+    return words[:1].upper() + words[1:]

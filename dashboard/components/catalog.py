@@ -4,7 +4,7 @@ from typing import Any
 
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.grid import Row, cell, column, grid
-from forewarn.dashboard.wording import UNKNOWN, VERDICTS, duration, moment
+from forewarn.dashboard.wording import UNKNOWN, VERDICTS, clock, duration, moment
 from forewarn.engine.findings import SEVERITIES
 from forewarn.service.fleet import FlightSummary, Totals
 from forewarn.service.views import counted
@@ -56,7 +56,6 @@ def _row(flight: FlightSummary) -> Row:
     address = f"/flights/{flight.id}"
     episodes = flight.episode_count
     aircraft = " · ".join(filter(None, (flight.type, flight.aircraft)))
-    day, _, time = moment(flight.flown_at).partition(" ")
     return {
         "id": str(flight.id),
         "href": address,
@@ -67,13 +66,20 @@ def _row(flight: FlightSummary) -> Row:
         if episodes is None
         else cell(str(episodes), order=episodes),
         "plan": cell(flight.plan or UNKNOWN),
-        "date": cell(
-            day,
-            order=f"{day} {time}" if time else "",
-            note=f"{time}, doubtful" if flight.date_doubtful else time,
-        ),
+        "date": _flown(flight),
         "airborne": cell(duration(flight.airborne_s), order=flight.airborne_s),
     }
+
+
+def _flown(flight: FlightSummary) -> Row:
+    if flight.flown_at is None:  # all that tells two flights of one file apart
+        return cell(
+            "No date", order="", faint=True, note=f"{clock(flight.liftoff_s or 0)} into the file"
+        )
+    day, time = moment(flight.flown_at).split()
+    return cell(
+        day, order=f"{day} {time}", note=f"{time}, doubtful" if flight.date_doubtful else time
+    )
 
 
 def _concern(flight: FlightSummary) -> Row:

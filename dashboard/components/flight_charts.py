@@ -10,7 +10,7 @@ from forewarn.dashboard.figures.heat_map import heat_map_row
 from forewarn.dashboard.figures.timeline import ROW_GAP, overview, timeline
 from forewarn.dashboard.figures.traces import score_row, variable_row
 from forewarn.dashboard.figures.track import HEIGHT, track_map
-from forewarn.dashboard.flight_view import INSTRUMENTS, FlightView
+from forewarn.dashboard.flight_view import FlightView
 from forewarn.dashboard.wording import label, with_unit
 from forewarn.engine.flight.airports import airport
 from forewarn.engine.flight.variables import lookup
@@ -72,10 +72,10 @@ def whereabouts(view: FlightView) -> html.I:
     return html.I(style={"left": f"{left:.3%}", "width": f"{right - left:.3%}"})
 
 
-def instruments() -> html.Div:
+def instruments(view: FlightView) -> html.Div:
     horizon = html.Div(html.I(), id="horizon", role="img", **ui.attributes(aria_label="Attitude"))
     values = [
-        html.Div([ui.muted(label(name)), readout(f"recorded:{name}")]) for name in INSTRUMENTS
+        html.Div([ui.muted(label(name)), readout(f"recorded:{name}")]) for name in view.instruments
     ]
     moment = html.Div([readout("time"), readout("phase", "muted")], className="moment")
     return html.Div(

@@ -37,6 +37,7 @@ def grid(id: str, columns: list[Row], rows: list[Row], *, selectable: bool = Fal
         "rowHeight": 44,
         "headerHeight": 34,
         "animateRows": False,
+        "ensureDomOrder": True,
         "pagination": True,
         "paginationPageSize": 50,
         "paginationPageSizeSelector": False,

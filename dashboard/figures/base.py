@@ -53,6 +53,7 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
         "title": {"text": plain(title), "standoff": 8, "font": {"size": 11}},
         "zeroline": False,
         "ticks": "",
+        "showline": False,
         "fixedrange": True,
         "automargin": True,
         "separatethousands": True,

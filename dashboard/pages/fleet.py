@@ -7,6 +7,7 @@ from dash import Input, Output, State, callback, dcc, html
 
 from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.components import ui
+from forewarn.dashboard.components.arrivals import arrivals
 from forewarn.dashboard.components.catalog import catalog, catalog_rows, fleet_stats
 from forewarn.dashboard.components.drop_zone import drop_zone
 from forewarn.dashboard.components.jobs import unfinished
@@ -27,9 +28,7 @@ from forewarn.dashboard.regions import region
 from forewarn.dashboard.wording import KINDS, VERDICTS, ago, moment
 from forewarn.service.fleet import FlightFilter, has_flights, list_aircraft, list_flights, totals
 from forewarn.service.groups import list_groups
-from forewarn.service.import_reports import list_reports
 from forewarn.service.jobs import list_jobs, submit
-from forewarn.service.mapping import list_pending
 from forewarn.service.tasks import AnalyseTask, DemoTask
 from forewarn.service.training_sets import ENOUGH_FLIGHTS
 from forewarn.service.views import counted
@@ -186,28 +185,7 @@ def _work(_query: Query) -> ui.Child:
 
 @region("fleet-arrivals", REVISION)
 def _arrivals(_query: Query) -> ui.Child:
-    """What needs saying about the last import."""
-    parts = []
-    if pending := list_pending(workspace()):
-        text = (
-            f"{counted(len(pending), 'file')} cannot be read until you say what the columns mean."
-        )
-        parts.append(
-            ui.callout(
-                text,
-                ui.link("Map the columns", f"/mapping/{pending[0].id}", as_button=True),
-                tone="medium",
-            )
-        )
-    for report in list_reports(workspace(), limit=1):
-        failures = [entry for entry in report.problems if entry.outcome != "needs_mapping"]
-        surprises = [e for e in report.entries if e.outcome in ("duplicate", "no_flight")]
-        if report.finished and (failures or surprises or not report.entries):
-            lines = [html.Div(f"{entry.source}: {entry.message}") for entry in failures[:3]]
-            text = [html.Strong("Last import. "), report.summary, *lines]
-            link = ui.link("See the report", f"/imports/{report.id}")
-            parts.append(ui.callout(text, link, tone="high" if failures else "neutral"))
-    return parts
+    return arrivals()
 
 
 @region("fleet-totals", REVISION, QUERY)

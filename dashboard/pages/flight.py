@@ -59,7 +59,7 @@ def layout(query: Query, flight_id: int) -> html.Div:
     position = html.I(id="flight-position", hidden=True)
     chart = html.Div([ui.graph(track, "flight-map", staticPlot=True), position], className="map")
     aside = [
-        ui.card(None, html.Div([instruments(), chart], className="cockpit")),
+        ui.card(None, html.Div([instruments(view), chart], className="cockpit")),
         ui.card("Findings", _findings(query, flight_id=flight_id)),
     ]
     return ui.page(

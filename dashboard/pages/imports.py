@@ -4,10 +4,11 @@ from dash import html
 
 from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.components import ui
+from forewarn.dashboard.components.arrivals import mark_as_read
 from forewarn.dashboard.components.grid import cell, column, grid
 from forewarn.dashboard.page import REVISION, Page, Query, url, workspace
 from forewarn.dashboard.regions import region
-from forewarn.dashboard.wording import moment
+from forewarn.dashboard.wording import moment, sentence
 from forewarn.service.import_reports import FileOutcome, ImportReport, get_report, list_reports
 from forewarn.service.mapping import delete_profile, list_pending, list_profiles
 from forewarn.service.views import counted
@@ -43,6 +44,7 @@ def _imports(query: Query) -> ui.Child:
 @region("import-report", REVISION)
 def _report(_query: Query, import_id: int) -> ui.Child:
     report = get_report(workspace(), import_id)
+    mark_as_read(report)
     waiting = {pending.source: f"/mapping/{pending.id}" for pending in list_pending(workspace())}
     rows = []
     for number, entry in enumerate(
@@ -58,7 +60,7 @@ def _report(_query: Query, import_id: int) -> ui.Child:
                 "href": address,
                 "outcome": cell("", order=number, badges={text: tone}),
                 "file": cell(entry.location, href=address),
-                "message": cell(entry.message),
+                "message": cell(sentence(entry.message)),
             }
         )
     note = f"{moment(report.started_at)} UTC · {report.summary}"

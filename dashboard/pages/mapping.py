@@ -7,7 +7,7 @@ from dash import ALL, MATCH, Input, Output, State, callback, dcc, html
 from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.page import PATH, Page, Query, navigate, notify, url, workspace
-from forewarn.dashboard.wording import label
+from forewarn.dashboard.wording import label, sentence
 from forewarn.engine.readers.mapping import DATE, TARGETS, TIME, Choice, ColumnPreview, unit_choices
 from forewarn.service.groups import clean_name
 from forewarn.service.jobs import submit
@@ -30,8 +30,12 @@ def layout(query: Query, pending_id: int) -> html.Div:
     more = ui.link(
         f"Show all {counted(len(ordered), 'column')}", url(f"/mapping/{pending_id}", all=1)
     )
-    doubts = {column.doubt for column in preview.columns}
-    general = [html.Div(question) for question in preview.questions if question not in doubts]
+    doubts = {column.doubt for column in preview.columns if column.doubt}
+    general = [
+        html.Div(question)
+        for question in preview.questions
+        if not any(doubt in question for doubt in doubts)
+    ]
     saving = ui.row(
         ui.field("Profile name", dcc.Input(Path(pending.source).stem, id="profile-name"), 280),
         ui.field(
@@ -92,7 +96,7 @@ def _row(number: int, column: ColumnPreview) -> list[ui.Child]:
     )
     measured_in.disabled = not units  # type: ignore[attr-defined]
     return [
-        [name, html.Small(column.doubt, className="muted")],
+        [name, html.Small(sentence(column.doubt or ""), className="muted")],
         html.Code(" · ".join(column.samples), className="muted"),
         ui.field(html.Span(f"{column.name} holds", className="unseen"), holds, 240),
         ui.field(html.Span(f"Unit of {column.name}", className="unseen"), measured_in, 140),

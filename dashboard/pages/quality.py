@@ -10,7 +10,7 @@ from forewarn.dashboard.components.grid import cell, column, grid
 from forewarn.dashboard.flight_view import FlightView
 from forewarn.dashboard.page import REVISION, Page, Query, url, workspace
 from forewarn.dashboard.regions import region
-from forewarn.dashboard.wording import UNKNOWN, label, moment
+from forewarn.dashboard.wording import UNKNOWN, label, moment, sentence
 from forewarn.engine.findings import Coverage
 from forewarn.service.findings import StoredAnalysis
 from forewarn.service.flights import FlightDetails, load_channels
@@ -84,9 +84,7 @@ def _masked(flight: FlightDetails) -> html.Section | None:
         others = (
             ui.muted(f"and {len(channels) - len(most)} more") if channels.keys() - most else None
         )
-        rows.append(
-            [reason[:1].upper() + reason[1:], ui.row(*links, others), f"{channels.total():,}"]
-        )
+        rows.append([sentence(reason), ui.row(*links, others), f"{channels.total():,}"])
     note = "No detector sees them. The charts mark each with a cross, and its raw value."
     return (
         ui.card("Masked samples", ui.table(["Why", "In", "Samples"], rows, {2}), note=note)

@@ -93,3 +93,48 @@ def page(browser):
     yield page
     context.close()
     assert not faults
+
+
+@pytest.fixture
+def drop(page):
+    """`drop(*paths)` drags files or folders from the desktop onto the page."""
+
+    def drop_paths(*paths):
+        expect(page.locator("#drop-zone")).to_be_visible()
+        session = page.context.new_cdp_session(page)
+        data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+        for step in ("dragEnter", "dragOver", "drop"):
+            session.send(
+                "Input.dispatchDragEvent", {"type": step, "x": 300, "y": 200, "data": data}
+            )
+
+    return drop_paths
+
+
+@pytest.fixture
+def choose(page):
+    """`choose(dropdown, label)` picks an option, as with the mouse."""
+
+    def choose_option(dropdown, label):
+        dropdown.click()
+        if (search := page.locator(".dash-dropdown-search")).count():
+            search.fill(label)
+        page.get_by_role("option", name=label).first.click()
+        page.keyboard.press("Escape")
+
+    return choose_option
+
+
+@pytest.fixture
+def plotted(page):
+    """`plotted(id)` gives the traces that Plotly has drawn in that graph, with plain lists."""
+    script = """plot => plot._fullData.map((trace) => ({
+        name: trace.name, variable: trace.meta, type: trace.type, axis: trace.yaxis,
+        x: Array.from(trace.x ?? []), y: Array.from(trace.y ?? []),
+    }))"""
+
+    def traces(graph):
+        expect(page.locator(f"#{graph} .trace").first).to_be_attached()
+        return page.locator(f"#{graph} .js-plotly-plot").evaluate(script)
+
+    return traces

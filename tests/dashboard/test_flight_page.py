@@ -1,0 +1,153 @@
+import io
+import re
+import shutil
+from urllib.parse import parse_qs, urlsplit
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from forewarn.dashboard.wording import clock, label
+from forewarn.service.demo import store_demo
+from forewarn.service.findings import get_analysis
+from forewarn.service.fleet import FlightFilter, list_flights
+from forewarn.service.flights import get_flight, load_channels
+from forewarn.service.workspace import Workspace
+
+
+@pytest.fixture
+def stall(demo_site):
+    """The precursor of the simulated speed decay, and its flight's id."""
+    flight = list_flights(demo_site.workspace, FlightFilter(kind="stall"))[0]
+    findings = get_analysis(demo_site.workspace, flight.id).findings
+    return flight.id, max(
+        (f for f in findings if f.kind == "precursor"), key=lambda f: f.end_s - f.start_s
+    )
+
+
+def open_flight(page, site, flight_id, query=""):
+    page.goto(f"{site.url}/flights/{flight_id}{query}")
+    expect(page.locator("[data-readout=time]")).not_to_be_empty()
+    expect(page.locator("#flight-rows .trace").first).to_be_attached()
+
+
+def window_after(page, change):
+    """The time range of both charts, once the change has moved them to the same new one."""
+    ranges = """["overview", "rows"].map((name) =>
+        document.querySelector(`#flight-${name} .js-plotly-plot`)?.layout?.xaxis.range.join())"""
+    before = page.evaluate(ranges)[0]
+    change()
+    settled = f"(old) => {{ const [a, b] = {ranges}; return a === b && a !== old && a }}"
+    return [
+        float(edge) for edge in page.wait_for_function(settled, arg=before).json_value().split(",")
+    ]
+
+
+def test_a_finding_zooms_every_chart_and_brings_its_variables_up(demo_site, page, stall):
+    flight_id, finding = stall
+    open_flight(page, demo_site, flight_id)
+    start, end = window_after(page, page.locator(f"[data-finding='{finding.id}']").click)
+    assert (
+        finding.start_s - 300 < start < finding.start_s < finding.end_s < end < finding.end_s + 300
+    )
+
+    for _ in range(2):  # the address alone gives the same view
+        expect(page.locator("[data-readout=time]")).to_have_text(
+            re.compile(clock(finding.raised_s)[:-1])
+        )
+        expect(page.locator(f"[data-finding='{finding.id}']")).to_have_attribute(
+            "aria-pressed", "true"
+        )
+        titles = page.locator("#flight-rows-labels h3").all_inner_texts()[1:]
+        for title, variable in zip(titles, finding.variables[:3], strict=False):
+            assert title.startswith(label(variable))
+        page.reload()
+
+
+def test_a_drag_refines_an_added_channel_to_every_recorded_sample(
+    demo_site, page, choose, plotted, stall
+):
+    flight_id, _ = stall
+    channel = load_channels(demo_site.workspace, flight_id, ["accel_vert"])["accel_vert"]
+    open_flight(page, demo_site, flight_id)
+    choose(page.locator("#flight-add"), "Vertical acceleration")
+    expect(page.locator("#flight-rows-labels h3").nth(1)).to_have_text("Vertical acceleration (g)")
+    page.wait_for_function(
+        "document.querySelector('#flight-rows .js-plotly-plot').data.find((t) => t.yaxis === 'y3' && t.meta).meta === 'accel_vert'"
+    )
+
+    def recorded():
+        traces = plotted("flight-rows")
+        return next(t for t in traces if (t["name"], t["variable"]) == ("Recorded", "accel_vert"))
+
+    whole = recorded()
+    assert len(whole["x"]) < channel.time_s.size / 2
+    assert np.nanmax(whole["y"]) == pytest.approx(np.nanmax(channel.values))
+
+    def drag():
+        box = page.locator("#flight-rows .nsewdrag").first.bounding_box()
+        page.mouse.move(box["x"] + 300, box["y"] + 20)
+        page.mouse.down()
+        page.mouse.move(box["x"] + 322, box["y"] + 20, steps=4)
+        page.mouse.up()
+
+    start, end = window_after(page, drag)
+    assert float(parse_qs(urlsplit(page.url).query)["from"][0]) == start
+    assert set(channel.between(start, end).time_s) <= set(recorded()["x"])
+
+
+def test_the_keyboard_moves_the_cursor_and_the_readout_follows(demo_site, page, stall):
+    flight_id, _ = stall
+    airspeed = load_channels(demo_site.workspace, flight_id, ["airspeed"])["airspeed"]
+    started = get_flight(demo_site.workspace, flight_id).started
+    open_flight(page, demo_site, flight_id, "?from=1000&to=1200")
+    page.locator("#flight-plots").focus()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("[data-readout=time]")).to_have_text("0:18:22")
+    knots = airspeed.values[np.abs(airspeed.time_s - 1102).argmin()]
+    expect(page.locator(".dials [data-readout='recorded:airspeed']")).to_have_text(
+        f"{knots:.0f} kt"
+    )
+    expect(page.locator("#flight-position")).to_be_visible()
+    assert window_after(page, lambda: page.keyboard.press("-")) == [898, 1298]
+
+    page.get_by_text("UTC", exact=True).click()
+    utc = (started + pd.Timedelta(seconds=1102)).strftime("%H:%M:%S").removeprefix("0")
+    expect(page.locator("[data-readout=time]")).to_have_text(utc)
+
+
+def test_export_gives_the_reconstructions(demo_site, page, stall):
+    open_flight(page, demo_site, stall[0])
+    page.get_by_text("Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="CSV").first.click()
+    table = pd.read_csv(io.BytesIO(download.value.path().read_bytes()))
+    assert (table["airspeed"] - table["airspeed_reconstructed"]).abs().median() < 5
+
+
+def test_a_verdict_is_kept_and_can_be_filtered_by(
+    demo_folder, serve, page, choose, stall, tmp_path
+):
+    flight_id, finding = stall
+    site = serve(shutil.copytree(demo_folder, tmp_path / "workspace"))
+    open_flight(page, site, flight_id)
+    entry = page.locator(".finding", has=page.locator(f"[data-finding='{finding.id}']"))
+    entry.get_by_role("button", name="Confirm").press("Enter")
+    expect(entry.get_by_role("button", name="Confirmed")).to_be_focused()
+
+    page.get_by_role("link", name="Fleet").click()
+    choose(page.locator("#fleet-verdict"), "Confirmed")
+    expect(page.locator("#catalog .ag-row")).to_have_count(1)
+    expect(page.locator("#catalog .ag-row")).to_have_attribute("row-id", str(flight_id))
+
+
+def test_not_analysed_never_reads_as_nothing_found(serve, page, tmp_path):
+    store_demo(Workspace(tmp_path / "workspace"), size=3)
+    site = serve(tmp_path / "workspace")
+    for address in ("/", "/plans/1", "/flights/1"):
+        page.goto(site.url + address)
+        expect(page.locator(".unknown", has_text="Not analysed").first).to_be_visible()
+        expect(page.get_by_text("Nothing found")).to_have_count(0)
+    page.get_by_role("button", name="Analyse").click()
+    expect(page.locator("#flight-findings")).to_contain_text("checks could run")
