@@ -1,0 +1,32 @@
+"""The files that a browser may ask to follow: text logs in the watched folder, and no others."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from forewarn.service.views import NotFoundError, storable
+from forewarn.service.workspace import Workspace
+
+_TEXT = (".csv", ".tsv", ".txt", ".log")
+_MOST_LISTED = 20
+
+
+def growing_files(workspace: Workspace) -> dict[str, Path]:
+    """By their names within the folder, the most recently written first."""
+    if (folder := workspace.watched) is None:
+        return {}
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [f for f in folders if f[0] != "." and Path(parent, f) != workspace.root]
+        for path in (Path(parent, name) for name in names if name[0] != "."):
+            with suppress(OSError):  # it has gone since the folder was listed
+                if path.suffix.lower() in _TEXT and path.is_file() and not path.is_symlink():
+                    found.append((path.stat().st_mtime, path))
+    latest = (path for _, path in sorted(found, reverse=True)[:_MOST_LISTED])
+    return {storable(path.relative_to(folder).as_posix()): path for path in latest}
+
+
+def growing_file(workspace: Workspace, name: str) -> Path:
+    if (path := growing_files(workspace).get(name)) is None:
+        raise NotFoundError(f"{name} is not among the latest text logs of the watched folder.")
+    return path
