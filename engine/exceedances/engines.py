@@ -11,8 +11,10 @@ from forewarn.engine.flight.variables import MAX_ENGINES
 
 POWER_STEMS = ("n1", "n2", "torque", "fuel_flow", "rpm")
 _LOOK_BACK_S = (8, 20)
-_LEVER_MEMORY_S = 40  # the longest look back, and the time an engine takes to answer its lever
-_POWER_PER_DEGREE = 0.07  # the most that a degree of lever can take off, as a share of N1
+_SPOOL_S = 12  # an engine has nearly answered its lever by then
+_LEVER_MEMORY_S = 40
+# In points of N1: what a change of rating can take off, and the most that a degree of lever can.
+_UNASKED, _PER_DEGREE = 9, 3
 _IDLE_N2_PER_FT = 0.00035  # idle rises with altitude
 _WINDMILLING_N1 = 14
 _FUEL_CUT = 0.05  # of the earlier flow: idle takes a tenth or more of cruise
@@ -76,45 +78,48 @@ def levers_move(table: Table) -> Floats:
 
 
 def _falling_unasked(table: Table, engine: int) -> Bools:
-    n1, n2, torque, fuel, egt = (
-        _share_kept(table, f"{stem}_{engine}")
-        for stem in ("n1", "n2", "torque", "fuel_flow", "egt")
-    )
-    # Two measures must agree where two are recorded, since one alone may be its sensor.
-    # Torque also falls when the propeller is sped up, but then the fuel flow does not.
-    agreed = (fuel < 0.9) | (n2 < 0.97) | (np.isnan(fuel) & np.isnan(n2))
-    lost = np.fmax((0.88 - n1) * agreed, (0.7 - torque) / 2 * (fuel < 0.8))
-    weaker = lost > 0
-    starved = (fuel < _FUEL_CUT) & (weaker | (n2 < 0.95) | (egt < 0.6))
-    candidates = weaker & (table["levers_move"] == 1)
-    if not candidates.any():
-        return starved
-    return starved | (lost > _POWER_PER_DEGREE * _lever_travel(table, engine, candidates))
+    falling = np.zeros(len(table.time_s), bool)
+    for seconds in _LOOK_BACK_S:
+        n1, n2, torque, fuel, egt = (
+            _share_kept(table, f"{stem}_{engine}", seconds)
+            for stem in ("n1", "n2", "torque", "fuel_flow", "egt")
+        )
+        # Two measures must agree where two are recorded, since one alone may be its sensor.
+        # Torque also falls when the propeller is sped up, but then the fuel flow does not.
+        agreed = (fuel < 0.9) | (n2 < 0.97) | (np.isnan(fuel) & np.isnan(n2))
+        fan_lost = table.earlier(f"n1_{engine}", seconds) * (1 - n1) * agreed
+        lost = np.fmax(fan_lost, 30 * (1 - torque) * (fuel < 0.8))
+        weaker = lost > _UNASKED
+        falling |= (fuel < _FUEL_CUT) & (weaker | (n2 < 0.97) | (egt < 0.6))
+        if (rows := weaker & (table["levers_move"] == 1)).any():
+            falling |= lost > _UNASKED / 2 + _PER_DEGREE * _throttled(table, engine, seconds, rows)
+    return falling
 
 
-def _share_kept(table: Table, name: str) -> Floats:
+def _share_kept(table: Table, name: str, seconds: float) -> Floats:
     if name not in table.samples:
         return table.unknown
-    before = np.fmax(*(table.earlier(name, seconds) for seconds in _LOOK_BACK_S))
+    before = table.earlier(name, seconds)
     return np.where(before > 0, table[name] / before, np.nan)
 
 
-def _lever_travel(table: Table, engine: int, rows: Bools) -> Floats:
-    """How far it has lately moved; without limit where it may have moved unseen.
+def _throttled(table: Table, engine: int, seconds: float, rows: Bools) -> Floats:
+    """How far its lever has lately come back, in those rows. Unknown if it could have unseen.
 
-    Its neighbours count for a little, since trim systems match each engine to the others.
+    The other levers count too, since a trim system matches each engine to the rest.
     """
-    travel = np.zeros(len(table.time_s))
-    for number in {engine, *numbers(table, "pla")}:
-        lever = table[f"pla_{number}"]
-        if number == engine:
-            lever = np.where(np.isnan(lever), np.inf, lever)
-        moved = table.peak(lever, _LEVER_MEMORY_S, rows) + table.peak(-lever, _LEVER_MEMORY_S, rows)
-        travel = (
-            np.maximum(travel, moved) if number == engine else np.fmax(travel, moved.clip(0, 2))
-        )
-    watched_s = table.time_s - table.time_s[table.rows_back(_LEVER_MEMORY_S)]
-    return np.where(watched_s > 10, travel, np.inf)
+    own = table[f"pla_{engine}"]
+    mean = first_known(np.mean([table[f"pla_{n}"] for n in numbers(table, "pla")], axis=0), own)
+    back = np.zeros(len(own))
+    for lever in (own, mean):
+        lowest = -table.peak(-lever, _LOOK_BACK_S[0], rows)
+        lately = table.peak(lever, seconds + _SPOOL_S, rows) - lowest
+        # At altitude the last of a large reduction takes much longer to show.
+        earlier = table.peak(lever, _LEVER_MEMORY_S, rows) - lowest
+        back = np.maximum(back, np.maximum(lately, earlier / 3))
+    watched = table.time_s - table.time_s[table.rows_back(_LEVER_MEMORY_S)] > _SPOOL_S
+    unseen = table.peak(np.isnan(own).astype(float), _LEVER_MEMORY_S, rows) > 0
+    return np.where(watched & ~unseen, back, np.nan)
 
 
 def share_running_down(table: Table) -> Floats:

@@ -29,7 +29,11 @@ def level_rate(table: Table, seconds: float) -> Floats:
 
 
 def climb(table: Table) -> Floats:
-    return first_known(table["vertical_speed"], level_rate(table, 4))
+    """Failing a recorded one, the median of three rates, which passes over an altimeter reset."""
+    newest = level_rate(table, 2)
+    second, third = newest[table.rows_back(2.5)], newest[table.rows_back(5)]
+    median = newest.clip(np.minimum(second, third), np.maximum(second, third))
+    return first_known(table["vertical_speed"], median)
 
 
 def mean_descent(table: Table) -> Floats:

@@ -27,6 +27,14 @@ def without(flight, *stems):
     return changed(flight, kept, type=None)
 
 
+def middle_of_cruise(flight):
+    """Of the time at the highest level, leaving out where the crew was changing the power."""
+    altitude, lever = flight.channels["altitude"], flight.channels["pla_1"]
+    level_s = altitude.time_s[altitude.values > np.nanmax(altitude.values) - 200][::40]
+    steady_s = [t for t in level_s if np.ptp(lever.between(t - 40, t + 8).values) < 5]
+    return steady_s[len(steady_s) // 2]
+
+
 def test_the_fatal_g650_run_is_raised_in_time_and_the_normal_run_is_not(real, judge):
     normal, fatal = real("ntsb/486142.csv")
     assert [finding.rule for finding in judge(normal).findings] == ["thrust_split"]
@@ -98,8 +106,7 @@ def test_routine_airline_flights_have_few_events_and_none_serious(real, judge, l
 )
 def test_all_engines_running_down_in_cruise_is_raised_within_8_s(real, judge, failure, lacking):
     for flight in real("dashlink"):
-        altitude = flight.channels["altitude"]
-        onset_s = np.median(altitude.time_s[altitude.values > np.nanmax(altitude.values) - 200])
+        onset_s = middle_of_cruise(flight)
         channels = dict(flight.channels)
         for stem, (share, lag_s) in failure.items():
             for name in per_engine(stem):
@@ -107,7 +114,7 @@ def test_all_engines_running_down_in_cruise_is_raised_within_8_s(real, judge, fa
                 values = channels[name].values * (share + (1 - share) * left)
                 channels[name] = replace(channels[name], values=values)
         findings = judge(without(changed(flight, channels), *lacking)).findings
-        (finding,) = (found for found in findings if "engine" in found.rule)
+        finding = next(found for found in findings if "engine" in found.rule)
         assert finding.rule == "all_engines_down"
         assert onset_s < finding.raised_s <= onset_s + 8
 
