@@ -148,8 +148,17 @@ def event_rates(workspace: Workspace, selection: Selection) -> EventRates:
 def readings(workspace: Workspace, type_id: int) -> dict[str, list[Reading]]:
     """By measurement. For one type only, since another's speeds are not comparable."""
     measured = MeasurementRow
-    query = select(measured.name, measured.flight_id, measured.value, measured.touch_and_go)
-    query = query.add_columns(measured.airport).join(FlightRow).where(_flights_of(type_id))
+    query = (
+        select(
+            measured.name,
+            measured.flight_id,
+            measured.value,
+            measured.touch_and_go,
+            measured.airport,
+        )
+        .join(FlightRow)
+        .where(_flights_of(type_id))
+    )
     with workspace.catalog.reading() as session:
         flights = session.execute(select(FlightRow.id, *_LABELS).where(_flights_of(type_id)))
         labels = {flight.id: (_month(flight), flight.aircraft) for flight in flights}
@@ -163,7 +172,7 @@ def _flights_of(type_id: int | None) -> ColumnElement[bool]:
     return ~FlightRow.simulated if type_id is None else FlightRow.type_id == type_id
 
 
-def _events(selection: Selection) -> Select[Any]:
+def _events(selection: Selection) -> Select[*tuple[Any, ...]]:
     """Only on flights where the rule was assessed: the others are not in the denominator."""
     same_rule = and_(CoverageRow.flight_id == FlightRow.id, CoverageRow.check == FindingRow.rule)
     unintended = and_(FindingRow.verdict.is_(None), ~FindingRow.intentional)

@@ -4,7 +4,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from forewarn.dashboard.figures.base import RECORDED, Figure, axis, faded, figure, packed, plain
+from forewarn.dashboard.figures.base import (
+    RECORDED,
+    Figure,
+    Trace,
+    axis,
+    faded,
+    figure,
+    packed,
+    plain,
+)
 from forewarn.service.events import Rate
 
 _MAX_POINTS = 30  # a larger group is drawn as a box
@@ -67,7 +76,7 @@ def histogram(values: Sequence[float], unit: str, counted: str) -> Figure:
 
 def spreads(groups: Mapping[str, Sequence[float]], title: str, decimals: int) -> Figure:
     """A row for each group: its values where they are few, or else its quartiles and extremes."""
-    traces = []
+    traces: list[Trace] = []
     for row, values in enumerate(groups.values()):
         style = {"marker": {"color": faded(RECORDED, 0.6), "size": 7}, "hoverinfo": "x"}
         if len(values) <= _MAX_POINTS:
@@ -79,10 +88,10 @@ def spreads(groups: Mapping[str, Sequence[float]], title: str, decimals: int) ->
             box = {"type": "box", "orientation": "h", "y": [row], "line": {"width": 1.5}}
             traces.append(box | style | {n: [q] for n, q in zip(names, quantiles, strict=True)})
     labels = [f"{plain(name)} ({len(values)})" for name, values in groups.items()]
-    rows = {"tickvals": list(range(len(labels))), "ticktext": labels}
+    rows = list(range(len(labels)))
     return figure(
         traces,
         60 + 26 * len(labels),
         xaxis=axis(title, hoverformat=f",.{decimals}f"),
-        yaxis=axis(range=[len(labels) - 0.5, -0.5], **rows),
+        yaxis=axis(range=[len(labels) - 0.5, -0.5], tickvals=rows, ticktext=labels),
     )

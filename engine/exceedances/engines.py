@@ -135,13 +135,11 @@ def share_running_down(table: Table) -> Floats:
 
 def blame(table: Table, row: int) -> tuple[str, ...]:
     """The failing engines' variables, those that fell furthest first."""
-    before = table.rows_back(20)[row]
+    before = table.rows_back(_LOOK_BACK_S[-1])[row]
+    failing = [n for n in numbers(table, *POWER_STEMS) if table[f"running_down_{n}"][row] == 1]
     kept = {
-        name: table[name][row] / table[name][before]
-        for stem in POWER_STEMS
-        for engine in numbers(table, stem)
-        if table[f"running_down_{engine}"][row] == 1
-        and table[name := f"{stem}_{engine}"][before] > 0
-        and table[name][row] >= 0
+        name: np.fmin(table[name][row] / table[name][before], 1)
+        for name in (f"{stem}_{engine}" for stem in POWER_STEMS for engine in failing)
+        if not np.isnan(table[name][row])
     }
     return tuple(sorted(kept, key=kept.__getitem__))

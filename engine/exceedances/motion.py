@@ -47,7 +47,7 @@ def grounded(table: Table) -> Floats:
     shown = (speed < _TAXI_KT) | (table["on_ground"] == 1) | (table["radio_height"] < 10)
     shown |= table[AIRBORNE] == 1
     lost = first | np.isnan(np.fmax(speed, table["level"]))
-    return (table[AIRBORNE] == 0) * table.latch("ground known", 1.0 * shown, shown | lost)
+    return np.where(table[AIRBORNE] == 0, table.latch("ground known", 1.0 * shown, shown | lost), 0)
 
 
 def since_liftoff(table: Table) -> Floats:

@@ -43,9 +43,7 @@ def path_sine(table: Table) -> Floats:
     others = (table["vertical_speed"], 60 * table.rate("altitude_gps", 2 * LAG_S))
     witness = np.fmax(*(np.where(other == 0, np.nan, other) for other in others))  # 0 is frozen
     # With no other source: the path cannot bend down faster than gravity pulls it.
-    load = first_known(
-        np.fmin(table["accel_vert"], table.earlier("accel_vert", 2)), table["level"] * 0 + 0.8
-    )
+    load = np.nan_to_num(np.fmin(table["accel_vert"], table.earlier("accel_vert", 2)), nan=0.8)
     bent = climb[table.rows_back(2.5)] - 60 * 2.5 * G_FT_S2 * (1.15 - np.fmin(load, 1))
     least = first_known(witness - _SINK_TOLERANCE_FPM, bent)
     return np.clip(np.where(least > climb, least, climb) / 60 / table["true_speed"], -1, 1)
@@ -54,7 +52,7 @@ def path_sine(table: Table) -> Floats:
 def aoa_from_path(table: Table) -> Floats:
     """Solves sin γ = cos α sin θ − sin α cos φ cos θ, which holds in still air without sideslip."""
     pitch = np.radians(table.earlier("pitch", LAG_S))
-    bank = np.abs(first_known(table.earlier("roll", LAG_S), table["pitch"] * 0))
+    bank = np.abs(np.nan_to_num(table.earlier("roll", LAG_S)))
     along, across = np.sin(pitch), np.cos(np.radians(bank)) * np.cos(pitch)
     path = np.arcsin(np.clip(table["path_sine"] / np.hypot(along, across), -1, 1))
     return np.where(bank < _MAX_BANK_DEG, np.degrees(np.arctan2(along, across) - path), np.nan)
@@ -66,7 +64,9 @@ def believed_pitch(table: Table) -> Floats:
     A wing well past its stall has too much drag to climb steeply while it holds its speed. Where
     pitch says that it does, the pitch is wrong; after some seconds of that it is never used again.
     """
-    speeding_up_g = table.rate("airspeed", 4) * FT_S_PER_KT / G_FT_S2
+    # An iced pitot gains speed in a climb, so the ground speed has a say too.
+    gain = np.fmin(table.rate("airspeed", 4), table.rate("ground_speed", 4))
+    speeding_up_g = gain * FT_S_PER_KT / G_FT_S2
     contradicted = (
         (table["aoa_from_path"] > 1.25 * table.reference.stall_aoa)
         & (speeding_up_g > -0.08)

@@ -129,7 +129,7 @@ class Table:
         clocks = [self.samples[name].attempted_s for name in _CLOCKS if name in self.samples]
         time_s = np.sort(np.concatenate([np.array([last_s]), *clocks]), kind="stable")
         slots = np.floor(time_s * _ROWS_PER_SECOND)
-        return time_s[1:][slots[1:] > slots[:-1]]
+        return np.compress(slots[1:] > slots[:-1], time_s[1:])
 
 
 def first_known(*columns: Floats) -> Floats:

@@ -13,6 +13,8 @@ from forewarn.engine.flight.airports import nearest_airport
 from forewarn.engine.flight.variables import describe
 
 _TERRAIN_WITHIN_KM = 60
+_PRACTICE_CEILING_FT = 14_000
+_PRACTICE_LOSS_FT = 2000
 _ATTACHED = {"deg": "°", "deg/s": "°/s", "%": "%", "": ""}
 
 
@@ -21,7 +23,7 @@ def finding_of(event: Event, figures: Reference) -> Finding:
     severity: Severity = rule.severity_of(event.peak.excess) or "low"
     lead_in = "down to " if rule.signal == "runway_height" and rule.phase == "approach" else ""
     sentence = f"{rule.label}: {_what(event, figures)}{_where(event.peak, lead_in)}"
-    intentional = rule.practised and figures.trainer and _clearance(event) >= figures.safe_height
+    intentional = rule.practised and figures.trainer and _like_practice(event, figures)
     if intentional:
         severity = "medium" if rule.kind == "upset" else "low"
         sentence += ", probably on purpose"
@@ -54,6 +56,13 @@ def in_sentence(label: str) -> str:
 
 def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def _like_practice(event: Event, figures: Reference) -> bool:
+    level = event.peak.situation["level"]
+    if level > _PRACTICE_CEILING_FT or level - event.lowest["level"] > _PRACTICE_LOSS_FT:
+        return False
+    return _clearance(event) >= figures.safe_height
 
 
 def _clearance(event: Event) -> float:

@@ -39,6 +39,12 @@ def test_a_zoom_that_bleeds_speed_is_a_nose_high_upset(jet):
     assert 504 < upset.raised_s < 507
 
 
+def test_an_iced_pitot_does_not_hide_a_nose_high_upset(jet):
+    script = jet().add("pitch", (300, 0), (330, 22), (360, 22), (370, 0))
+    script.add("airspeed", (300, 0), (360, 90)).add("ground_speed", (300, 0), (360, -130))
+    assert "upset_nose_up" in script.found()
+
+
 def test_a_pitch_that_the_flight_path_contradicts_is_not_assessed(jet):
     script = jet().scale("pitch", (0, 2.6), (1, 2.6))
     assert not [f for f in script.findings() if f.kind != "exceedance" or f.rule == "pitch_high"]
@@ -129,6 +135,13 @@ def test_height_over_high_ground_is_not_taken_from_the_departure_field(trainer):
     assert script.found()["steep_bank"].intentional
     script.set("latitude", 0, 2000, 44.04).set("longitude", 0, 2000, -103.06)  # Rapid City
     assert not script.found()["steep_bank"].intentional
+
+
+def test_a_dive_of_thousands_of_feet_is_not_intentional_however_high(trainer):
+    script = trainer().set("roll", 500, 540, 70)
+    for name in ("altitude", "radio_height"):
+        script.add(name, (100, 0), (400, 5000), (500, 5000), (540, 2000), (900, 0))
+    assert script.found()["upset_bank"].severity == "high"
 
 
 def test_nothing_is_intentional_in_a_type_that_does_not_train(trainer):
