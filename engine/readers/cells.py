@@ -14,7 +14,6 @@ from forewarn.engine.arrays import Floats, Indices
 from forewarn.engine.flight.recording import Note
 from forewarn.engine.readers import units
 
-MISSING = ("", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None")
 _MOST_STATES = 32
 _SPELLED = re.compile(r"(?P<open>\()?(?P<sign>[-+]?)(?P<digits>[\d.,]+(e[-+]?\d+)?)(?P<end>.*)")
 _PLAIN = re.compile(r"[-+]?\d{1,30}(\.\d*)?")
@@ -137,7 +136,7 @@ def parse_number(text: str, decimal: str) -> tuple[float, str]:
     if _GROUPED[decimal].fullmatch(digits):
         digits = digits.replace(grouping, "")
     try:
-        number = float(digits.replace(decimal, "."))
+        number = float(digits.replace(",", "."))
     except ValueError:
         return np.nan, ""
     if (unit and not units.is_unit(unit)) or not np.isfinite(number):

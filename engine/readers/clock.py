@@ -15,7 +15,8 @@ from forewarn.engine.readers.wording import count
 
 _SHORTEST_STEP_S = 5.0
 _LONGEST_GLITCH_S = 45.0
-_UNSET_CLOCK_S = 30 * DAY_S  # a step this long is a clock that got its date at last
+_UNSET_CLOCK_S = 30 * DAY_S
+_LONGEST_SEARCH_S = 900.0
 _UNKNOWN_PAUSE_S = 600.0  # long enough to end a flight
 _MOST_LISTED = 8
 
@@ -81,9 +82,9 @@ def make_timeline(stamps: Stamps, pace: Pace, state: State, calendar: Floats | N
     odd = (steps <= 0) | (steps > spans_s + GAP_PERIODS * max(1.0, pace.tick_s))
     odd |= spans_s > steps + max(_SHORTEST_STEP_S, 20 * pace.tick_s)
     for at in np.flatnonzero(odd):
-        step = _Step(int(rows[at + 1]), float(steps[at]), float(spans_s[at]))
+        step = _Step(int(rows[at + 1]), float(steps[at]), float(spans_s[at]), rows[at] * pace.row_s)
         steps[at], event = _bridge(step, stamps, pace, state, calendar)
-        if abs(step.clock_s) > _UNSET_CLOCK_S and steps[at] == step.rows_s:
+        if step.sets_the_date and steps[at] == step.rows_s:
             origin_s += step.clock_s - step.rows_s
         if event:
             events.append((at, *event))
@@ -136,6 +137,12 @@ class _Step:
     row: int  # the first after it
     clock_s: float
     rows_s: float  # what the rows in between would take
+    since_start_s: float
+
+    @property
+    def sets_the_date(self) -> bool:
+        """A receiver that finds its satellites, some minutes after power-on."""
+        return abs(self.clock_s) > _UNSET_CLOCK_S and self.since_start_s < _LONGEST_SEARCH_S
 
 
 def _bridge(
@@ -148,7 +155,7 @@ def _bridge(
     size = f"{abs(clock_s - step.rows_s):,.0f} s"
     if clock_s > step.rows_s:
         long_enough = clock_s - step.rows_s >= max(_SHORTEST_STEP_S, 4 * pace.tick_s)
-        unset = clock_s > _UNSET_CLOCK_S
+        unset = step.sets_the_date
         if long_enough and runs_on(state(), step.row, clock_s / pace.row_s, unless_shown=unset):
             text = f"the clock stepped {size} forward while the aircraft ran on: time is continuous"
             return step.rows_s, ("repaired", text)

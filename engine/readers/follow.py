@@ -26,7 +26,8 @@ from forewarn.engine.readers.header import NoTableError
 from forewarn.engine.readers.mapping import NeedsMapping, Profile
 from forewarn.engine.readers.origin import Origin
 from forewarn.engine.readers.plan import Plan
-from forewarn.engine.readers.text import Layout, as_lines, find_encoding, find_layout
+from forewarn.engine.readers.rows import Layout
+from forewarn.engine.readers.text import as_lines, find_encoding, find_layout
 from forewarn.engine.readers.timing import read_clocks
 
 _WARM_UP_S = 16.0  # four samples of a recorder's slow parameters

@@ -12,8 +12,8 @@ def recognise(name: str, table: Table) -> Origin | None:
     dialect = load_dialect("garmin")
     if not is_signed(dialect, table):
         return None
-    pairs = (cell.partition("=") for row in table.above for cell in row)
-    facts = {key: value.strip('" ') for key, _, value in pairs}
+    header = ",".join(cell for row in table.above for cell in row)
+    facts = {key: value.strip() for key, value in re.findall(r'(\w+)="*([^",]*)', header)}
     type_name = stated(facts, dialect.settings["type_key"])
     return Origin(
         dialect,

@@ -23,10 +23,11 @@ def recognise(name: str, table: Table) -> Origin:
 def _is_export(table: Table) -> bool:
     own = set(match_columns(_export(), table.names))
     usual = set(match_columns(load_dialect("table"), table.names))
-    return "time" in own and (len(own) > _SURELY_AN_EXPORT or usual <= own)
+    return "time" in own and len(own) > 1 and (len(own) > _SURELY_AN_EXPORT or usual <= own)
 
 
 @cache
 def _export() -> Dialect:
     rules = [Rule(name, plain(name), describe(name).unit) for name in ALL_VARIABLES]
-    return Dialect("Forewarn export", (Rule("time", "times", "s"), *rules), {"checked": True})
+    export, unclear = load_dialect("export"), load_dialect("table").settings["unclear"]
+    return Dialect(export.name, (*export.rules, *rules), export.settings | {"unclear": unclear})

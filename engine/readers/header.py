@@ -16,6 +16,8 @@ from forewarn.engine.readers.wording import listing
 
 # A number, a date or a time.
 VALUE = re.compile(r"[-+−(]?[.,]?\d[-+\d\s.,:/'eETZ)]*")
+# But not a spreadsheet's error, such as #DIV/0!
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$)")
 
 
 class NoTableError(ForewarnError):
@@ -43,11 +45,11 @@ class Header:
 
 def find_header(rows: Sequence[list[str]]) -> Header:
     """`rows` are stripped cells, from the first line of the file to some way into its data."""
+    limits.check_columns(max(map(len, rows)))
     candidates = [at for at, row in enumerate(rows) if _is_wordy(row)]
     if not candidates:
         raise NoTableError("it has no row of column names")
     at = max(candidates, key=lambda at: _rank(rows[at]))
-    limits.check_columns(len(rows[at]))
     end = next((row for row in range(at + 1, len(rows)) if is_data(rows[row])), None)
     if end is None:
         raise NoTableError("it has no rows of numbers under a row of column names")
@@ -71,13 +73,13 @@ def make_headings(
     for column, written in enumerate(names):
         written = " ".join(unicodedata.normalize("NFKC", written).lstrip("#").split())
         name, unit = split_unit(written)
-        if column < len(unit_row):
-            unit = unit_row[column].strip("#()[] ") or unit
+        if column < len(unit_row) and not units.is_unit(unit):
+            unit = unit_row[column].strip("#()[]- ") or unit
         if written in taken:
             repeated[written] = None
         header = unique_name(written or f"column {column + 1}", taken)
         taken.add(header)
-        headings.append(Heading(header, name or header, "" if unit == "-" else unit))
+        headings.append(Heading(header, name or header, unit.strip("-")))
     if not repeated:
         return headings, []
     text = (
@@ -88,7 +90,7 @@ def make_headings(
 
 
 def is_data(row: list[str]) -> bool:
-    return any(map(VALUE.fullmatch, row)) and not row[0].startswith("#") and not _is_units(row)
+    return any(map(VALUE.fullmatch, row)) and not _COMMENT.match(row[0]) and not _is_units(row)
 
 
 def _is_wordy(row: list[str]) -> bool:

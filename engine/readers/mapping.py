@@ -42,9 +42,14 @@ class Profile(_Value):
     shape: tuple[str, ...]  # every column's name
     columns: dict[str, Choice]  # a column that is left out is kept under its own name
     rate_hz: float | None = None  # rows a second, for a table without a time column
+    stated_units: tuple[str, ...] = ()  # one for each of `shape`
 
-    def fits(self, names: Sequence[str]) -> bool:
-        return sorted(map(plain, names)) == sorted(map(plain, self.shape))
+    def fits(self, names: Sequence[str], stated_units: Sequence[str] = ()) -> bool:
+        """The order and case of the columns may differ, but not a unit that the file states."""
+        same_names = sorted(map(plain, names)) == sorted(map(plain, self.shape))
+        ours = dict(zip(map(plain, self.shape), map(plain, self.stated_units), strict=False))
+        theirs = dict(zip(map(plain, names), map(plain, stated_units), strict=False))
+        return same_names and (not ours or not theirs or ours == theirs)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -92,8 +97,11 @@ class Preview(_Value):
     ) -> Profile:
         """The user's answers as a profile. Raises `ForewarnError` where they do not add up."""
         shape = tuple(column.name for column in self.columns)
+        stated = tuple(column.stated_unit for column in self.columns)
         try:
-            return Profile(name=name, shape=shape, columns=columns, rate_hz=rate_hz)
+            return Profile(
+                name=name, shape=shape, columns=columns, rate_hz=rate_hz, stated_units=stated
+            )
         except ValidationError as error:
             raise ForewarnError(error.errors()[0]["msg"].removeprefix("Value error, ")) from error
 

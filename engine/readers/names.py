@@ -38,12 +38,12 @@ def is_known(dialect: Dialect, name: str) -> bool:
 def match_columns(dialect: Dialect, names: tuple[str, ...]) -> Mapping[str, Sequence[Match]]:
     """For each variable, the columns that may hold it, the most trusted first."""
     found = sorted(
-        (order, dropped, column, variable, unit)
+        (order, dropped, plain(name), column, variable, unit)
         for column, name in enumerate(names)
         for order, dropped, variable, unit in _meanings(dialect, name)
     )
     matches: dict[str, list[Match]] = {}
-    for order, _, column, variable, unit in found:
+    for order, _, _, column, variable, unit in found:
         rule, earlier = dialect.rules[order], matches.setdefault(variable, [])
         if rule.combine and earlier and earlier[-1].rule is rule:
             earlier[-1] = Match((*earlier[-1].columns, column), rule, unit)

@@ -23,7 +23,8 @@ def level(values: Floats) -> float | None:
 def reach(values: Floats) -> float:
     """The largest size, short of a few spikes."""
     known = np.abs(values[~np.isnan(values)])
-    return float(np.quantile(known, 0.995, method="lower")) if known.size else 0.0
+    rank = int(0.995 * (len(known) - 1))
+    return float(np.partition(known, rank)[rank]) if known.size else 0.0
 
 
 def ratio(expected: Floats, recorded: Floats, telling: Bools) -> float | None:

@@ -132,9 +132,10 @@ def _first_word_is(names: str, name: str) -> bool:
 
 def plan_by_profile(origin: Origin, profile: Profile) -> Plan:
     places = {plain(column.header): at for at, column in enumerate(origin.table.columns)}
+    exact = {column.header: at for at, column in enumerate(origin.table.columns)}
     plan = Plan(Timing(rate_hz=profile.rate_hz), {}, settled=True)
     for header, choice in profile.columns.items():
-        at = places[plain(header)]
+        at = exact.get(header, places[plain(header)])
         if choice.variable == TIME:
             plan.timing = replace(plan.timing, time=at, unit=choice.unit)
         elif choice.variable == DATE:

@@ -11,14 +11,15 @@ def split_sessions(data: bytes) -> list[bytes]:
     """Each power-on as a log of its own, where there are several. Otherwise nothing."""
     if not data.startswith(_HEADER):
         return []
-    starts: list[int] = []
-    before_s = float("inf")
-    for row in _SESSION_TIME.finditer(data):
-        now_s = float(row[1])
+    rows = [(float(row[1]), row.start() + 1) for row in _SESSION_TIME.finditer(data)]
+    starts = [start for _, start in rows[:1]]
+    for at in range(2, len(rows) - 1):
+        # Two rows on each side, so that a damaged one is no restart.
+        before_s = min(rows[at - 2][0], rows[at - 1][0])
+        after_s = max(rows[at][0], rows[at + 1][0])
         # A clock that merely steps back does not go nearly all the way.
-        if now_s < min(before_s - _RESTART_S, before_s / 2):
-            starts.append(row.start() + 1)
-        before_s = now_s
+        if after_s < min(before_s - _RESTART_S, before_s / 2):
+            starts.append(rows[at][1])
     if len(starts) < 2:
         return []
     ends = [*starts[1:], len(data)]

@@ -9,7 +9,7 @@ import numpy as np
 from forewarn.engine.arrays import Floats
 from forewarn.engine.flight.channel import Channel
 from forewarn.engine.flight.recording import Note
-from forewarn.engine.readers.assignment import Assignment, assemble, own_name
+from forewarn.engine.readers.assignment import MARKER, Assignment, assemble, own_name
 from forewarn.engine.readers.cells import Column
 from forewarn.engine.readers.cleaning import IMPOSSIBLE
 from forewarn.engine.readers.dialect import compile_name, plain
@@ -85,6 +85,7 @@ class Signals:
                     values > junk.get("above", np.inf)
                 )
                 channel = channel.mask(outside, IMPOSSIBLE)
+                channel = channel.mask(values == junk.get("marker", np.nan), MARKER)
         return channel
 
 

@@ -20,7 +20,7 @@ from forewarn.engine.readers.names import is_known, split_unit
 from forewarn.engine.readers.sessions import split_sessions
 
 _NOTE = re.compile(
-    r"(read[-_ ]?me|licen[cs]e|copying|notice|changelog|notes?)([-_. ].*)?(?<!\.csv)(?<!\.zip)"
+    r"(read[-_ ]?me|licen[cs]e|copying|notice|changelog|notes?)([-_ ][^.]*|.*\.txt)?"
     r"|.*\.(md|rst|pdf|docx?|html?)",
     re.IGNORECASE,
 )

@@ -1,5 +1,6 @@
 """Tables whose cells have types already: Parquet and JSON."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -42,18 +43,16 @@ def _cells(column: pa.ChunkedArray) -> pa.Array:
     return cells.cast(pa.string() if is_text else pa.float64(), safe=False)
 
 
-def read_json(text: str | bytes) -> Table:
+def read_json(text: bytes) -> Table:
+    if b"NaN" in text or b"Infinity" in text:  # not JSON, but what Python writes
+        text = re.sub(rb"(?<=[:,\[\s])(NaN|-?Infinity)(?=\s*[,\]}])", b"null", text)
     try:
         document = orjson.loads(text)
     except orjson.JSONDecodeError as error:
-        try:
+        try:  # one row on each line
             document = [orjson.loads(line) for line in text.splitlines() if line.strip()]
         except orjson.JSONDecodeError:
             raise ForewarnError(f"it is damaged JSON ({error})") from error
-    return from_rows(document)
-
-
-def from_rows(document: Any) -> Table:
     columns = _columns(document)
     if not columns or len({len(values) for values in columns.values()}) > 1:
         raise ForewarnError(_NO_TABLE)
@@ -69,8 +68,10 @@ def _columns(document: Any) -> dict[str, Sequence[Any]]:
         return {name: [row.get(name) for row in rows] for name in names}
     if not isinstance(document, dict):
         return {}
-    if isinstance(names := document.get("columns"), list) and "data" in document:
-        rows = [row for row in document["data"] or () if isinstance(row, list)]
+    if isinstance(names := document.get("columns"), list) and isinstance(
+        document.get("data"), list
+    ):
+        rows = [row for row in document["data"] if isinstance(row, list)]
         return dict(zip(map(str, names), zip(*rows, strict=False), strict=False))
     if lists := {name: value for name, value in document.items() if isinstance(value, list)}:
         longest = max(lists.values(), key=len)

@@ -75,7 +75,8 @@ def make_recording(name: str, found: Interpreted, variables: Collection[str] | N
 def interpret(name: str, origin: Origin, profiles: Sequence[Profile]) -> Interpreted:
     """Works out a table's time, variables and units, or raises `NeedsMapping`."""
     headers = [column.header for column in origin.table.columns]
-    profile = next((profile for profile in profiles if profile.fits(headers)), None)
+    stated = [column.unit for column in origin.table.columns]
+    profile = next((profile for profile in profiles if profile.fits(headers, stated)), None)
     plan = plan_by_profile(origin, profile) if profile else plan_by_dialect(origin)
     if plan.timing.time is not None or plan.timing.rate_hz:
         clocks = read_clocks(origin.table, plan.timing)
@@ -144,6 +145,8 @@ def _settle_units(origin: Origin, plan: Plan, signals: Signals) -> None:
     else:
         inquiry.run(check_stated=origin.dialect.settings.get("checked", False))
     plan.notes += inquiry.notes
+    if not plan.settled and (remark := origin.dialect.settings.get("assumption")):
+        plan.notes.append(Note("assumed", remark))
     plan.assignments = inquiry.assignments
     for name, why in inquiry.doubts.items():
         if name in ESSENTIAL:
