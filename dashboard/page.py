@@ -55,6 +55,13 @@ def finite(text: str) -> float:
     return number
 
 
+def row_id(text: str) -> int:
+    """Like `finite`, for a number that the catalog can hold."""
+    if not 0 <= (number := int(text)) < 2**63:
+        raise ValueError(text)
+    return number
+
+
 def notify(text: str, tone: Literal["info", "error"] = "info") -> None:
     """From a callback: shows a message. A `ForewarnError` is shown without being asked."""
     set_props("notice", {"data": {"text": text, "tone": tone, "once": uuid4().hex}})

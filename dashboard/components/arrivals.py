@@ -35,7 +35,9 @@ def arrivals() -> list[ui.Child]:
 def mark_as_read(report: ImportReport) -> None:
     """From a callback: in this browser, the Fleet page stops pointing to the report."""
     if report.finished and report.started_at.isoformat() > request.cookies.get(_COOKIE, ""):
-        ctx.response.set_cookie(_COOKIE, report.started_at.isoformat(), _YEAR_S, samesite="Strict")
+        ctx.response.set_cookie(
+            _COOKIE, report.started_at.isoformat(), max_age=_YEAR_S, samesite="Strict"
+        )
 
 
 def _unread(report: ImportReport) -> bool:

@@ -63,19 +63,24 @@ def evaluation_report(result: "Evaluation") -> list[ui.Child]:
     ]
 
 
+def _number(value: float, spec: str) -> str:
+    """Nearly all must not round up to all."""
+    return format(min(value, 0.99) if spec.endswith("%") and value < 1 else value, spec)
+
+
 def _interval(estimate: "Estimate", spec: str) -> str:
-    return f"{estimate.lower:{spec}} to {estimate.upper:{spec}}"
+    return f"{_number(estimate.lower, spec)} to {_number(estimate.upper, spec)}"
 
 
 def _tile(title: str, estimate: "Estimate | None", spec: str, basis: str) -> html.Div:
     if estimate is None:
         return ui.stat(title, UNKNOWN, "nothing to go on")
-    return ui.stat(title, f"{estimate.value:{spec}}", f"{_interval(estimate, spec)} · {basis}")
+    return ui.stat(title, _number(estimate.value, spec), f"{_interval(estimate, spec)} · {basis}")
 
 
 def _figure(estimate: "Estimate | None", spec: str) -> ui.Child:
     return (
-        [f"{estimate.value:{spec}} ", ui.muted(f"({_interval(estimate, spec)})")]
+        [f"{_number(estimate.value, spec)} ", ui.muted(f"({_interval(estimate, spec)})")]
         if estimate
         else UNKNOWN
     )

@@ -55,7 +55,7 @@ def study_report(study: "Study") -> list[ui.Child]:
         "Width": study_cases(study.widths, narrowest, "Units in the narrowest layer"),
         "Depth": study_cases(study.depths, layers, "Hidden layers"),
         "Epochs": learning_curve(
-            study.training_rmse, study.validation_rmse, "RMSE (variables scaled 0 to 1)"
+            study.training_rmse, study.validation_rmse, "RMSE (scaled 0 to 1)"
         ),
     }
     cases = sorted({*study.widths, *study.depths}, key=lambda case: case.validation_rmse)

@@ -1,13 +1,11 @@
 """What can be done to the flights that are ticked in the catalog."""
 
-from typing import Any
-
 from dash import Input, Output, State, callback, dcc, html
 from dash.exceptions import PreventUpdate
 
 from forewarn.dashboard.actions import REFRESH, action, button, refreshed
 from forewarn.dashboard.components import ui
-from forewarn.dashboard.page import notify, workspace
+from forewarn.dashboard.page import notify, run_in_browser, workspace
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.editing import delete_flights, relabel
 from forewarn.service.jobs import submit
@@ -24,7 +22,7 @@ def selection_bar() -> html.Div:
         ui.field("New plan", dcc.Input(id="fleet-new-plan", placeholder="As in KMSP-KCLE"), 220),
         html.Button("Relabel", id="fleet-relabel", className="button"),
     )
-    return html.Div(bar, id="fleet-selection", hidden=True)
+    return html.Div([bar, dcc.Store(id="fleet-ticked")], id="fleet-selection", hidden=True)
 
 
 @action
@@ -38,14 +36,27 @@ def analyse_selected(flight_ids: list[int]) -> None:
     submit(workspace(), AnalyseTask(tuple(flight_ids)))
 
 
+# The grid goes on reporting a ticked row after it has been deleted or filtered out of sight.
+run_in_browser(
+    """(ticked, rows, before) => {
+        const listed = new Set(rows.map(({id}) => id));
+        const ids = (ticked ?? []).filter(({id}) => listed.has(id)).map(({id}) => +id);
+        return ids.join() === (before ?? []).join() ? dash_clientside.no_update : ids;
+    }""",
+    Output("fleet-ticked", "data"),
+    Input(CATALOG, "selectedRows"),
+    Input(CATALOG, "rowData"),
+    State("fleet-ticked", "data"),
+)
+
+
 @callback(
     Output("fleet-selection", "hidden"),
     Output("fleet-selected", "children"),
-    Input(CATALOG, "selectedRows"),
+    Input("fleet-ticked", "data"),
     prevent_initial_call=True,
 )
-def _offer(selected: list[dict[str, Any]] | None) -> tuple[bool, ui.Child]:
-    ids = [int(row["id"]) for row in selected or ()]
+def _offer(ids: list[int]) -> tuple[bool, ui.Child]:
     flights = counted(len(ids), "flight")
     question = (
         f"Delete {flights}, with the findings, verdicts and stored files? This cannot be undone."
@@ -60,23 +71,21 @@ def _offer(selected: list[dict[str, Any]] | None) -> tuple[bool, ui.Child]:
 @callback(
     REFRESH,
     Input("fleet-relabel", "n_clicks"),
-    State(CATALOG, "selectedRows"),
+    State("fleet-ticked", "data"),
     State("fleet-new-type", "value"),
     State("fleet-new-plan", "value"),
     prevent_initial_call=True,
 )
-def _relabel(
-    clicks: int | None, selected: list[dict[str, Any]], type_name: str | None, plan: str | None
-) -> str:
+def _relabel(clicks: int | None, ids: list[int], type_name: str | None, plan: str | None) -> str:
     if not clicks:
         raise PreventUpdate
     if not (type_name or plan):
         raise ForewarnError("Give a new type, a new plan or both.")
     relabel(
         workspace(),
-        [int(row["id"]) for row in selected],
+        ids,
         type_name=type_name or None,
         plan=plan or None,
     )
-    notify(f"Relabelled {counted(len(selected), 'flight')}.")
+    notify(f"Relabelled {counted(len(ids), 'flight')}.")
     return refreshed()

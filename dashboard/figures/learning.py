@@ -36,7 +36,7 @@ def learning_curve(
         traces,
         height,
         xaxis=base.axis("Epoch", showgrid=False, **({"dtick": 1} if len(training) < 8 else {})),
-        yaxis=base.axis(title, **({"type": "log", "dtick": 1} if wide else {})),
+        yaxis=base.axis(title, **({"type": "log", "dtick": "D2"} if wide else {})),
         showlegend=True,
         hovermode="x unified",
     )
@@ -104,7 +104,7 @@ def study_cases(cases: Sequence["StudyCase"], labels: Sequence[int], title: str)
         traces,
         240,
         xaxis=base.axis(title, tickvals=shared["x"], ticktext=list(map(str, labels))),
-        yaxis=base.axis("RMSE (variables scaled 0 to 1)"),
+        yaxis=base.axis("RMSE (scaled 0 to 1)"),
         showlegend=True,
         bargap=0.4,
     )

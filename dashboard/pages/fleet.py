@@ -21,6 +21,7 @@ from forewarn.dashboard.page import (
     keep_in_url,
     navigate,
     query_of,
+    row_id,
     url,
     workspace,
 )
@@ -106,7 +107,7 @@ def _filter(query: Query) -> FlightFilter:
     }
     return FlightFilter(
         simulated=simulated and (not real or query.get("fleet") == "simulated"),
-        type_id=query.get("type", type=int),
+        type_id=query.get("type", type=row_id),
         plan=query.get("plan"),
         aircraft=query.get("aircraft"),
         since=query.get("since", type=date.fromisoformat),

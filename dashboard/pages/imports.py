@@ -6,7 +6,7 @@ from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.arrivals import mark_as_read
 from forewarn.dashboard.components.grid import cell, column, grid
-from forewarn.dashboard.page import REVISION, Page, Query, url, workspace
+from forewarn.dashboard.page import REVISION, Page, Query, row_id, url, workspace
 from forewarn.dashboard.regions import region
 from forewarn.dashboard.wording import moment, sentence
 from forewarn.service.import_reports import FileOutcome, ImportReport, get_report, list_reports
@@ -94,7 +94,7 @@ def _state(report: ImportReport) -> html.Span:
 
 
 def _reports(query: Query) -> html.Section:
-    skipped = min(max(query.get("skip", 0, int), 0), 10**9)
+    skipped = query.get("skip", 0, row_id)
     reports = list_reports(workspace(), offset=skipped, limit=_PER_PAGE + 1)
     if not reports:
         advice = "Each import leaves a report here of what became of every file."

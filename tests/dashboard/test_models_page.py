@@ -84,5 +84,5 @@ def test_addresses_that_lead_nowhere_say_so(demo_site, page):
         expect(page.locator("main")).to_contain_text(cause)
     page.goto(f"{demo_site.url}/flights/1?from=nan&to=-5&finding=x&clock=y&add=z")
     expect(page.locator("[data-readout=time]")).not_to_be_empty()
-    page.goto(f"{demo_site.url}/?type={10**30}&since=never&finding=x")
+    page.goto(f"{demo_site.url}/?type={10**30}&since=never&finding=x&plan=y")
     expect(page.locator("main")).to_contain_text("Nothing matches")
