@@ -17,7 +17,7 @@ from forewarn.service.groups import AircraftType, list_types
 from forewarn.service.workspace import Workspace
 
 Breakdown = Literal["month", "aircraft", "origin", "destination"]
-MAX_EVENTS_LISTED = 20
+MAX_EVENTS_LISTED = 12
 _LABELS = (FlightRow.flown_at, FlightRow.date_doubtful, FlightRow.aircraft)
 _OF_A_RULE = and_(CoverageRow.method == "default", CoverageRow.check != PRECURSORS)
 

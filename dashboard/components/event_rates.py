@@ -35,7 +35,12 @@ def rates_view(rates: EventRates, subject: str, link_to: Callable[[str], str]) -
     )
     by_rule = ui.card(
         "By rule",
-        _table("Rule", rates.by_rule, lambda rate: ui.link(rate.label, link_to(rate.key or ""))),
+        _table(
+            "Rule",
+            rates.by_rule,
+            lambda rate: ui.link(rate.label, link_to(rate.key or "")),
+            unfold_events=True,
+        ),
         note="Choose a rule to see it alone. False alarms do not count, nor do manoeuvres "
         "suggested as intentional unless they are confirmed.",
     )
@@ -73,10 +78,13 @@ def _table(
     title: str,
     rates: Sequence[Rate],
     name: Callable[[Rate], ui.Child] = lambda rate: rate.label or ui.muted("Unknown"),
+    unfold_events: bool = False,
 ) -> html.Div:
     headers = [title, "With event", "Not assessed", "Rate", "95% interval", ""]
     rows = [[name(rate), *_cells(rate)] for rate in rates]
-    shown = rows if len(rows) <= _SHOWN + 3 else rows[:_SHOWN]
+    # A rare rule is often a grave one, so none that was broken is folded away.
+    last_event = max((number for number, rate in enumerate(rates, 1) if rate.with_event), default=0)
+    shown = rows if len(rows) <= _SHOWN + 3 else rows[: max(_SHOWN, last_event * unfold_events)]
     tables: list[ui.Child] = [ui.table(headers, shown, numeric=range(1, 5))]
     if rest := rows[len(shown) :]:
         tables.append(ui.details(f"{len(rest)} more", ui.table(headers, rest, numeric=range(1, 5))))

@@ -16,7 +16,7 @@ from forewarn.dashboard.figures.base import (
 )
 from forewarn.service.events import Rate
 
-_MAX_POINTS = 30  # a larger group is drawn as a box
+_MAX_POINTS = 20  # a larger group is drawn as a box
 
 
 def monthly_rates(rates: Sequence[Rate]) -> Figure:
@@ -91,7 +91,7 @@ def spreads(groups: Mapping[str, Sequence[float]], title: str, decimals: int) ->
     rows = list(range(len(labels)))
     return figure(
         traces,
-        60 + 26 * len(labels),
+        max(120, 60 + 26 * len(labels)),
         xaxis=axis(title, hoverformat=f",.{decimals}f"),
         yaxis=axis(range=[len(labels) - 0.5, -0.5], tickvals=rows, ticktext=labels),
     )

@@ -35,6 +35,7 @@ class Event:
     end_s: float
     peak: Peak
     raised_s: float = math.inf
+    paused_s: float = 0  # between the breaches that were merged into it
     causes: dict[Condition, float] = field(default_factory=dict)  # of `any_of`: the worst values
     # The lowest that it came, recovery included. Kept only for what trainers practise.
     lowest: dict[str, float] = field(default_factory=dict)
@@ -153,6 +154,7 @@ class RuleTracker:
             return []
         breach.raised_s, self._pending = float(time_s[lasted]), None
         if self.event and breach.start_s - self.event.end_s <= self.rule.merge_s:
+            self.event.paused_s += breach.start_s - self.event.end_s
             self.event.absorb(breach)
             return []
         ended, self.event = self.event, breach

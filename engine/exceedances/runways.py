@@ -30,7 +30,6 @@ class Approach:
     end_s: float  # the touch-down, or the lowest point
     outcome: Literal["landing", "go_around", "cut_off"]
     runway_level: float  # as the flight's own altimeter reads it; NaN if it has none
-    airport: Airport | None
     may_have_touched: bool = True  # without a gear switch, a brief touch-and-go can go unseen
 
 
@@ -110,8 +109,7 @@ def find_approaches(profile: Profile) -> list[Approach]:
         if profile.lands(down_s):
             level = _level_on_runway(profile, down_s)
             start_s = _start(profile, top_s, down_s, level)
-            airport = profile.airport_at(down_s)
-            approaches.append(Approach(start_s, down_s, "landing", level, airport))
+            approaches.append(Approach(start_s, down_s, "landing", level))
         elif leg.time_s.size and leg.values[last_top] - leg.values[-1] > _REVERSAL_FT:
             approaches.append(_unfinished(profile, top_s, down_s, "cut_off"))
     return [approach for approach in approaches if approach]
@@ -143,7 +141,7 @@ def _unfinished(
         return None
     start_s = _start(profile, top_s, low_s, level - height)
     skimmed = outcome == "go_around" and height < _SKIMMING_FT
-    return Approach(start_s, float(low_s), outcome, level - height, airport, skimmed)
+    return Approach(start_s, float(low_s), outcome, level - height, skimmed)
 
 
 def _altimeter_error(profile: Profile, time_s: float, airport: Airport) -> float:

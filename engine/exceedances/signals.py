@@ -121,7 +121,7 @@ SIGNALS: dict[str, Signal] = {
         )
     },
     "rejected_speed": Signal(
-        "Airspeed on a run that was stopped", "kt", 0, (("airspeed",),), motion.rejected_speed
+        "Top speed of the run", "kt", 0, (("airspeed",),), motion.rejected_speed
     ),
     **{
         name: Signal(

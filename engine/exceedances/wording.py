@@ -12,6 +12,7 @@ from forewarn.engine.findings import Finding, Severity
 from forewarn.engine.flight.airports import nearest_airport
 from forewarn.engine.flight.variables import describe
 
+_OF_A_WHOLE_MANOEUVRE = ("best_rotation_rate", "rejected_speed", "height_lost")
 _TERRAIN_WITHIN_KM = 60
 _PRACTICE_CEILING_FT = 14_000
 _PRACTICE_LOSS_FT = 2000
@@ -83,12 +84,12 @@ def _clearance(event: Event) -> float:
 def _what(event: Event, figures: Reference) -> str:
     rule, peak = event.rule, event.peak
     signal = SIGNALS[rule.signal]
-    seconds = event.end_s - event.start_s + signal.lag_s
-    lasting = f"for {amount(seconds, 's', int(seconds < 3))}"
+    seconds = event.end_s - event.start_s - event.paused_s + signal.lag_s
+    lasting = f"for {amount(seconds, 's', int(seconds < 3))}" + " in all" * (event.paused_s > 0)
     if rule.phase == "go_around":
         return "the approach was broken off"
-    if rule.phase == "touchdown":
-        return f"{in_sentence(signal.label)} reached {amount_of(rule.signal, peak.value)}"
+    if rule.phase == "touchdown" or rule.signal in _OF_A_WHOLE_MANOEUVRE:
+        return f"{in_sentence(signal.label)} was {amount_of(rule.signal, peak.value)}"
     if signal.is_state:
         return f"it was on {lasting}{_at_speed(peak)}"
     if event.causes:

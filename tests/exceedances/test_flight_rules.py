@@ -30,6 +30,14 @@ def test_severity_follows_the_peak(jet, bank, severity):
     assert ("upset_bank" in found) == (bank > 45)
 
 
+def test_close_breaches_are_one_finding_that_counts_only_their_time(jet):
+    (finding,) = jet().set("roll", 500, 505.5, 33).set("roll", 512, 517.5, -36).findings()
+    assert (finding.start_s, finding.end_s) == (500.25, 517.5)
+    assert finding.summary == (
+        "Steep bank: bank reached 36.0°, above 30.0° for 10 s in all, at an altitude of 10,500 ft."
+    )
+
+
 def test_a_zoom_that_bleeds_speed_is_a_nose_high_upset(jet):
     script = jet().add("pitch", (500, 0), (506, 30), (512, 30), (520, 0))
     script.add("airspeed", (502, 0), (516, -90), (560, 0))

@@ -1,6 +1,7 @@
 """What must hold for any flight."""
 
 import math
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -115,13 +116,13 @@ def test_no_finding_is_made_of_one_bad_sample_or_of_a_gap(jet, rate_hz):
 
 
 def test_memory_stays_flat(jet):
-    script = jet().set("roll", 500, 520, 50)
-    lap, monitor, sizes = script.flight().channels, Monitor("transport", None, script.rules), []
-    for number in range(12):
+    script = jet(rate_hz=1).set("roll", 500, 520, 50)
+    lap, monitor, held = script.flight().channels, Monitor("transport", None, script.rules), []
+    tracemalloc.start()
+    for number in range(30):
         later = {n: replace(c, time_s=c.time_s + 1280 * number) for n, c in lap.items()}
-        monitor.push(later, 1280 * (number + 1))
-        monitor.push({}, 1280 * (number + 1))
-        sizes.append(
-            sum(column.nbytes for column in monitor._rules._judge._table._columns.values())
-        )
-    assert sizes[-1] == sizes[1] < 100_000
+        assert monitor.push(later, 1280 * (number + 1)).ended
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    one_channel_of_a_lap = lap["roll"].values.nbytes
+    assert held[-1] - held[10] < 5 * one_channel_of_a_lap
