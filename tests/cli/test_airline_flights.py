@@ -1,4 +1,4 @@
-"""The main job from end to end, on the five DASHlink flights."""
+"""The main job from end to end, on the five DASHlink flights, by the paper's method."""
 
 import pandas as pd
 import pytest
@@ -10,6 +10,7 @@ TRUTH = {
     "652200111151348.parquet": ("KMSP", "KFAR", 936.0, 3631.0),
     "666200402020631.mat": ("KCLE", "KMSP", 719.0, 6106.5),
 }
+PAPER = ("--method", "paper")
 FINDING = {"kind", "start_s", "end_s", "raised_s", "severity", "variables", "summary"}
 
 
@@ -20,7 +21,7 @@ def flights(shared_forewarn, data):
 
 @pytest.fixture(scope="module")
 def model(shared_forewarn, flights):
-    (trained,) = shared_forewarn.json("train")
+    (trained,) = shared_forewarn.json("train", *PAPER)
     return trained
 
 
@@ -37,12 +38,14 @@ def test_import_matches_the_truth_and_counts_a_copy_once(shared_forewarn, flight
 
 
 def test_a_catalogued_flight_and_its_file_get_the_same_findings(shared_forewarn, model, data):
-    analysed = shared_forewarn.json("analyze")
+    analysed = shared_forewarn.json("analyze", *PAPER)
     assert [flight["model_id"] for flight in analysed] == [model["id"]] * 5
-    assert all(flight["precursors_assessed"] and flight["notes"] for flight in analysed)
+    assert len(model["variables"]) == 41
+    assert all(flight["notes"] for flight in analysed)
+    assert {found["kind"] for flight in analysed for found in flight["findings"]} == {"precursor"}
 
-    stored = analysed[-1]
-    (passing,) = shared_forewarn.json("analyze", data / "dashlink" / stored["source"])
+    stored = max(analysed, key=lambda flight: len(flight["findings"]))
+    (passing,) = shared_forewarn.json("analyze", data / "dashlink" / stored["source"], *PAPER)
     assert passing["findings"]
     assert [{key: finding[key] for key in FINDING} for finding in passing["findings"]] == [
         {key: finding[key] for key in FINDING} for finding in stored["findings"]
@@ -56,7 +59,7 @@ def test_a_fault_planted_in_a_file_is_found(shared_forewarn, data, tmp_path):
     table = pd.read_parquet(data / "dashlink" / "652200111141403.parquet")
     table.loc[table.time.between(3000, 3060), "N1_2"] -= 25
     table.to_parquet(path := tmp_path / "652200111141403.parquet")
-    (flight,) = shared_forewarn.json("analyze", path)
+    (flight,) = shared_forewarn.json("analyze", path, *PAPER)
     assert "n1_2" in [
         finding["variables"][0]
         for finding in flight["findings"]

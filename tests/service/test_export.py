@@ -11,6 +11,8 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.channel import between
 from forewarn.service.export import FORMATS, export_flight
 
+pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")
+
 FORMULA = '=HYPERLINK("x","y")'
 READERS = {
     ".csv": pd.read_csv,
