@@ -10,6 +10,7 @@ from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.recording import Recording
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.readers.follow import Chunk, Follower
+from forewarn.engine.readers.mapping import NeedsMapping
 from forewarn.engine.watch import Watch
 from forewarn.service.analysis import open_choice
 from forewarn.service.mapping import list_profiles
@@ -51,7 +52,13 @@ class LiveLog:
 
     def feed(self, data: bytes) -> Iterator[tuple[Setup, Chunk]]:
         """No bytes at all end the log."""
-        chunk = self._follower.feed(data) if data else self._follower.close()
+        try:
+            chunk = self._follower.feed(data) if data else self._follower.close()
+        except NeedsMapping:
+            raise
+        except ForewarnError as error:
+            advice = "" if self.setup else " Only a text log can be followed."
+            raise ForewarnError(f"{error}{advice}") from error
         if chunk and (opening := self._follower.recording):
             self.setup = self.setup or Setup(
                 self._workspace, opening, self._type_name, self._method
