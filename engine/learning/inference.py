@@ -1,6 +1,10 @@
 """Runs an exported network."""
 
+import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
@@ -8,6 +12,21 @@ from forewarn.engine.arrays import Singles
 
 # Fixed, so that a row gives the same answer alone as among others.
 BATCH_SIZE = 64
+
+_MUTING = threading.Lock()
+
+
+@contextmanager
+def _muted_stderr() -> Iterator[None]:
+    """LiteRT announces its CPU kernels from C++, and has no setting to stop that."""
+    with _MUTING, Path(os.devnull).open("w") as nowhere:
+        original = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(original, 2)
+            os.close(original)
 
 
 class Network:
@@ -17,7 +36,8 @@ class Network:
 
         self.flatbuffer = flatbuffer
         self._interpreter = Interpreter(model_content=flatbuffer, num_threads=1)
-        self._interpreter.allocate_tensors()
+        with _muted_stderr():
+            self._interpreter.allocate_tensors()
         (source,) = self._interpreter.get_input_details()
         (result,) = self._interpreter.get_output_details()
         self._input = self._interpreter.tensor(source["index"])

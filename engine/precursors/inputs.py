@@ -37,14 +37,14 @@ def airborne_frame(flight: Flight, variables: Sequence[str], preparation: Prepar
 def usable_variables(
     frames: Sequence[Frame], share_of_flights: float, among: Sequence[str]
 ) -> tuple[str, ...]:
-    """The variables that enough of the flights record in the air, and that move."""
-    alive = np.zeros(len(frames[0].variables))
-    for frame in frames:
-        rows = frame.values[frame.column(AIRBORNE) == 1]
-        if len(rows):
-            recorded = np.isfinite(rows).mean(axis=0) >= 0.5
-            alive += recorded & (np.fmax.reduce(rows) > np.fmin.reduce(rows) + 1e-9)
-    enough = alive >= share_of_flights * len(frames)
+    """The variables that enough of the flights record in the air, and that are not constant."""
+    flown = [frame.values[frame.column(AIRBORNE) == 1] for frame in frames]
+    flown = [rows for rows in flown if len(rows)]
+    recorded = sum(np.isfinite(rows).mean(axis=0) >= 0.5 for rows in flown)
+    highest = np.fmax.reduce([np.fmax.reduce(rows) for rows in flown], initial=-np.inf)
+    lowest = np.fmin.reduce([np.fmin.reduce(rows) for rows in flown], initial=np.inf)
+    enough = (recorded >= share_of_flights * len(frames)) & (highest > lowest + 1e-6)
+    enough = np.broadcast_to(enough, len(frames[0].variables))
     names = tuple(name for name in among if enough[frames[0].variables.index(name)])
     if len(names) < MIN_VARIABLES:
         raise ForewarnError(

@@ -15,7 +15,8 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.filters import DEFAULT, PAPER, Preparation
 from forewarn.engine.learning.inference import Network
 from forewarn.engine.precursors.card import ModelCard
-from forewarn.engine.precursors.masked.scorer import Masked, MaskedScorer
+from forewarn.engine.precursors.masked.fitted import Fitted
+from forewarn.engine.precursors.masked.scorer import MaskedScorer
 from forewarn.engine.precursors.paper import PaperScorer
 from forewarn.engine.precursors.scores import Scorer
 
@@ -51,11 +52,11 @@ class Model:
     def scorer(self) -> Scorer:
         if self.card.method == "paper":
             return PaperScorer(self.inputs, self.network, self.parameters)
-        return MaskedScorer(self._masked)
+        return MaskedScorer(self._fitted)
 
     @cached_property
-    def _masked(self) -> Masked:
-        return Masked.restore(self.network, self.parameters)
+    def _fitted(self) -> Fitted:
+        return Fitted.restore(self.network, self.parameters)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

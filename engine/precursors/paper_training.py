@@ -35,7 +35,7 @@ _STEPS, _EPOCHS = 2000, (20, 400)
 
 @dataclass(frozen=True, eq=False)
 class ScaledRows:
-    """Airborne rows scaled from 0 to 1 on the training flights, and their split by flight."""
+    """Airborne rows scaled from 0 to 1, and their split by flight."""
 
     variables: tuple[str, ...]
     rows: Singles
@@ -72,8 +72,8 @@ def scale_rows(flights: Sequence[Flight], wanted: Sequence[str] | None, seed: in
     validation = np.flatnonzero(np.isin(flight_of_row, validation_flights))
 
     rows = np.concatenate(by_flight)
-    low = rows[training].min(axis=0)
-    span = np.maximum(rows[training].max(axis=0) - low, 1e-6)
+    low = rows.min(axis=0)
+    span = np.maximum(rows.max(axis=0) - low, 1e-6)
     return ScaledRows(
         variables,
         (rows - low) / span,

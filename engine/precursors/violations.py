@@ -1,7 +1,7 @@
 """Follows each variable's violations of the baselines, and gathers them into precursors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,22 +24,21 @@ class Violation:
     confirmed_s: float | None = None  # the row that completed the persistence
     seconds: int = 0
     evidence: float = 0.0  # the sum of its excess, in bands
-    # Indexed by whether the variable was above its expected value.
-    seconds_by_side: list[int] = field(default_factory=lambda: [0, 0])
-    error_by_side: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    first_side_seconds: int = 0
+    first_side_error: float = 0.0
 
     @property
     def typical_error(self) -> float:
-        """The mean error on the side where it mostly was, in the variable's unit."""
-        side = int(self.error_by_side[1] > -self.error_by_side[0])
-        return self.error_by_side[side] / self.seconds_by_side[side]
+        """The mean error on the side where it began: a recovery often overshoots to the other."""
+        return self.first_side_error / self.first_side_seconds
 
     def add(self, time_s: float, excess: float, error: float) -> None:
         self.last_s = time_s
         self.seconds += 1
         self.evidence += abs(excess)
-        self.seconds_by_side[error > 0] += 1
-        self.error_by_side[error > 0] += error
+        if error * self.first_side_error >= 0:
+            self.first_side_seconds += 1
+            self.first_side_error += error
 
 
 @dataclass(eq=False)

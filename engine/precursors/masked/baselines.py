@@ -1,22 +1,40 @@
 """Sets the local and global baselines from the errors on flights held out of training."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
+from numpy.lib.stride_tricks import sliding_window_view
 
 from forewarn.engine.arrays import Floats
 from forewarn.engine.precursors.masked.offsets import Offsets, blocks
-from forewarn.engine.precursors.masked.scorer import combined, local_band
 from forewarn.engine.precursors.violations import PERSISTENCE_S
 
 # The upper bounds keep a fleet whose every flight has manoeuvres or faults from going blind.
 _SPREADS = (3.5, 8.0)
-_GLOBAL_BASELINE = (1.1, 1.6)
+_WIDEST_FLOOR = 2.5  # tolerances
+_GLOBAL_BASELINE = (1.15, 1.4)
 # A quarter of the flights may hold anything at all without moving a baseline.
 _FLIGHT_QUANTILE = 0.75
 _HEADROOM = 1.1
+
+
+@dataclass(frozen=True, eq=False)
+class Baselines:
+    floor: Floats  # by head: the narrowest that its band may be
+    spreads: Floats  # by head: how many of the learned spreads its band allows
+    # By head. The learned spread runs away on inputs unlike any seen, just when it is needed.
+    widest_spread: Floats
+    global_score: float = 1.0
+
+    def band(self, spread: Floats, doubt: Floats) -> Floats:
+        spread = np.minimum(spread, self.widest_spread)
+        return np.asarray(np.sqrt(self.floor**2 + doubt**2 + (self.spreads * spread) ** 2))
+
+
+def combined(excess: Floats) -> Floats:
+    """An 8-norm: several variables count for more than one, and quiet ones for nothing."""
+    return np.asarray(np.nansum(np.square(np.square(np.square(excess))), axis=-1) ** 0.125)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,24 +54,31 @@ class Errors:
             offsets.observe(error[block], spread[block])
         return cls(error - offset, spread, doubt)
 
-    def excess(self, spreads: Floats, tolerance: Floats) -> Floats:
-        return self.error / local_band(self.spread, spreads, tolerance, self.doubt)
+    def excess(self, baselines: Baselines) -> Floats:
+        return self.error / baselines.band(self.spread, self.doubt)
 
-    def spreads_needed(self, tolerance: Floats) -> Floats:
-        """For each variable, the narrowest local baseline that raises nothing on this flight."""
-        beyond = self.error**2 - self.doubt**2 - tolerance**2
-        return _sustained_peak(np.sqrt(np.maximum(beyond, 0)) / self.spread)
+    def left_by(self, allowance: Floats) -> Floats:
+        """What the band's remaining term must cover, as its terms add in squares."""
+        return np.sqrt(np.maximum(self.error**2 - self.doubt**2 - allowance**2, 0))
 
 
 def fit_baselines(
     held_out: Sequence[Errors], tolerance: Floats, families: Sequence[str]
-) -> tuple[Floats, float]:
+) -> Baselines:
+    """The narrowest baselines that leave most flights quiet, widening the most specific first."""
     # What one engine did on this airframe, any engine may do on the next.
     kin = np.array(families)[:, None] == np.array(families)
-    needed = [(kin * flight.spreads_needed(tolerance)).max(axis=1) for flight in held_out]
-    spreads = np.clip(_of_most_flights(needed), *_SPREADS)
-    peaks = [_global_baseline_needed(flight.excess(spreads, tolerance)) for flight in held_out]
-    return spreads, float(np.clip(_of_most_flights(peaks), *_GLOBAL_BASELINE))
+
+    def needed(by_flight: Iterable[Floats]) -> Floats:
+        return _of_most_flights([(kin * _sustained_peak(rows)).max(axis=1) for rows in by_flight])
+
+    spreads = needed(flight.left_by(tolerance) / flight.spread for flight in held_out)
+    spreads = spreads.clip(*_SPREADS)
+    floor = needed(flight.left_by(spreads * flight.spread) for flight in held_out)
+    widest = np.quantile(np.concatenate([flight.spread for flight in held_out]), 0.99, axis=0)
+    local = Baselines(floor.clip(tolerance, _WIDEST_FLOOR * tolerance), spreads, widest)
+    peaks = [_global_baseline_needed(flight.excess(local)) for flight in held_out]
+    return replace(local, global_score=float(np.clip(_of_most_flights(peaks), *_GLOBAL_BASELINE)))
 
 
 def _global_baseline_needed(excess: Floats) -> Floats:
@@ -61,7 +86,8 @@ def _global_baseline_needed(excess: Floats) -> Floats:
 
 
 def _sustained_peak(values: Floats) -> Floats:
-    return np.asarray(minimum_filter1d(np.nan_to_num(values), PERSISTENCE_S, axis=0).max(axis=0))
+    windows = sliding_window_view(np.nan_to_num(values), PERSISTENCE_S, axis=0)
+    return np.asarray(windows.min(axis=-1).max(axis=0))
 
 
 def _of_most_flights(peaks: Sequence[Floats]) -> Floats:

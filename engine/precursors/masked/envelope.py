@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
+from numpy.lib.stride_tricks import sliding_window_view
 
 from forewarn.engine.arrays import Floats, Indices
 from forewarn.engine.flight.variables import describe
@@ -68,13 +68,11 @@ def fit_envelope(
     # (flight, side, setting, variable), with the low side negated so that larger is further.
     extremes = np.full((len(flights), 2, _FLAP_SETTINGS + 1, len(variables)), np.nan)
     for of_flight, (observed, settings) in zip(extremes, flights, strict=True):
-        lows = -maximum_filter1d(np.nan_to_num(observed, nan=np.inf), PERSISTENCE_S, axis=0)
-        highs = minimum_filter1d(np.nan_to_num(observed, nan=-np.inf), PERSISTENCE_S, axis=0)
-        for setting in np.unique(settings):
-            of_flight[:, setting] = [
-                side[settings == setting].max(axis=0) for side in (lows, highs)
-            ]
-    extremes[np.abs(extremes) > 1e300] = np.nan
+        windows = sliding_window_view(observed, PERSISTENCE_S, axis=0)
+        sustained = np.array([-windows.max(axis=-1), windows.min(axis=-1)])
+        midway = settings[PERSISTENCE_S // 2 :][: len(windows)]
+        for setting in np.unique(midway):
+            of_flight[:, setting] = np.fmax.reduce(sustained[:, midway == setting], axis=1)
 
     limits = np.full(extremes.shape[1:], np.inf)
     stems = [describe(name).stem or name for name in variables]

@@ -11,10 +11,12 @@ import numpy as np
 from forewarn.engine.arrays import Bools, Floats, Indices
 from forewarn.engine.flight.variables import describe
 from forewarn.engine.precursors.masked.physics import (
+    ENERGY_MEMORY_S,
     WIND_MEMORY_S,
     Derived,
     dead_reckoned_altitude,
     derive,
+    energy_budget,
     lagged,
     trailing_mean,
 )
@@ -24,8 +26,10 @@ HISTORY_ROWS = WIND_MEMORY_S
 TREND_S = 20
 # Altitude can only be checked against the climb rate, and ground speed against the airspeed.
 _ANCHORS = {"altitude": "vertical_speed", "ground_speed": "airspeed"}
-_DIRECTIONS = ("heading", "track", "drift")
+_NO_LEVELS = ("heading", "track", "drift", "altimeter_setting")
 _POWER_STEMS = ("n1", "torque", "manifold_pressure", "rpm", "epr", "fuel_flow")
+_ENERGY_CONTEXT = ("altitude", "power", "power trend", "flap", "gear_down", "turned")
+_MIXTURE_STEMS = ("fuel_flow", "manifold_pressure", "rpm")
 _SLOW_STEMS = ("oil_temp", "oil_pressure", "cht")
 _ENGINE_SURROUNDINGS = ("altitude", "altitude trend", "airspeed", "airspeed trend")
 
@@ -35,7 +39,7 @@ class Head:
     """A part of the network that reconstructs one variable."""
 
     variable: str
-    view: Literal["aircraft", "peers", "own engine"]
+    view: Literal["aircraft", "peers", "own engine", "energy"]
     features: tuple[str, ...]
 
     @property
@@ -67,25 +71,39 @@ class Layout:
         # engines is wrong, and show what befalls all engines at once.
         first = [self._first_head(name) for name in self.scored]
         second = [self._own_engine_head(head.variable) for head in first if head.view == "peers"]
+        # A loss of speed with the nose rising to match is consistent, but for its energy.
+        if "airspeed" in inputs and "vertical_speed" in inputs:
+            budget = (name for name in self.features if name.startswith("budget"))
+            second.append(Head("airspeed", "energy", (*budget, *_ENERGY_CONTEXT)))
         self.heads = (*first, *second)
+        self.energy_heads = np.array([head.view == "energy" for head in self.heads])
         self.families = [head.family for head in self.heads]
         self.variable_of_head = np.array([self.scored.index(head.variable) for head in self.heads])
-        # By variable and head: whether the head has nothing to stand on without the variable.
+        self.input_of_head = np.array(self.scored_columns)[self.variable_of_head]
+        # By input and head: whether the head has nothing to stand on without the input.
         self.anchored_on = np.array(
-            [[_ANCHORS.get(head.variable) == name for head in self.heads] for name in self.scored]
+            [[_ANCHORS.get(head.variable) == name for head in self.heads] for name in inputs]
         )
+        # By input and feature: whether the feature shows the input's present value.
         self.shows = np.array([[name in f.sources for f in probe.values()] for name in inputs])
 
     def features_of(self, rows: Floats, airborne: Bools) -> Floats:
         return np.array([f.values for f in self._features(rows, airborne).values()]).T
 
-    def anchors_of(self, rows: Floats) -> Floats:
-        """What each head's output is added to: nothing, but for altitude."""
+    def anchors_of(self, rows: Floats, airborne: Bools) -> Floats:
+        """What each head's output is added to: its variable's past, or mostly nothing."""
         anchors = np.zeros((len(rows), len(self.heads)))
-        if "altitude" in self.scored:
-            columns = dict(zip(self.inputs, rows.T, strict=True))
-            anchors[:, self.scored.index("altitude")] = dead_reckoned_altitude(columns)
+        columns = dict(zip(self.inputs, rows.T, strict=True))
+        for anchor, head in zip(anchors.T, self.heads, strict=True):
+            if head.variable == "altitude":
+                anchor[:] = dead_reckoned_altitude(columns)
+            elif head.view == "energy":
+                anchor[:] = lagged(np.where(airborne, columns["airspeed"], np.nan), ENERGY_MEMORY_S)
         return anchors
+
+    def judged(self, errors: Floats) -> Floats:
+        """A gain of speed that the energy budget cannot explain leads to no stall, and passes."""
+        return np.where(self.energy_heads, np.minimum(errors, 0), errors)
 
     def deciding_heads(self, excess: Floats) -> Indices:
         """For each row and variable: its first head, unless the second finds a worse violation."""
@@ -101,7 +119,7 @@ class Layout:
         levels = {
             name: Derived(values, (name,))
             for name, values in columns.items()
-            if name not in _DIRECTIONS
+            if name not in _NO_LEVELS
         }
         if "radio_height" in levels:
             near_ground = np.exp(-np.maximum(columns["radio_height"], 0) / 200)
@@ -114,15 +132,22 @@ class Layout:
         for (name, level), change, trend in zip(levels.items(), changes.T, trends.T, strict=True):
             features[f"{name} change"] = Derived(change, level.sources)
             features[f"{name} trend"] = Derived(trend, level.sources)
+        if "airspeed" in levels:
+            features |= energy_budget(levels)
         return features | derive(columns, airborne)
 
     def _engine_levels(self, columns: dict[str, Floats]) -> dict[str, Derived]:
-        """Each engine's peers, and the power of all together."""
+        """Each engine's peers and mixture, and the power of all together."""
         levels = {}
         for names in self._engines.values():
             for name in names if len(names) > 1 else ():
                 others = [other for other in names if other != name]
                 levels[f"{name} peers"] = _consensus(others, columns)
+        for pressure in self._engines.get("manifold_pressure", ()):
+            sources = tuple(pressure.replace("manifold_pressure", stem) for stem in _MIXTURE_STEMS)
+            if set(sources) <= set(columns):
+                fuel, *air = (np.maximum(columns[name], 1) for name in sources)
+                levels[f"mixture_{pressure[-1]}"] = Derived(np.log(fuel / np.prod(air, 0)), sources)
         if stem := next((stem for stem in _POWER_STEMS if stem in self._engines), None):
             levels["power"] = _consensus(self._engines[stem], columns)
         return levels
@@ -140,7 +165,9 @@ class Layout:
 
     def _own_engine_head(self, name: str) -> Head:
         variable = describe(name)
-        stems = (stem for stem in self._engines if stem not in (variable.stem, *_SLOW_STEMS))
+        stems = [stem for stem in self._engines if stem not in (variable.stem, *_SLOW_STEMS)]
+        if "manifold_pressure" in self._engines and variable.stem not in _MIXTURE_STEMS:
+            stems.append("mixture")
         siblings = _with_motion(*(f"{stem}_{variable.engine}" for stem in stems))
         return Head(name, "own engine", (*_ENGINE_SURROUNDINGS, *siblings))
 
@@ -148,7 +175,11 @@ class Layout:
         base, *motion = feature.split()
         if base in (*DYNAMICS, "power"):
             return motion != ["trend"] or base in ("power", "roll", "vertical_speed")
-        return not motion and describe(base).engine is None and base != "fuel_flow"
+        return (
+            not motion
+            and describe(base).engine is None
+            and not base.startswith(("fuel_flow", "mixture"))
+        )
 
 
 def _with_motion(*levels: str) -> list[str]:

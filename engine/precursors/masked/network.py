@@ -14,7 +14,9 @@ from forewarn.engine.precursors.masked.reconstruction import MISSING
 
 HIDDEN_UNITS = 16
 # Heavy tails, so that a fault in a training flight hardly pulls on the fit.
-_STUDENT_DEGREES = 4
+_CENTRE_DEGREES = 4
+# Lighter ones for the spread, so that it widens for rare moments such as leaning the mixture.
+_SCALE_DEGREES = 30
 _DROPPED_ROWS, _DROPPED_VARIABLES = 0.4, 0.12
 _DROPPED_FEATURES = 0.01
 _INPUT_NOISE = 0.02
@@ -81,11 +83,16 @@ def masked_loss(network: Any, layout: Layout, least_scale: Singles) -> Loss:
         outputs = network(features)
         scale = least_scale + tf.exp(tf.clip_by_value(outputs[:, 1], -8, 3))
         known = tf.cast(targets < MISSING / 2, tf.float32)
-        squared = tf.square((targets - outputs[:, 0]) * known / scale)
-        surprise = (_STUDENT_DEGREES + 1) / 2 * tf.math.log1p(squared / _STUDENT_DEGREES)
-        return tf.reduce_mean((surprise + tf.math.log(scale / least_scale)) * known)
+        errors = (targets - outputs[:, 0]) * known
+        for_centre = _surprise(errors / tf.stop_gradient(scale), _CENTRE_DEGREES)
+        for_scale = _surprise(tf.stop_gradient(errors) / scale, _SCALE_DEGREES)
+        return tf.reduce_mean((for_centre + for_scale + tf.math.log(scale / least_scale)) * known)
 
     return loss
+
+
+def _surprise(standardised: Tensor, degrees: int) -> Tensor:
+    return (degrees + 1) / 2 * tf.math.log1p(tf.square(standardised) / degrees)
 
 
 def corruptions(layout: Layout, seed: int) -> Singles:

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from forewarn.engine.arrays import Bools, Floats
 
@@ -15,6 +14,10 @@ from forewarn.engine.arrays import Bools, Floats
 WIND_MEMORY_S = 150
 _WIND_AGE_S = WIND_MEMORY_S // 2
 ALTITUDE_MEMORY_S = 15
+ENERGY_MEMORY_S = 60
+_FT_AN_INCH_OF_MERCURY = 925
+# Drift comes first, since a recorded track often lags the heading in a turn.
+_DIRECTION_PAIRS = (("heading", "drift"), ("heading", "track"))
 _G_KT_PER_S = 19.06
 _FT_PER_MIN_A_KT = 101.27
 _SLOWEST_KT = 20
@@ -45,6 +48,10 @@ def trailing_mean(values: Floats, seconds: int) -> Floats:
 def dead_reckoned_altitude(columns: Mapping[str, Floats]) -> Floats:
     climb = trailing_mean(columns["vertical_speed"], ALTITUDE_MEMORY_S)
     climb = (climb + lagged(climb, 1)) / 2
+    if (setting := columns.get("altimeter_setting")) is not None:
+        # Setting the altimeter moves the altitude, and not the aircraft.
+        reset = np.nan_to_num(setting - lagged(setting, ALTITUDE_MEMORY_S))
+        climb += reset * _FT_AN_INCH_OF_MERCURY * 60 / ALTITUDE_MEMORY_S
     return lagged(columns["altitude"], ALTITUDE_MEMORY_S) + climb * ALTITUDE_MEMORY_S / 60
 
 
@@ -60,11 +67,10 @@ def derive(columns: Mapping[str, Floats], airborne: Bools) -> dict[str, Derived]
     climb_kt = known["vertical_speed"] / _FT_PER_MIN_A_KT
     pitch, bank = np.radians(known["pitch"]), np.radians(known["roll"])
     direction = "heading" if "heading" in columns else "track"
-    turn = np.radians((known[direction] - lagged(known[direction], 2) + 180) % 360 - 180) / 2
+    turn = _turn_rate(known[direction], 2)
     banked_turn = _G_KT_PER_S * np.tan(bank.clip(-1.3, 1.3))
-    turning_speed = (
-        ("airspeed", true_speed) if "airspeed" in columns else ("ground_speed", ground_speed)
-    )
+    speed_source = "airspeed" if "airspeed" in columns else "ground_speed"
+    speed = true_speed if "airspeed" in columns else ground_speed
     relations = {
         "climb_rate": (known["altitude"] - lagged(known["altitude"], 3), "altitude"),
         "path_over_ground": (climb_kt / ground_speed, "vertical_speed", "ground_speed"),
@@ -78,11 +84,14 @@ def derive(columns: Mapping[str, Floats], airborne: Bools) -> dict[str, Derived]
         "true_speed": (true_speed, "airspeed"),
         "lift_needed": (1e4 / np.maximum(airspeed, 40) ** 2, "airspeed"),
         "load_from_bank": (1 / np.cos(bank.clip(-1.2, 1.2)), "roll"),
-        "turn_from_bank": (banked_turn / turning_speed[1], "roll", turning_speed[0]),
+        "turn_from_bank": (banked_turn / speed, "roll", speed_source),
         "bank_from_turn": (
-            np.arctan(turn * turning_speed[1] / _G_KT_PER_S),
-            *(direction, turning_speed[0]),
+            np.arctan(turn * speed / _G_KT_PER_S),
+            *(direction, speed_source),
         ),
+        # In rough air the nose wanders, and a longer look or the track shows the turn better.
+        "steady_turn": (_turn_rate(known[direction], 6) * speed, direction, speed_source),
+        "track_turn": (_turn_rate(known["track"], 2) * speed, "track", speed_source),
         "turn_rate": (np.abs(turn), direction),
         # The more it has climbed and turned, the less the remembered wind is worth.
         "climbed": (np.abs(known["altitude"] - lagged(known["altitude"], _WIND_AGE_S)), "altitude"),
@@ -98,16 +107,43 @@ def derive(columns: Mapping[str, Floats], airborne: Bools) -> dict[str, Derived]
     return derived
 
 
+def _turn_rate(direction: Floats, seconds: int) -> Floats:
+    """In radians a second, and positive to the right."""
+    return np.radians((direction - lagged(direction, seconds) + 180) % 360 - 180) / seconds
+
+
+def energy_budget(levels: Mapping[str, Derived]) -> dict[str, Derived]:
+    """What has added to the airspeed lately, and what has taken from it."""
+    before = lagged(levels["airspeed"].values, ENERGY_MEMORY_S)
+    slowness = 100 / np.maximum(before, 2 * _SLOWEST_KT)
+    terms = {name: levels[name] for name in ("power", "flap", "gear_down") if name in levels}
+    for name in ("power", "vertical_speed"):
+        if name in levels:
+            terms[f"{name}_per_knot"] = levels[name]
+    if "accel_long" in levels and "pitch" in levels:
+        along_path = levels["accel_long"].values - np.sin(np.radians(levels["pitch"].values))
+        terms["acceleration"] = Derived(along_path, ("accel_long", "pitch"))
+    budget = {"budget: start": Derived(before, ())}
+    for name, term in terms.items():
+        mean = trailing_mean(term.values, ENERGY_MEMORY_S)
+        budget[f"budget: {name}"] = Derived(
+            mean * slowness if "knot" in name else mean, term.sources
+        )
+    return budget
+
+
 def _from_recent_wind(
     columns: Mapping[str, Floats], true_speed: Floats, thinness: Floats, airborne: Bools
 ) -> dict[str, Derived]:
     """Each speed from the other and the wind of the last minutes, which changes slowly."""
+    import pandas as pd  # slow to import, and pages that list models never get here
+
     # Without both directions the wind is only a headwind, which turns with the aircraft.
+    directions = next((pair for pair in _DIRECTION_PAIRS if set(pair) <= set(columns)), ())
     heading = track = np.zeros_like(true_speed)
-    if "heading" in columns and "drift" in columns:
-        heading, track = columns["heading"], columns["heading"] + columns["drift"]
-    elif "heading" in columns and "track" in columns:
-        heading, track = columns["heading"], columns["track"]
+    if directions:
+        heading = columns["heading"]
+        track = heading + columns["drift"] if "drift" in directions else columns["track"]
     through_air = true_speed * np.exp(1j * np.radians(heading))
     over_ground = columns["ground_speed"] * np.exp(1j * np.radians(track))
     wind = np.where(airborne, over_ground - through_air, complex(np.nan, np.nan))
@@ -115,8 +151,10 @@ def _from_recent_wind(
     east, north = parts.rolling(WIND_MEMORY_S, min_periods=10).median().to_numpy().T
     recent = east + 1j * north
     return {
-        "airspeed_from_wind": Derived(np.abs(over_ground - recent) / thinness, ("ground_speed",)),
-        "ground_speed_from_wind": Derived(np.abs(through_air + recent), ("airspeed",)),
+        "airspeed_from_wind": Derived(
+            np.abs(over_ground - recent) / thinness, ("ground_speed", *directions)
+        ),
+        "ground_speed_from_wind": Derived(np.abs(through_air + recent), ("airspeed", *directions)),
     }
 
 

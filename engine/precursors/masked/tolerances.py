@@ -38,7 +38,16 @@ SCORED = (*DYNAMICS, "fuel_flow", *per_engine(*_ENGINE_STEMS))
 # Commands and surroundings explain the rest, and are not judged. Directions enter only as rates
 # and differences. True airspeed, Mach and wind are left out: they come from the airspeed sensor,
 # so they would fail with it and vouch for it.
-CONTEXT = ("flap", "gear_down", "radio_height", "heading", "track", "drift", *per_engine("pla"))
+CONTEXT = (
+    "flap",
+    "gear_down",
+    "radio_height",
+    "altimeter_setting",
+    "heading",
+    "track",
+    "drift",
+    *per_engine("pla"),
+)
 
 
 def tolerance(name: str, mean: float) -> float:

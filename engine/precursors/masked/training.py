@@ -5,7 +5,7 @@ are not normal. The network that is kept is then fitted on every flight, less th
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,6 @@ from forewarn.engine.arrays import Bools, Floats, Indices, Singles
 from forewarn.engine.flight.filters import DEFAULT
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.frame import AIRBORNE, Frame
-from forewarn.engine.flight.variables import describe
 from forewarn.engine.learning.export import export
 from forewarn.engine.learning.loop import History, Schedule, Trainer
 from forewarn.engine.precursors.card import ModelCard
@@ -24,18 +23,22 @@ from forewarn.engine.precursors.masked.baselines import Errors, fit_baselines
 from forewarn.engine.precursors.masked.dead_channels import DeadChannels
 from forewarn.engine.precursors.masked.envelope import fit_envelope, settings_of
 from forewarn.engine.precursors.masked.features import TREND_S, Layout
+from forewarn.engine.precursors.masked.fitted import Fitted, measure_reliance
 from forewarn.engine.precursors.masked.network import (
     HIDDEN_UNITS,
     build_network,
     corruptions,
     masked_loss,
 )
-from forewarn.engine.precursors.masked.reconstruction import LEAST_SCALE, Reconstructor, Scaling
-from forewarn.engine.precursors.masked.scorer import Masked
+from forewarn.engine.precursors.masked.reconstruction import (
+    LEAST_SCALE,
+    MISSING,
+    Reconstructor,
+    Scaling,
+)
 from forewarn.engine.precursors.masked.tolerances import CONTEXT, SCORED, tolerance
 from forewarn.engine.precursors.model import Model
 from forewarn.engine.precursors.normality import error_distributions
-from forewarn.engine.precursors.violations import PERSISTENCE_S
 from forewarn.engine.progress import OnProgress, Progress
 
 SCHEDULE = Schedule(
@@ -51,6 +54,9 @@ FOLDS = 3
 ONE_FOLD_FROM = 12
 # More flights than this add time and memory, and no accuracy: a seeded sample stands for them.
 MAX_FLIGHTS = 100
+# A shorter violation teaches little harm, and is more often something rare but normal.
+_ABNORMAL_FROM_S = 15
+_MOST_REPEATS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +79,7 @@ class _Rows:
             frame.time_s[airborne],
             layout.features_of(rows, airborne)[airborne].astype(np.float32),
             observed[airborne],
-            (observed[:, layout.variable_of_head] - layout.anchors_of(rows))[airborne],
+            (observed[:, layout.variable_of_head] - layout.anchors_of(rows, airborne))[airborne],
             settings_of(layout.inputs, rows[airborne]),
         )
 
@@ -84,17 +90,18 @@ def train_masked(
     candidates = [name for name in (*SCORED, *CONTEXT) if wanted is None or name in wanted]
     sample = np.random.default_rng(seed).permutation(len(flights))[:MAX_FLIGHTS].tolist()
     frames = [airborne_frame(flights[index], candidates, DEFAULT) for index in sample]
-    layout = Layout(_inputs(frames, candidates))
+    layout = Layout(usable_variables(frames, share_of_flights=0.5, among=candidates))
     prepared = [_Rows.of(frame, layout) for frame in frames]
     usable = usable_flights([np.isfinite(rows.observed).any(axis=1).sum() for rows in prepared])
     fit = _Fit(layout, [prepared[index] for index in usable], seed, on_progress)
 
     errors, held_out, history = fit.cross_validate()
-    spreads, global_baseline = fit_baselines(
-        [errors[i] for i in held_out], fit.tolerance, layout.families
-    )
-    excesses = [flight.excess(spreads, fit.tolerance) for flight in errors]
-    normal = np.concatenate([_normal_rows(excess / global_baseline) for excess in excesses])
+    baselines = fit_baselines([errors[i] for i in held_out], fit.tolerance, layout.families)
+    excesses = [flight.excess(baselines) for flight in errors]
+    normal = np.concatenate([_normal_rows(excess / baselines.global_score) for excess in excesses])
+    if normal.mean() < 0.5:
+        # Then it is the first fits that are wrong about what is normal.
+        normal[:] = True
     fit.finish(normal)
 
     on_progress(Progress(0.95, "Exporting the network"))
@@ -106,7 +113,8 @@ def train_masked(
         [(rows.observed, rows.settings) for rows in fit.flights],
     )
     reconstruct = Reconstructor(network, fit.targets, fit.tolerance)
-    masked = Masked(layout, fit.features, reconstruct, envelope, spreads, global_baseline)
+    reliance = measure_reliance(layout, reconstruct, fit.sample_of_features(normal))
+    fitted = Fitted(layout, fit.features, reconstruct, envelope, baselines, reliance)
 
     unseen = np.concatenate([errors[index].error[:, first_heads] for index in held_out])
     judged = np.concatenate([excesses[index][:, first_heads] for index in held_out])
@@ -133,24 +141,11 @@ def train_masked(
         validation_rmse=float(np.sqrt(np.nanmean((unseen / span) ** 2))),
         errors=error_distributions(layout.scored, unseen, judged),
     )
-    return Model(card, network, masked.parameters())
-
-
-def _inputs(frames: Sequence[Frame], candidates: Sequence[str]) -> list[str]:
-    """A sensor that is dead on one engine is kept, since the other engines can teach its head."""
-    alive = usable_variables(frames, share_of_flights=0.5, among=candidates)
-    stems = {describe(name).stem for name in alive} - {None}
-    engines = {describe(name).engine for name in alive}
-
-    def is_taught(name: str) -> bool:
-        known = describe(name).stem in stems and describe(name).engine in engines
-        return known and any(np.isfinite(frame.column(name)).any() for frame in frames)
-
-    return [name for name in candidates if name in alive or is_taught(name)]
+    return Model(card, network, fitted.parameters())
 
 
 def _normal_rows(excess: Floats) -> Bools:
-    violations = binary_opening(np.abs(excess) > 1, np.ones((PERSISTENCE_S, 1)))
+    violations = binary_opening(np.abs(excess) > 1, np.ones((_ABNORMAL_FROM_S, 1)))
     return ~binary_dilation(violations.any(axis=1), iterations=TREND_S)
 
 
@@ -161,7 +156,7 @@ class _Fit:
         self, layout: Layout, flights: list[_Rows], seed: int, on_progress: OnProgress
     ) -> None:
         self.flights = flights
-        self._seed, self._on_progress = seed, on_progress
+        self._layout, self._seed, self._on_progress = layout, seed, on_progress
         features = np.concatenate([rows.features for rows in flights])
         targets = np.concatenate([rows.targets for rows in flights])
         self.features = Scaling.of(features, layout.feature_families)
@@ -172,9 +167,13 @@ class _Fit:
 
         self.network: Any = build_network(layout, seed)
         least_scale = (LEAST_SCALE * self.tolerance / self.targets.sigma).astype(np.float32)
-        rows = np.hstack((self.features.apply(features), self.targets.apply(targets)))
+        self._rows = np.hstack((self.features.apply(features), self.targets.apply(targets)))
+        # Hours of cruise would drown the flare and the power changes, so unusual rows come oftener.
+        scaled = self._rows[:, : len(layout.features)]
+        rarity = np.square(np.where(scaled == MISSING, 0, scaled)).mean(axis=1)
+        self._repeats = np.ceil(rarity).clip(1, _MOST_REPEATS).astype(np.intp)
         loss = masked_loss(self.network, layout, least_scale)
-        self._trainer = Trainer(self.network, loss, rows, corruptions(layout, seed))
+        self._trainer = Trainer(self.network, loss, self._rows, corruptions(layout, seed))
         folds = [list(range(first, len(flights), FOLDS)) for first in range(FOLDS)]
         self._folds = [fold for fold in folds if fold][
             : 1 if len(flights) >= ONE_FOLD_FROM else None
@@ -192,9 +191,11 @@ class _Fit:
         return [errors[index] for index in range(len(self.flights))], held_out, histories[0]
 
     def finish(self, normal: Bools) -> None:
-        # If most rows are strange, it is the first fits that are wrong about what is normal.
-        kept = normal if normal.mean() > 0.5 else np.ones_like(normal)
-        self._fit(len(self._folds), kept, kept)
+        self._fit(len(self._folds), normal, normal)
+
+    def sample_of_features(self, among: Bools) -> Singles:
+        rows = np.random.default_rng(self._seed).permutation(np.flatnonzero(among))[:2000]
+        return self._rows[rows, : len(self.features.mean)]
 
     def _fit(self, number: int, training: Bools, validation: Bools) -> History:
         fits = len(self._folds) + 1
@@ -205,10 +206,14 @@ class _Fit:
             drawn = () if number else losses
             self._on_progress(Progress(0.95 * (number + done) / fits, message, *drawn))
 
-        rows = np.flatnonzero(training), np.flatnonzero(validation)
+        rows = (
+            np.repeat(np.arange(len(training)), training * self._repeats),
+            np.flatnonzero(validation),
+        )
         return self._trainer.fit(*rows, SCHEDULE, self._seed, on_epoch)
 
     def _errors(self, rows: _Rows) -> Errors:
         reconstruct = Reconstructor(lambda x: self.network(x).numpy(), self.targets, self.tolerance)
         centre, spread = reconstruct(self.features.apply(rows.features))
-        return Errors.of(rows.time_s, rows.targets - centre, spread, self.tolerance)
+        errors = Errors.of(rows.time_s, rows.targets - centre, spread, self.tolerance)
+        return replace(errors, error=self._layout.judged(errors.error))
