@@ -34,7 +34,7 @@ window.forewarn = {
   },
 
   arrived({ title, section }) {
-    document.title = `${title} · Forewarn`;
+    requestAnimationFrame(() => (document.title = `${document.querySelector("h1")?.textContent ?? title} · Forewarn`));
     for (const link of document.querySelectorAll(".bar nav a")) {
       link.ariaCurrent = link.pathname === section ? "page" : null;
     }

@@ -108,9 +108,14 @@
       else if (change && "xaxis.range[0]" in change) look(change["xaxis.range[0]"], change["xaxis.range[1]"]);
     },
 
-    clicked(click) {
-      const [{ customdata }] = click.points;
-      if (typeof customdata === "number") select(customdata);
+    clickedOverview({ points: [{ customdata }] }) {
+      if (customdata) select(customdata);
+    },
+
+    // A click on the heat map brings that variable's trace up.
+    clickedRows({ points: [{ curveNumber, customdata }] }, added) {
+      const { type, meta } = plot("flight-rows").data[curveNumber];
+      if (type === "heatmap") forewarn.set("flight-add", { value: [...new Set([meta ?? customdata, ...(added ?? [])])] });
     },
   };
 

@@ -2,7 +2,7 @@
 window.dashAgGridComponentFunctions = {
   Cell({ value }) {
     const element = React.createElement;
-    const { text, note, badges, href, faint } = value;
+    const { text, note, badges = [], href, faint } = value;
     const words = element(href ? "a" : "span", { href, tabIndex: href && -1, className: faint ? "muted" : null }, text);
     return element(
       "span",
@@ -14,7 +14,10 @@ window.dashAgGridComponentFunctions = {
 };
 
 window.dashAgGridFunctions = {
-  compareCells: (a, b) => (a.order > b.order) - (a.order < b.order),
+  compareCells(...cells) {
+    const [a, b] = cells.map(({ order, text }) => order ?? text.toLowerCase());
+    return (a > b) - (a < b);
+  },
 
   openRow({ event, data, colDef }) {
     const asked = event.type === "click" ? !event.target.closest("a") : event.key === "Enter";

@@ -37,6 +37,7 @@ def flight_heading(view: FlightView, tab: str) -> html.Header:
         flight.source,
         ui.tabs(methods, METHODS[method]) if has_paper or kept else None,
         ui.tabs(tabs, tab),
+        ui.link("Replay", url("/live", flight=flight.id), as_button=True),
         _export_menu(address, method),
         button(
             "Analyse",

@@ -19,8 +19,9 @@ def cell(
     note: str | None = None,
 ) -> Row:
     """Badges, then text, with a note beneath. It sorts by `order`, or else by its text."""
-    shown = {"text": text, "badges": list((badges or {}).items()), "href": href, "faint": faint}
-    return shown | {"note": note, "order": text.casefold() if order is None else order}
+    given = {"badges": list((badges or {}).items()), "href": href, "faint": faint, "note": note}
+    shown = {"text": text} | {name: value for name, value in given.items() if value}
+    return shown if order is None else shown | {"order": order}
 
 
 def column(field: str, title: str, width: int, *, grow: int = 0, numeric: bool = False) -> Row:

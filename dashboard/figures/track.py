@@ -10,14 +10,16 @@ import numpy as np
 from forewarn.dashboard.figures import base
 from forewarn.dashboard.figures.base import Figure, Trace, faded
 from forewarn.dashboard.figures.thinning import COLUMNS, Window
-from forewarn.engine.arrays import Floats
+from forewarn.engine.arrays import Bools, Floats
 from forewarn.engine.findings import Finding
 from forewarn.engine.flight.airports import Airport
 from forewarn.engine.flight.channel import Channel
 
 HEIGHT = 150
 _PEN_UP = -32768
+_FASTEST_DEG_S = 0.01  # over 2,000 kt
 _OUTLINES_FROM_DEG = 0.7  # on a smaller map they would be visibly in the wrong place
+_MOST_OUTLINE_POINTS = 4000
 _NAUTICAL_MILES = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000)
 
 
@@ -35,6 +37,8 @@ def track_map(
     time_s, north = latitude.time_s[known_north], latitude.values[known_north]
     unwrapped = np.unwrap(longitude.values[known_east], period=360)
     east = np.interp(time_s, longitude.time_s[known_east], unwrapped)
+    steady = _without_wild_fixes(time_s, north, east)
+    time_s, north, east = time_s[steady], north[steady], east[steady]
     middle = (float(east.min() + east.max()) / 2, float(north.min() + north.max()) / 2)
     squeeze = max(math.cos(math.radians(middle[1])), 0.05)
     reach = 0.68 * max(float(np.ptp(east)) * squeeze, float(np.ptp(north)), 0.005)
@@ -86,6 +90,14 @@ def track_map(
     )
 
 
+def _without_wild_fixes(time_s: Floats, north: Floats, east: Floats) -> Bools:
+    """A few positions that no aircraft could have reached must not shrink the track to a dot."""
+    moved = np.hypot(np.diff(north), np.diff(east) * np.cos(np.radians(north[1:])))
+    stretch = np.cumsum(np.r_[0, moved > _FASTEST_DEG_S * (np.diff(time_s) + 10)])
+    lengths = np.bincount(stretch)
+    return np.asarray(lengths[stretch] >= 0.1 * lengths.max())
+
+
 def _near(longitude: float | Floats, middle: float) -> float | Floats:
     return (longitude - middle + 180) % 360 - 180 + middle
 
@@ -112,6 +124,8 @@ def _outlines(middle: tuple[float, float], reach: float, squeeze: float) -> list
         )
         # The first point out of view lifts the pen, and the rest are left out.
         kept = near | np.roll(near, 1)
+        every = 1 + int(near.sum()) // _MOST_OUTLINE_POINTS
+        kept &= ~near | (np.arange(near.size) % every == 0)
         colour = faded(base.EXPECTED, 0.6 if name == "shores" else 0.28)
         traces.append(base.line(np.where(near, east, np.nan)[kept], north[kept], colour, 0.8))
     return traces

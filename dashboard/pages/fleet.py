@@ -147,7 +147,9 @@ def _filters(query: Query) -> html.Div:
     where = _filter(query)
     types, plans, aircraft = _choices(where)
     findings = {**_FINDINGS, **KINDS, "not_analysed": "Not analysed"}
+    newest = list_flights(workspace(), where, sort="flown_at", limit=1)
     dates = dcc.DatePickerRange(
+        initial_visible_month=newest[0].flown_at if newest else None,
         id="fleet-dates",
         start_date=where.since,
         end_date=where.until,

@@ -206,7 +206,14 @@ run_in_browser(
 )
 for _chart in ("flight-overview", "flight-rows"):
     run_in_browser("(change) => forewarn.flight.dragged(change)", Input(_chart, "relayoutData"))
-run_in_browser("(click) => forewarn.flight.clicked(click)", Input("flight-overview", "clickData"))
+run_in_browser(
+    "(click) => forewarn.flight.clickedOverview(click)", Input("flight-overview", "clickData")
+)
+run_in_browser(
+    "(...given) => forewarn.flight.clickedRows(...given)",
+    Input("flight-rows", "clickData"),
+    State("flight-add", "value"),
+)
 
 
 @callback(

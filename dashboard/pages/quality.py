@@ -80,11 +80,13 @@ def _masked(flight: FlightDetails) -> html.Section | None:
     rows = []
     for reason, channels in counts.items():
         most = [name for name, _ in channels.most_common(_CHANNELS_NAMED)]
-        links = [ui.link(label(name), _plotted(flight, name)) for name in most]
+        links = [
+            part for name in most for part in (", ", ui.link(label(name), _plotted(flight, name)))
+        ][1:]
         others = (
-            ui.muted(f"and {len(channels) - len(most)} more") if channels.keys() - most else None
+            ui.muted(f" and {len(channels) - len(most)} more") if channels.keys() - most else None
         )
-        rows.append([sentence(reason), ui.row(*links, others), f"{channels.total():,}"])
+        rows.append([sentence(reason), [*links, others], f"{channels.total():,}"])
     note = "No detector sees them. The charts mark each with a cross, and its raw value."
     return (
         ui.card("Masked samples", ui.table(["Why", "In", "Samples"], rows, {2}), note=note)

@@ -74,9 +74,11 @@ def test_one_second_of_violation_survives_in_the_heat_map_and_unscored_time_stay
     assert np.isnan(unpacked(shown["z"])[0])
 
 
-def test_a_track_across_the_date_line_stays_in_one_piece():
+def test_a_track_fills_its_map_across_the_date_line_and_despite_a_wild_fix():
     east = (np.linspace(175, 185, 500) + 180) % 360 - 180
-    figure = track_map(channel_of(np.full(500, 52.0)), channel_of(east), [], [], (0, 500))
+    north = np.full(500, 52.0)
+    north[-3:] = east[-3:] = 0
+    figure = track_map(channel_of(north), channel_of(east), [], [], (0, 500))
     assert np.ptp(figure["layout"]["xaxis"]["range"]) < 20
 
 

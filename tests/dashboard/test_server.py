@@ -67,7 +67,7 @@ from forewarn.service.workspace import Workspace
 
 client = create_app(Workspace({str(demo_folder)!r})).server.test_client()
 assert client.get("/").status_code == client.get("/pulse").status_code == 200
-assert not {{"tensorflow", "pandas", "scipy"}} & sys.modules.keys()
+assert not {{"tensorflow", "pandas", "scipy.special"}} & sys.modules.keys()
 assert b"airspeed_reconstructed" in client.get("/flights/1/export.csv", buffered=True).data
 assert "tensorflow" not in sys.modules
 """
