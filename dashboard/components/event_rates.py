@@ -103,7 +103,7 @@ def _cells(rate: Rate) -> list[ui.Child]:
 
 def _interval(rate: Rate) -> str | None:
     share = rate.share
-    return share and f"{_percent(share.lower)[:-1]}–{_percent(share.upper)}"
+    return f"{_percent(share.lower)[:-1]}–{_percent(share.upper)}" if share else None
 
 
 def _percent(share: float) -> str:
