@@ -35,6 +35,8 @@ _AIRCRAFT = (
     Variable("accel_long", "Longitudinal acceleration", "g", 2),
     Variable("accel_vert", "Vertical acceleration", "g", 2),
     Variable("accel_lat", "Lateral acceleration", "g", 2),
+    # Only where `altitude` moves with it.
+    Variable("altimeter_setting", "Altimeter setting", "inHg", 2),
     Variable("altitude_gps", "GPS altitude", "ft"),
     Variable("radio_height", "Radio height", "ft"),
     Variable("height_agl", "Height above ground", "ft"),

@@ -82,7 +82,8 @@ def _combine(parts: Sequence[Channel], how: str | None) -> Channel:
     rows = np.array([held(part, time_s) for part in parts])
     values = rows.sum(axis=0) if how == "sum" else np.fmax.reduce(rows)
     source = ", ".join(part.source for part in parts)
-    return Channel(time_s, values, first.rate_hz, first.unit, source)
+    rate_hz = first.rate_hz * round(len(time_s) / max(1, len(first.time_s)))
+    return Channel(time_s, values, rate_hz or first.rate_hz, first.unit, source)
 
 
 def held(channel: Channel, time_s: Floats, longest_s: float = math.inf) -> Floats:

@@ -15,6 +15,7 @@ from forewarn.engine.flight.recording import Note
 from forewarn.engine.readers import units
 
 _MOST_STATES = 32
+_LARGEST = 1e30  # beyond this are infinity and the markers of floating-point loggers
 _SPELLED = re.compile(r"(?P<open>\()?(?P<sign>[-+]?)(?P<digits>[\d.,]+(e[-+]?\d+)?)(?P<end>.*)")
 _PLAIN = re.compile(r"[-+]?\d{1,30}(\.\d*)?")
 _GROUPED = {
@@ -56,15 +57,32 @@ class Column:
 
     @cached_property
     def decoded(self) -> Decoded:
-        if not self.is_text:
-            values = self.cells.to_numpy(zero_copy_only=False)
-            if (infinite := np.isinf(values)).any():
-                return Decoded(np.where(infinite, np.nan, values), self.states, infinite.sum())
+        if (cells := self._plain_numbers()) is not None:
+            values = cells.to_numpy(zero_copy_only=False)
+            if (
+                max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+                > _LARGEST
+            ):
+                huge = np.abs(values) > _LARGEST
+                return Decoded(np.where(huge, np.nan, values), self.states, int(huge.sum()))
             return Decoded(values, self.states)
         texts, codes = distinct(self.cells)
         decoded = self._decode(texts, np.bincount(codes, minlength=len(texts) + 1)[:-1])
         values = np.append(decoded.values, np.nan)[codes]
         return Decoded(values, decoded.labels, decoded.unreadable, decoded.unit)
+
+    def _plain_numbers(self) -> pa.Array | None:
+        if not self.is_text:
+            return self.cells
+        present = self.cells[:_MOST_STATES].drop_null()
+        if self.decimal != "." or (
+            len(present) and not _PLAIN.fullmatch(present[0].as_py().strip())
+        ):
+            return None
+        try:
+            return pc.ascii_trim_whitespace(self.cells).cast(pa.float64())
+        except pa.ArrowInvalid:
+            return None
 
     def _decode(self, texts: list[str], counts: Indices) -> Decoded:
         sampled = texts[:: len(texts) // _MOST_STATES] if len(texts) > _MOST_STATES else []
@@ -139,6 +157,6 @@ def parse_number(text: str, decimal: str) -> tuple[float, str]:
         number = float(digits.replace(",", "."))
     except ValueError:
         return np.nan, ""
-    if (unit and not units.is_unit(unit)) or not np.isfinite(number):
+    if (unit and not units.is_unit(unit)) or number > _LARGEST:
         return np.nan, ""
     return -number if negative else number, unit

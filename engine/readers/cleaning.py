@@ -121,7 +121,7 @@ def _gap_note(name: str, channel: Channel) -> Iterator[Note]:
     inside = (starts > 0) & (ends < len(missing))
     starts, ends = starts[inside], ends[inside]
     lengths_s = channel.time_s[ends] - channel.time_s[starts]
-    if gaps := np.count_nonzero(lengths_s >= _SHORTEST_LISTED_GAP_S):
+    if gaps := int((lengths_s >= _SHORTEST_LISTED_GAP_S).sum()):
         longest = lengths_s.argmax()
         text = (
             f"{describe(name).label} has {count(gaps, 'gap')}, the longest of "

@@ -64,13 +64,13 @@ def _typical(steps: Floats | Indices) -> float:
 def _readings(seconds: Floats) -> Indices:
     """The rows at which the clock shows something new."""
     rows = np.flatnonzero(~np.isnan(seconds))
-    return rows[np.diff(seconds[rows], prepend=np.nan) != 0]
+    return np.compress(np.diff(seconds[rows], prepend=np.nan) != 0, rows)
 
 
 def make_timeline(stamps: Stamps, pace: Pace, state: State, calendar: Floats | None) -> Timeline:
     """`calendar` is a second clock with dates, which tells how long the recorder was off."""
     if np.isnan(stamps.seconds).all():  # a stretch of a live log whose clock has stopped
-        stamps = Stamps(np.arange(len(stamps.seconds)) * pace.row_s)
+        stamps = Stamps(np.arange(len(stamps.seconds), dtype=np.float64) * pace.row_s)
     rows = _readings(stamps.seconds)
     total = len(stamps.seconds)
     rows, glitches, unsure_row = _without_glitches(stamps.seconds, rows, pace)

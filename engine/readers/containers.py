@@ -6,7 +6,6 @@ import zipfile
 from collections.abc import Collection, Sequence
 
 import pyarrow as pa
-from isal import igzip, isal_zlib
 
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.recording import Recording
@@ -21,7 +20,7 @@ from forewarn.engine.readers.text import read_text, to_lines
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{\]])')
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
-_BLOCK_BYTES = 2**24
+_BLOCK_BYTES = 2**22
 
 
 def read_bytes(
@@ -47,11 +46,11 @@ def read_bytes(
 def _gunzip(data: bytes) -> bytes:
     expanded = io.BytesIO()
     try:
-        with igzip.open(io.BytesIO(data)) as stream:
+        with pa.input_stream(pa.py_buffer(data), compression="gzip") as stream:
             while block := stream.read(_BLOCK_BYTES):
                 expanded.write(block)
                 limits.check_size(expanded.tell())
-    except (OSError, EOFError, isal_zlib.error) as error:
+    except OSError as error:
         raise ForewarnError(f"the gzip file is damaged or cut off ({error})") from error
     return expanded.getvalue()
 

@@ -148,7 +148,7 @@ class Follower:
         # The latest row that has been handed on ties these lines' times to those before.
         anchor = int(log.time_s.searchsorted(self._until_s)) - 1
         offset_s = log.time_s[anchor] - found.timeline.time_s[anchor] if anchor >= 0 else 0.0
-        log.time_s = np.round(found.timeline.time_s + offset_s, 6)
+        log.time_s = (found.timeline.time_s + float(offset_s)).round(6)
         signals = replace(found.signals, time_s=log.time_s)
         channels, undecided_s = clean(signals.channels(log.plan, log.plan.assignments))
         until_s = min(undecided_s, round(found.timeline.undecided_s + offset_s, 6))

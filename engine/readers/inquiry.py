@@ -25,6 +25,8 @@ _EXACT, _IN_WIND = 1.12, 1.6  # how far evidence may be from the truth
 _HIGHER_THAN_ANY_IN_METRES = 20_000
 _PITCH_GAIN_LIMITS = (0.5, 1.6)
 
+_Evidence = tuple[Floats, float, str]  # a speed, how far it may be off, and where it comes from
+
 
 class Inquiry:
     """`recorded` gives a variable's numbers as the file has them, one a second."""
@@ -36,14 +38,19 @@ class Inquiry:
         self.notes: list[Note] = []
         self.doubts: dict[str, str] = {}
         self._recorded = recorded
-        self._metric = any(self._unit(name) in _METRIC for name in assignments)
+
+    @property
+    def _metric(self) -> bool:
+        return any(self._unit(name) in _METRIC for name in self.assignments)
 
     def run(self, *, check_stated: bool) -> None:
         self.check_gravity()
         if check_stated or any(map(self._is_open, self.assignments)):
-            self._heights()
             self._angles()
-            self._speeds()
+            speeds = self._speeds_shown()
+            self._speed("ground_speed", speeds, self._unit("airspeed"))
+            self._heights()
+            self._airspeed(speeds)
             self._followers()
             self._pitch_scale()
         self._switches()
@@ -186,40 +193,32 @@ class Inquiry:
                 return
         self.doubts[name] = "it states no unit, and is small enough to be in radians"
 
-    def _speeds(self) -> None:
+    def _speeds_shown(self) -> list[_Evidence]:
         latitude, longitude = self._known("latitude"), self._known("longitude")
         roll, heading = self._known("roll"), self._known("heading", "track")
-        turning = None
-        if roll is not None and heading is not None:
-            turning = physics.speed_from_turns(roll, heading)
-        moving = None
+        shown = []
         if latitude is not None and longitude is not None:
-            moving = physics.speed_from_position(latitude, longitude)
-        evidence = [(moving, _EXACT, "the position"), (turning, _IN_WIND, "the rate of turn")]
-        self._speed("ground_speed", evidence, self._unit("airspeed"))
-        over_ground = self._known("ground_speed")
+            shown.append((physics.speed_from_position(latitude, longitude), _EXACT, "the position"))
+        if roll is not None and heading is not None:
+            shown.append((physics.speed_from_turns(roll, heading), _IN_WIND, "the rate of turn"))
+        return shown
+
+    def _airspeed(self, shown: list[_Evidence]) -> None:
+        if (over_ground := self._known("ground_speed")) is not None:
+            shown = [*shown, (over_ground, _IN_WIND, "the ground speed")]
         altitude = self._known("altitude", "altitude_gps")
         thinning = 1.0 if altitude is None else physics.indicated_share(altitude)
-        speeds = {
-            "the position": moving,
-            "the rate of turn": turning,
-            "the ground speed": over_ground,
-        }
-        evidence = [(v * thinning, _IN_WIND, by) for by, v in speeds.items() if v is not None]
-        self._speed("airspeed", evidence, self._unit("ground_speed"))
+        indicated = [(speed * thinning, _IN_WIND, by) for speed, _, by in shown]
+        self._speed("airspeed", indicated, self._unit("ground_speed"))
 
-    def _speed(
-        self, name: str, evidence: list[tuple[Floats | None, float, str]], usual: str
-    ) -> None:
+    def _speed(self, name: str, evidence: list[_Evidence], usual: str) -> None:
         if name not in self.assignments:
             return
-        recorded = self._recorded(name)
         for expected, slack, by in evidence:
-            if expected is not None:
-                fast = (expected > 20) & (recorded > 0.5 * physics.reach(recorded))
-                if factor := physics.ratio(expected, recorded, fast):
-                    self._decide(name, factor, slack, by, usual)
-                    return
+            fast = expected > max(20, 0.4 * physics.reach(expected))
+            if factor := physics.ratio(expected, self._recorded(name), fast):
+                self._decide(name, factor, slack, by, usual)
+                return
         self._decide(name, None, _EXACT, "", usual)
 
     def _followers(self) -> None:

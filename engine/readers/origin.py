@@ -22,7 +22,7 @@ def is_signed(dialect: Dialect, table: Table) -> bool:
     title = dialect.settings.get("title")
     if title and any(re.search(title, row[0], re.IGNORECASE) for row in table.above):
         return True
-    signature = dialect.settings.get("signature")
+    signature = dialect.settings.get("signature", ())
     return bool(signature) and set(map(plain, signature)) <= set(map(plain, table.names))
 
 

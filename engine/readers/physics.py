@@ -12,6 +12,7 @@ _G_KT_PER_S = 19.06
 _KT_IN_FPM = 101.27
 _SPAN_S = 10
 _FEWEST_SECONDS = 20
+_WIDEST_SPREAD = 0.5
 
 
 def level(values: Floats) -> float | None:
@@ -31,7 +32,10 @@ def ratio(expected: Floats, recorded: Floats, telling: Bools) -> float | None:
     telling = telling & ~np.isnan(expected) & ~np.isnan(recorded) & (recorded != 0)
     if np.count_nonzero(telling) < _FEWEST_SECONDS:
         return None
-    return float(np.median(expected[telling] / recorded[telling]))
+    ratios = np.sort(expected[telling] / recorded[telling])
+    low, middle, high = (float(ratios[len(ratios) * quarter // 4]) for quarter in (1, 2, 3))
+    # A wrong unit is wrong throughout, unlike a failing sensor.
+    return middle if high - low < abs(middle) * _WIDEST_SPREAD else None
 
 
 def rate(values: Floats, *, wraps: bool = False) -> Floats:
@@ -39,7 +43,9 @@ def rate(values: Floats, *, wraps: bool = False) -> Floats:
     change = np.full(len(values), np.nan)
     if len(values) > _SPAN_S:
         change[_SPAN_S // 2 : -_SPAN_S // 2] = values[_SPAN_S:] - values[:-_SPAN_S]
-    return ((change + 180) % 360 - 180 if wraps else change) / _SPAN_S
+    if wraps:
+        change -= 360 * np.round(change / 360)
+    return np.divide(change, _SPAN_S, out=change)
 
 
 def speed_from_position(latitude: Floats, longitude: Floats) -> Floats:
@@ -79,5 +85,5 @@ def pitch_gain(pitch: Floats, altitude: Floats, airspeed: Floats) -> float | Non
         return None
     terms = np.column_stack((path, (reach(airspeed) / np.maximum(airspeed, 1)) ** 2, speed**0))
     fit = np.linalg.lstsq(terms[clean], pitch[clean])[0]
-    explained = np.corrcoef(terms[clean] @ fit, pitch[clean])[0, 1] if pitch[clean].std() else 0
-    return float(fit[0]) if explained > 0.9 else None
+    unexplained = np.var(pitch[clean] - terms[clean] @ fit)
+    return float(fit[0]) if unexplained < 0.2 * np.var(pitch[clean]) else None

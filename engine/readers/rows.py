@@ -20,6 +20,7 @@ _MISSING = ("", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None"
 _BLANKS = [*_MISSING, *(f" {word}" for word in _MISSING), *(" " * n for n in range(2, 33))]
 _BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN = 2**18, 2**12  # small enough to stay in the cache
 _SAMPLED_LINES = 6
+_ATTEMPTS = 3
 _PLAIN_NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?|NaN|")
 _WORD = r"^\s*(#|[^\d]*\pL[^\d]*$)"
 _MOST_STRAYS = 200
@@ -78,11 +79,13 @@ class Layout:
         ]
         body = pa.py_buffer(data)[start:] if start < len(data) else pa.py_buffer(b"\n")
         # Arrow is several times faster where it is told the types, which a stray cell can belie.
-        if sample:
+        for _ in range(_ATTEMPTS if sample else 0):
             try:
                 return self._arrow(body, numeric, quoted=True)
-            except pa.ArrowInvalid:
-                pass
+            except pa.ArrowInvalid as error:
+                if not (column := re.match(r"In CSV column #(\d+)", str(error))):
+                    break
+                numeric[int(column[1])] = False
         # One quotation mark among damaged bytes would swallow the rows after it.
         quoted = not sample or any('"' in line for line in lines)
         try:

@@ -77,10 +77,14 @@ def scan(path: str | Path) -> Iterator[Source]:
     if path.is_dir():
         yield from _scan_entries(_folder_entries(path), path.name, 0, None)
     elif path.is_file():
-        entry = _Entry(path.name, path.stat().st_size, partial(path.open, "rb"))
+        entry = _Entry(path.name, path.stat().st_size, partial(_open_file, path))
         yield from _scan_file(entry, path.name, 0, None)
     else:
         yield Source(path.name, str(path), problem="there is no such file or folder")
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _folder_entries(folder: Path) -> Iterator[_Entry]:
@@ -89,7 +93,7 @@ def _folder_entries(folder: Path) -> Iterator[_Entry]:
         for path in (Path(parent, name) for name in sorted(names)):
             if path.is_file():
                 inside = path.relative_to(folder).as_posix()
-                yield _Entry(inside, path.stat().st_size, partial(path.open, "rb"))
+                yield _Entry(inside, path.stat().st_size, partial(_open_file, path))
 
 
 def _scan_entries(

@@ -50,13 +50,10 @@ def read_stamps(column: Column, unit: str) -> Stamps:
 
 def read_dates(column: Column, order: str) -> Stamps:
     """Like `read_stamps`, for a column in which a bare number is a date."""
-    if column.is_text or not _within(column.values, (19_000_000, 22_000_000)):
-        is_serial = not column.is_text and _within(column.values, _EXCEL_DAYS)
-        return read_stamps(column, "d" if is_serial else order)
-    return _dates(
-        pa.array(column.values, from_pandas=True).cast(pa.int64(), safe=False).cast(pa.string()),
-        order,
-    )
+    if _within(column.values, (19_000_000, 22_000_000)):
+        digits = pa.array(column.values, from_pandas=True).cast(pa.int64(), safe=False)
+        return _dates(digits.cast(pa.string()), order)
+    return read_stamps(column, "d" if _within(column.values, _EXCEL_DAYS) else order)
 
 
 def read_offsets(column: Column) -> Floats:
@@ -134,7 +131,9 @@ def _written_clock(cells: pa.Array, order: str) -> Stamps:
         afternoon = pc.fill_null(pc.starts_with(half, "p", ignore_case=True), False)
         hours = hours % 12 + 12 * afternoon.to_numpy(zero_copy_only=False)
     clock = hours * 3600 + minutes * 60 + seconds
-    if (minutes % 1 > 0).any():  # Excel shortens a time with a fraction to mm:ss.0
+    if pc.any(
+        pc.match_substring_regex(part("m"), "[.,]")
+    ).as_py():  # Excel shortens a time with a fraction to mm:ss.0
         return Stamps(hours * 60 + minutes)
     if (dates := part("date")).null_count == len(dates):
         return Stamps(clock, of_day=True)

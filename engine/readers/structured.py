@@ -68,11 +68,10 @@ def _columns(document: Any) -> dict[str, Sequence[Any]]:
         return {name: [row.get(name) for row in rows] for name in names}
     if not isinstance(document, dict):
         return {}
-    if isinstance(names := document.get("columns"), list) and isinstance(
-        document.get("data"), list
-    ):
-        rows = [row for row in document["data"] if isinstance(row, list)]
-        return dict(zip(map(str, names), zip(*rows, strict=False), strict=False))
+    header, body = document.get("columns"), document.get("data")
+    if isinstance(header, list) and isinstance(body, list):
+        cells = zip(*(row for row in body if isinstance(row, list)), strict=False)
+        return dict(zip(map(str, header), cells, strict=False))
     if lists := {name: value for name, value in document.items() if isinstance(value, list)}:
         longest = max(lists.values(), key=len)
         if longest and isinstance(longest[0], dict):
@@ -81,7 +80,7 @@ def _columns(document: Any) -> dict[str, Sequence[Any]]:
     parts = {name: value for name, value in document.items() if isinstance(value, dict)}
     if not parts or all(map(str.isdigit, parts)):
         return _columns(list(parts.values()))
-    labels = list(max(parts.values(), key=len))
+    labels = sorted((list(part) for part in parts.values()), key=len)[-1]
     limits.check_columns(len(parts))
     return {
         name: list(part.values() if list(part) == labels else map(part.get, labels))

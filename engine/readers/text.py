@@ -21,7 +21,8 @@ _DECIMAL_COMMA = re.compile(_DECIMAL.format(",", r"\."))
 
 
 def find_encoding(data: bytes) -> str:
-    head = data[:16384].rstrip(bytes(range(128, 256)))
+    head = data[:16384].rstrip(bytes(range(128, 256)))  # so as not to end inside a character
+    head += b" " * (len(head) % 2)
     matches = charset_normalizer.from_bytes(head, 1, cp_isolation=_ENCODINGS, threshold=1)
     return best.encoding if (best := matches.best()) else "utf_8"
 
