@@ -170,7 +170,7 @@ def follow(workspace: Workspace, key: str, name: str) -> Moment:
 def _using(key: str, make: Callable[[], _SomeFeed]) -> Iterator[_SomeFeed]:
     """The least recently used feed gives way, and is made again if its page asks for it."""
     with _feeds_lock:
-        feed = _feeds[key] = _feeds.pop(key, None) or make()
+        feed = _feeds[key] = _feeds.pop(key) if key in _feeds else make()
         if len(_feeds) > _MOST_FEEDS:
             _feeds.popitem(last=False)
     with feed.lock:

@@ -68,7 +68,7 @@ def _lined_up(conditions: Conditions) -> State:
     zero = np.zeros(len(conditions.routes))
     return State(
         position=np.array([route.waypoints[0] for route in conditions.routes]),
-        velocity=zero + 0j,
+        velocity=zero.astype(np.complex128),
         heading=np.array([route.departure for route in conditions.routes]),
         altitude=conditions.origin_elevation,
         height=zero,
@@ -157,4 +157,5 @@ def _wind(state: State, conditions: Conditions, second: int) -> Points:
         conditions.destination_wind - conditions.origin_wind
     )
     aloft = np.sqrt(state.height / (28_000 * FT))
-    return surface + aloft * (conditions.wind_aloft[second] - surface)  # type: ignore[no-any-return]
+    wind: Points = surface + aloft * (conditions.wind_aloft[second] - surface)
+    return wind

@@ -99,7 +99,8 @@ class Pilot:
         target = np.minimum(
             np.minimum(arriving, leaving), np.minimum(limit, conditions.cruise_speed)
         )
-        return target + conditions.speed_wander[second]  # type: ignore[no-any-return]
+        wander: Floats = conditions.speed_wander[second]
+        return np.asarray(target + wander)
 
     def _climb(self, state: State, ground_speed: Floats) -> Floats:
         conditions = self._conditions

@@ -108,7 +108,7 @@ class Navigator:
         to_go = self._beyond - from_end.real
         intercept = np.minimum(np.maximum(from_end.imag / (1.2 * radius), -0.8), 0.8)
         track = self._course * (1 - 1j * intercept)
-        for flight in (-from_end.real < self._lead * radius).nonzero()[0]:
+        for flight in (-from_end.real < self._lead * radius).nonzero()[0].tolist():
             self.reroute(flight, self._ahead[flight])
         return track, to_go
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from forewarn.engine.arrays import Floats
 from forewarn.engine.demo.airframe import IDLE_N1, G
 from forewarn.engine.demo.conditions import lag
 from forewarn.engine.demo.dynamics import TAXI_SPEED, Trace
@@ -31,7 +32,7 @@ def with_taxi(trace: Trace, rng: np.random.Generator) -> tuple[Trace, int]:
     return whole, out_s
 
 
-def _taxi(runway: Trace, speed: np.ndarray, turn: np.ndarray) -> Trace:
+def _taxi(runway: Trace, speed: Floats, turn: Floats) -> Trace:
     taxi = {name: np.full(len(speed), value) for name, value in runway.items()}
     wind = runway["velocity"] - runway["speed"] * runway["heading"]
     taxi["heading"] = runway["heading"] * np.exp(1j * np.radians(turn))

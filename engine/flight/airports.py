@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 KM_PER_DEGREE = 111.195
 # A large airport's runway ends lie up to about 5 km from its reference point.
 AT_AIRPORT_KM = 6.0
+# So one with an IATA code counts as this much nearer than the airstrip beside it.
+_LARGER_BY_KM = 1.0
+_COLUMNS = ("icao", "name", "lat", "lon", "elevation", "iata")
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Airport:
 def airport(code: str) -> Airport | None:
     table = _table()
     found = np.flatnonzero(table["code"] == code.strip().upper())
-    return Airport(*table[found[0]].item()) if found.size else None
+    return _airport(table[found[0]]) if found.size else None
 
 
 def nearest_airport(
@@ -41,7 +44,13 @@ def nearest_airport(
     distance = np.hypot(north, east)
     if not band.size or distance.min() > reach:
         return None
-    return Airport(*band[distance.argmin()].item())
+    larger = (band["iata"] != "") & (distance <= reach)
+    return _airport(band[(distance - larger * _LARGER_BY_KM / KM_PER_DEGREE).argmin()])
+
+
+def _airport(row: np.void) -> Airport:
+    *facts, _iata = row.item()
+    return Airport(*facts)
 
 
 @cache
@@ -54,13 +63,14 @@ def _table() -> NDArray[Any]:
             delimiter=",",
             quotechar='"',
             comments=None,
-            usecols=[header.index(name) for name in ("icao", "name", "lat", "lon", "elevation")],
+            usecols=[header.index(name) for name in _COLUMNS],
             dtype=[
                 ("code", "U4"),
                 ("name", "O"),
                 ("latitude", "f8"),
                 ("longitude", "f8"),
                 ("elevation", "f8"),
+                ("iata", "U3"),
             ],
         )
     return table[table["latitude"].argsort()]

@@ -17,6 +17,7 @@ from forewarn.engine.flight.spans import Interval, Span, find_spans
 TURNAROUND_S = 300.0
 LONGEST_DROPOUT_S = 1800.0  # a longer gap in the air could hide a landing and another take-off
 _GAP_S = 20.0
+_ROLL_S = 20.0
 
 
 def find_flights(recording: Recording, aircraft_class: AircraftClass | None = None) -> list[Flight]:
@@ -43,8 +44,8 @@ def find_flights(recording: Recording, aircraft_class: AircraftClass | None = No
                 liftoff_s=liftoff_s,
                 touchdown_s=touchdown_s,
                 aircraft_class=aircraft_class,
-                origin=_airport_at(channels, liftoff_s),
-                destination=_airport_at(channels, touchdown_s),
+                origin=_airport_at(channels, liftoff_s, -_ROLL_S),
+                destination=_airport_at(channels, touchdown_s, _ROLL_S),
             )
         )
     return flights
@@ -101,12 +102,13 @@ def _extents(groups: list[list[Span]], recorded: list[Interval]) -> list[Interva
     ]
 
 
-def _airport_at(channels: Channels, time_s: float | None) -> str | None:
+def _airport_at(channels: Channels, time_s: float | None, roll_s: float) -> str | None:
+    """Judged half-way along the roll, which is nearer the airport's middle than the runway's end."""
     if time_s is None or "latitude" not in channels or "longitude" not in channels:
         return None
     position = []
     for name in ("latitude", "longitude"):
-        values = channels[name].between(time_s - 15, time_s + 15).values
+        values = channels[name].between(*sorted((time_s, time_s + roll_s))).values
         if not (values := np.sort(values[~np.isnan(values)])).size:
             return None
         position.append(float(values[len(values) // 2]))

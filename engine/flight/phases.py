@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from forewarn.engine.arrays import Floats, Indices
+from forewarn.engine.arrays import Bools, Floats, Indices
 from forewarn.engine.flight.channel import Channels
 from forewarn.engine.flight.cues import ALTITUDES, RATE_HZ, Cues
 from forewarn.engine.flight.flight import AircraftClass, Flight
@@ -113,7 +113,7 @@ def _mark_approaches(codes: Indices, height: Floats, approach_ft: float) -> None
             codes[start + descending[0] : end] = _APPROACH
 
 
-def _run(condition: np.ndarray, otherwise: int) -> int:
+def _run(condition: Bools, otherwise: int) -> int:
     """For how many seconds it holds from the start, up to half a minute."""
     if not condition[:1].any():
         return min(otherwise, len(condition))

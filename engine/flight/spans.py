@@ -14,6 +14,7 @@ from forewarn.engine.flight.transitions import (
     CLEAR_OF_GROUND_FT,
     ENVELOPES,
     LEVEL_FPM,
+    ON_WHEELS_FT,
     TOUCHDOWN_SHARE,
     WHEELS_OFF_FT,
     Envelope,
@@ -107,14 +108,14 @@ def _with_liftoff(
     if not span.lifted_off:
         return span
     cues = _cues(channels, max(earliest_s, span.start_s - _EDGE_S), span.start_s)
-    measured = (cues["on_ground"] == 1) | (cues["radio_height"] < 3)
+    measured = (cues["on_ground"] == 1) | (cues["radio_height"] < ON_WHEELS_FT)
     if first and span.start_s - earliest_s < _EDGE_S:
         resting = ~cues.banked & ~(np.abs(cues.climb) > LEVEL_FPM) & ~(cues.height > 100)
         rolling = resting & ~(cues.speed > envelope.rolling_kt)
         if not measured.any() and not lasted(rolling, 3)[3 * RATE_HZ :].any():
             return replace(span, start_s=earliest_s, lifted_off=False)
-    if (cues["radio_height"][-5 * RATE_HZ :] < 3).any() and cues["on_ground"][-1] != 0:
-        return replace(span, start_s=_after_last(cues, cues["radio_height"] < 3))
+    if (cues["radio_height"][-5 * RATE_HZ :] < ON_WHEELS_FT).any() and cues["on_ground"][-1] != 0:
+        return replace(span, start_s=_after_last(cues, cues["radio_height"] < ON_WHEELS_FT))
     if cues["on_ground"][-1] == 0:
         return span
     # The altimeter dips as the wing takes the weight, so its lowest reading marks the lift-off.
@@ -132,7 +133,7 @@ def _with_touchdown(channels: Channels, span: Span, envelope: Envelope) -> Span:
     if not span.touched_down:
         return span
     cues = _cues(channels, max(span.start_s, span.end_s - _EDGE_S), span.end_s)
-    if cues["on_ground"][-1] == 1 or cues["radio_height"][-1] < 3:
+    if cues["on_ground"][-1] == 1 or cues["radio_height"][-1] < ON_WHEELS_FT:
         return span
     liftoff_kt = _cues(channels, span.start_s + 3, span.start_s + 4).speed[0]
     flying_kt = TOUCHDOWN_SHARE * liftoff_kt if span.lifted_off else 1.3 * envelope.rolling_kt

@@ -1,6 +1,7 @@
 """What lift-off and touch-down look like. No one sensor is needed, and none is trusted alone."""
 
 from dataclasses import dataclass
+from functools import reduce
 from math import nan
 
 import numpy as np
@@ -13,6 +14,7 @@ MEMORY_S = 110  # no test below looks further back
 LOST_AFTER_S = 60  # with nothing recorded for this long, the aircraft may be anywhere
 LEVEL_FPM = 150.0
 WHEELS_OFF_FT = 8.0  # of radio height, which rotation alone raises a little
+ON_WHEELS_FT = 3.0
 CLEAR_OF_GROUND_FT = 60.0  # beyond the usual error of a terrain table or an altimeter setting
 TOUCHDOWN_SHARE = 0.85  # of the speed at lift-off
 
@@ -92,13 +94,14 @@ def lifts_off(cues: Cues, envelope: Envelope) -> Bools:
     # What was taken for a landing was only a level-off.
     sinking = fast & lasted((cues.climb < -steep) & (change(speed, 4) < 4), 4)
     inferred = climbing | sinking | rotated | outran | cruising | aloft
-    return unloaded | risen | inferred & ~((switch == 1) | (radio < 3)) | certain
+    on_runway = (switch == 1) | (radio < ON_WHEELS_FT)
+    return _any(unloaded, risen, inferred & ~on_runway, certain)
 
 
 def may_touch_down(cues: Cues, envelope: Envelope) -> Bools:
     """A cheap first test, which passes over most of the flight."""
     clearly_flying = np.fmax(cues["airspeed"], cues["ground_speed"]) > envelope.rolling_kt
-    return ~clearly_flying | (cues["on_ground"] == 1) | (cues["radio_height"] < 3)
+    return _any(~clearly_flying, cues["on_ground"] == 1, cues["radio_height"] < ON_WHEELS_FT)
 
 
 def touches_down(cues: Cues, envelope: Envelope, departure: Departure) -> Bools:
@@ -106,6 +109,7 @@ def touches_down(cues: Cues, envelope: Envelope, departure: Departure) -> Bools:
     high = cues.height > CLEAR_OF_GROUND_FT
     possible = ~high & ~(speed > envelope.tyre_kt) & ~(cues.climb > 2 * LEVEL_FPM)
     loaded = (switch == 1) & (seen(switch == 0, 10) | ~(speed > envelope.rolling_kt))
+    # A radio altimeter that fails jumps to the ground; one that works passes through the flare.
     came_down = (radio < 1.5) & seen((radio > WHEELS_OFF_FT) & (radio < 50), 20) & (switch != 0)
 
     flat = ~(np.abs(cues.climb) > LEVEL_FPM)
@@ -113,35 +117,47 @@ def touches_down(cues: Cues, envelope: Envelope, departure: Departure) -> Bools:
     at_field = (cues.height < CLEAR_OF_GROUND_FT) | (
         np.abs(cues.altitude - departure.altitude) < CLEAR_OF_GROUND_FT
     )
-    # With no altitude to show a descent, it must sit as still as it did on its wheels.
-    tilted = (np.abs(cues["pitch"] - departure.pitch) > 3) | (np.abs(cues["roll"]) > 3)
-    settled = np.isnan(cues.climb) & lasted(~tilted, 3) & (speed < 1.25 * envelope.flying_kt)
-    descended = seen(lasted(cues.climb < -LEVEL_FPM, 8), 45) | settled
-    # A wing that carries the aircraft at so low a speed needs the nose well up. Where
-    # pitch is not recorded, braking has to tell instead.
-    nose_down = np.where(
-        np.isnan(cues["pitch"]), change(speed, 6) < -10, cues["pitch"] < departure.pitch + 4
-    )
+    descended = _descended(cues, envelope, departure)
+    landing_attitude = descended & _nose_down(cues, departure)
     rolling_kt = np.clip(
         np.nan_to_num(TOUCHDOWN_SHARE * departure.speed), envelope.flying_kt, envelope.rolling_kt
     )
-    # No aircraft loses this much in a second, so the pitot has failed.
-    drop = change(cues["airspeed"], 1)
-    pitot_failed = seen((drop < -20) & (cues["airspeed"] - drop > rolling_kt), 80)
-    no_ground_speed = np.isnan(cues.ground_speed)
-    doubtful = no_ground_speed & (pitot_failed | (switch == 0))
-    braking = descended & nose_down & lasted(flat, 3) & (change(speed, 6) < -6)
-    rolling = (speed < rolling_kt) & (at_field & (change(speed, 3) < 0) | braking)
-    # Airspeed alone, in level flight high up, is more likely a blocked pitot.
-    unexplained = no_ground_speed & ~at_field & ~descended & ~np.isnan(cues.climb)
-    stopped = (speed < envelope.taxi_kt) & ~doubtful & ~unexplained
-    # With no speed at all, only minutes on one level, at an airfield's height, tell.
+    airspeed_alone = np.isnan(cues.ground_speed)
+    believed = ~(airspeed_alone & (_pitot_failed(cues, rolling_kt) | (switch == 0)))
+    braking = landing_attitude & lasted(flat, 3) & (change(speed, 6) < -6)
+    rolling = believed & (speed < rolling_kt) & (at_field & (change(speed, 3) < 0) | braking)
+    # In level flight high up, no airspeed is more likely a blocked pitot.
+    unexplained = airspeed_alone & ~at_field & ~descended & ~np.isnan(cues.climb)
+    stopped = believed & (speed < envelope.taxi_kt) & ~unexplained
+    # With no speed at all, only a spell at an airfield's height tells.
     idle = np.isnan(speed) & (switch != 0) & at_field & ~np.isnan(cues.climb)
-    return (
-        possible & (loaded | came_down)
-        | possible & level & rolling & ~doubtful
-        | lasted(stopped & level & ~high & (at_field | nose_down & descended), 4)
-        | lasted(stopped & flat & ~(cues.ground_speed > envelope.taxi_kt / 2), 25)
-        | lasted(idle & level, 10)
-        | lasted(~cues.recorded, LOST_AFTER_S)
+    return _any(
+        possible & (loaded | came_down | level & rolling),
+        lasted(stopped & level & ~high & (at_field | landing_attitude), 4),
+        lasted(stopped & flat & ~(cues.ground_speed > envelope.taxi_kt / 2), 25),  # a wreck too
+        lasted(idle & level, 10),
+        lasted(~cues.recorded, LOST_AFTER_S),
     )
+
+
+def _descended(cues: Cues, envelope: Envelope, departure: Departure) -> Bools:
+    """With no altitude to show it, the aircraft must sit as still as it did on its wheels."""
+    tilted = (np.abs(cues["pitch"] - departure.pitch) > 3) | (np.abs(cues["roll"]) > 3)
+    settled = np.isnan(cues.climb) & lasted(~tilted, 3) & (cues.speed < 1.25 * envelope.flying_kt)
+    return _any(seen(lasted(cues.climb < -LEVEL_FPM, 8), 45), settled)
+
+
+def _nose_down(cues: Cues, departure: Departure) -> Bools:
+    """Slow flight needs the nose well up. Where pitch is not recorded, hard braking tells."""
+    pitch = cues["pitch"]
+    return np.where(np.isnan(pitch), change(cues.speed, 6) < -10, pitch < departure.pitch + 4)
+
+
+def _pitot_failed(cues: Cues, flying_kt: float) -> Bools:
+    """No aircraft loses 20 kt in a second."""
+    step = change(cues["airspeed"], 1)
+    return seen((step < -20) & (cues["airspeed"] - step > flying_kt), 80)
+
+
+def _any(*conditions: Bools) -> Bools:
+    return reduce(np.logical_or, conditions)

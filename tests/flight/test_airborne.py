@@ -28,9 +28,10 @@ def circuits(recordings):
     return between(recordings("garmin")["log_180801_114937_KGFK.csv"].channels, 500, 1600)
 
 
-@given(cuts=st.lists(st.floats(-5, 4200), max_size=25), lacking=st.sets(st.sampled_from(OPTIONAL)))
+@given(cuts=st.lists(st.floats(0, 1), max_size=25), lacking=st.sets(st.sampled_from(OPTIONAL)))
 def test_chunking_changes_nothing(simulated, without, cuts, lacking):
     channels = without(simulated, *lacking).channels
+    cuts = [share * channels["roll"].time_s[-1] for share in cuts]
     np.testing.assert_array_equal(track(channels, "transport", cuts), track(channels, "transport"))
 
 

@@ -40,3 +40,10 @@ def test_airports_by_code_and_position():
 
 def test_the_nearest_airport_across_the_date_line():
     assert nearest_airport(-16.69, 179.99, within_km=20).code == "NFNM"
+
+
+def test_a_runway_end_belongs_to_the_larger_airport_and_the_strip_beside_it_to_itself():
+    larger, strip = airport("KGUS"), airport("54II")
+    between_them = 0.45 * larger.latitude + 0.55 * strip.latitude
+    assert nearest_airport(between_them, strip.longitude) == larger
+    assert nearest_airport(strip.latitude, strip.longitude) == strip

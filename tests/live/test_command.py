@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 
-
 COMMAND = Path(sys.executable).with_name("forewarn")
 SAME = ("type", "origin", "destination", "liftoff_s", "touchdown_s", "airborne_s", "model_id")
 

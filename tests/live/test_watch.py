@@ -3,6 +3,7 @@
 import math
 import tracemalloc
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -50,7 +51,7 @@ def with_fault(flight, offsets, start_s):
 def streamed(watch, channels, cuts):
     """The news of each chunk, with the time that the stream had reached."""
     edges = [-math.inf, *sorted(cuts), math.inf]
-    for start_s, until_s in zip(edges, edges[1:], strict=False):
+    for start_s, until_s in pairwise(edges):
         yield until_s, watch.push(between(channels, start_s, until_s), until_s)
 
 
