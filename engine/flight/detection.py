@@ -103,7 +103,7 @@ def _extents(groups: list[list[Span]], recorded: list[Interval]) -> list[Interva
 
 
 def _airport_at(channels: Channels, time_s: float | None, roll_s: float) -> str | None:
-    """Judged half-way along the roll, which is nearer the airport's middle than the runway's end."""
+    """Judged along the roll, which is nearer the middle of the airport than a runway's end."""
     if time_s is None or "latitude" not in channels or "longitude" not in channels:
         return None
     position = []
