@@ -14,6 +14,7 @@ from forewarn.engine.arrays import Floats, Indices
 from forewarn.engine.flight.recording import Note
 from forewarn.engine.readers import units
 
+_MISSING = {"", "nan", "na", "n/a", "#n/a", "null"}
 _MOST_STATES = 32
 _LARGEST = 1e30  # beyond this are infinity and the markers of floating-point loggers
 _SPELLED = re.compile(r"(?P<open>\()?(?P<sign>[-+]?)(?P<digits>[\d.,]+(e[-+]?\d+)?)(?P<end>.*)")
@@ -136,8 +137,11 @@ class Table:
 def distinct(cells: pa.Array) -> tuple[list[str], Indices]:
     """The different texts, and each cell's place among them: one past the end where it is empty."""
     encoded = cells.dictionary_encode()
-    texts = [text.strip() for text in encoded.dictionary.to_pylist()]
-    return texts, pc.fill_null(encoded.indices, len(texts)).to_numpy().astype(np.intp)
+    written = [text.strip() for text in encoded.dictionary.to_pylist()]
+    kept = [at for at, text in enumerate(written) if text.casefold() not in _MISSING]
+    places = np.full(len(written) + 1, len(kept), dtype=np.intp)
+    places[kept] = np.arange(len(kept))
+    return [written[at] for at in kept], places[pc.fill_null(encoded.indices, -1).to_numpy()]
 
 
 def parse_number(text: str, decimal: str) -> tuple[float, str]:

@@ -19,6 +19,7 @@ SPIKE = "impossible spike"
 IMPOSSIBLE = "impossible value"
 NO_FIX = "no position fix"
 _LONGEST_SPIKE = 3  # samples
+_BEYOND_DOUBT = 2  # times the largest possible change
 _GAPS_LISTED_FOR = ("altitude", "airspeed", "pitch", "roll", "heading", "accel_vert")
 _SHORTEST_LISTED_GAP_S = 5.0
 
@@ -59,23 +60,30 @@ def _find_all_jumps(channels: Channels) -> dict[str, Jumps]:
 
 def _spike_times(jumps: Jumps) -> Floats:
     """A spike leaves and comes back. At either end of the data, leaving is enough."""
-    at, size, last = jumps.at.tolist(), jumps.size.tolist(), len(jumps.values) - 1
+    at, last = jumps.at.tolist(), len(jumps.values) - 1
     samples: list[int] = []
     index = 0
     while index < len(at):
-        if index + 1 < len(at) and _is_spike(at[index + 1] - at[index], *size[index : index + 2]):
+        if index + 1 < len(at) and _is_spike(jumps, index):
             samples += range(at[index], at[index + 1])
             index += 1
-        elif at[index] in (1, last) and last > 1:
+        elif at[index] in (1, last) and last > 1 and abs(jumps.size[index]) > _BEYOND_DOUBT:
             samples.append(last if at[index] == last else 0)
         index += 1
     return jumps.time_s[samples]
 
 
-def _is_spike(length: int, out: float, back: float) -> bool:
-    # Several samples could be a violent manoeuvre, so they have to be further out.
-    far_enough = length == 1 or min(abs(out), abs(back)) > 2
-    return length <= _LONGEST_SPIKE and out * back < 0 and far_enough
+def _is_spike(jumps: Jumps, index: int) -> bool:
+    start, end = jumps.at[index : index + 2]
+    out, back = jumps.size[index : index + 2]
+    if end - start > _LONGEST_SPIKE or out * back > 0:
+        return False
+    if (size := min(abs(out), abs(back))) > _BEYOND_DOUBT:
+        return True
+    # So near to what is possible, it could be a violent manoeuvre, unless all around is calm.
+    before = np.abs(np.diff(jumps.values[max(0, start - 4) : start])) / jumps.limits.jump
+    unrest = max(abs(out + back), before[before < 1].max(initial=0))
+    return bool(end - start == 1 and unrest < size / 4)
 
 
 def _mask_missing_fix(channels: dict[str, Channel]) -> None:

@@ -117,7 +117,7 @@ class Inquiry:
             return
         for unit in filter(None, (assignment.unit, *units.choices("g"))):
             scaled = rest * (units.conversion(unit, "g") or (1.0, 0.0))[0]
-            if abs(abs(scaled) - 1) < 0.3:
+            if abs(abs(scaled) - 1) < 0.5:
                 why = f"it reads {rest:.3g} in level flight"
                 self._take(name, unit, why, sign=math.copysign(1, scaled))
                 return

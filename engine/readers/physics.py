@@ -49,8 +49,10 @@ def rate(values: Floats, *, wraps: bool = False) -> Floats:
 
 
 def speed_from_position(latitude: Floats, longitude: Floats) -> Floats:
-    east = rate(longitude, wraps=True) * np.cos(np.radians(latitude))
-    return np.asarray(np.hypot(rate(latitude), east) * 60 * 3600)
+    """NaN in turns, where the straight line between two positions cuts the corner."""
+    north, east = rate(latitude), rate(longitude, wraps=True) * np.cos(np.radians(latitude))
+    straight = np.abs(rate(np.degrees(np.arctan2(east, north)), wraps=True)) < 3.5
+    return np.where(straight, np.hypot(north, east) * 60 * 3600, np.nan)
 
 
 def speed_from_turns(roll: Floats, heading: Floats) -> Floats:

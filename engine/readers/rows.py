@@ -16,9 +16,10 @@ from forewarn.engine.readers.cells import Column, Table
 from forewarn.engine.readers.header import Header, NoTableError, is_data
 from forewarn.engine.readers.wording import count
 
-_MISSING = ("", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None")
-_BLANKS = [*_MISSING, *(f" {word}" for word in _MISSING), *(" " * n for n in range(2, 33))]
-_BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN = 2**18, 2**12  # small enough to stay in the cache
+# Arrow builds a table of these for every column, so padding is listed only where there is some.
+_BLANKS = ["", "NaN", "NA"]
+_PADDED_BLANKS = [*_BLANKS, " NaN", *(" " * length for length in range(1, 20))]
+_BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN = 2**20, 2**12  # small enough to stay in the cache
 _SAMPLED_LINES = 6
 _ATTEMPTS = 3
 _PLAIN_NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?|NaN|")
@@ -78,10 +79,11 @@ class Layout:
             for cells in zip(*sample, strict=True)
         ]
         body = pa.py_buffer(data)[start:] if start < len(data) else pa.py_buffer(b"\n")
+        blanks = _PADDED_BLANKS if any(f"{self.separator} " in x for x in lines) else _BLANKS
         # Arrow is several times faster where it is told the types, which a stray cell can belie.
         for _ in range(_ATTEMPTS if sample else 0):
             try:
-                return self._arrow(body, numeric, quoted=True)
+                return self._arrow(body, numeric, blanks, quoted=True)
             except pa.ArrowInvalid as error:
                 if not (column := re.match(r"In CSV column #(\d+)", str(error))):
                     break
@@ -89,12 +91,12 @@ class Layout:
         # One quotation mark among damaged bytes would swallow the rows after it.
         quoted = not sample or any('"' in line for line in lines)
         try:
-            return self._arrow(body, [False] * width, quoted=quoted)
+            return self._arrow(body, [False] * width, _PADDED_BLANKS, quoted=quoted)
         except pa.ArrowInvalid as error:
             raise ForewarnError(f"its rows cannot be told apart ({str(error)[:100]})") from error
 
     def _arrow(
-        self, body: pa.Buffer, numeric: list[bool], *, quoted: bool
+        self, body: pa.Buffer, numeric: list[bool], blanks: list[str], *, quoted: bool
     ) -> tuple[pa.Table, Counter[str]]:
         damage: Counter[str] = Counter()
 
@@ -117,7 +119,7 @@ class Layout:
             ),
             arrow_csv.ConvertOptions(
                 column_types=dict(zip(names, types, strict=True)),
-                null_values=_BLANKS,
+                null_values=blanks,
                 strings_can_be_null=True,
                 check_utf8=False,
                 decimal_point=self.decimal,

@@ -47,7 +47,7 @@ class Signals:
         taken = set(plan.assignments)
         for column in self._others(plan):
             taken.add(name := own_name(column.header, taken))
-            if (wanted is None or name in wanted) and not _is_prose(column):
+            if (wanted is None or name in wanted) and _is_signal(column):
                 channels[name] = self._channel(column, column.values)
         return channels
 
@@ -87,6 +87,10 @@ class Signals:
                 channel = channel.mask(outside, IMPOSSIBLE)
                 channel = channel.mask(values == junk.get("marker", np.nan), MARKER)
         return channel
+
+
+def _is_signal(column: Column) -> bool:
+    return not column.is_text or not (_is_prose(column) or np.isnan(column.values).all())
 
 
 def _is_prose(column: Column) -> bool:
