@@ -78,7 +78,7 @@ class FlightView:
 
     @cached_property
     def window(self) -> Window:
-        """That of the address, or else the selected finding with its lead-up, or else everything."""
+        """That of the address, or the selected finding with its lead-up, or everything."""
         first, last = self.flight.start_s, self.flight.end_s
         start_s, end_s = (self.query.get(name, type=finite) for name in ("from", "to"))
         if start_s is None or end_s is None:

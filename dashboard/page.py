@@ -80,4 +80,4 @@ def keep_in_url(**controls: Input) -> None:
 
 def run_in_browser(function: str, *dependencies: Any, at_load: bool = False) -> None:
     """At import: a client-side callback, given as a JavaScript expression."""
-    clientside_callback(function, *dependencies, prevent_initial_call=not at_load)  # type: ignore[no-untyped-call]
+    clientside_callback(function, *dependencies, prevent_initial_call=not at_load)

@@ -15,7 +15,7 @@ Draw = Callable[..., Child]
 
 
 def region(id: str, *stores: str) -> Callable[[Draw], Callable[..., html.Div]]:
-    """Decorates a function that takes what its page's layout takes: the query, and the path's values.
+    """Decorates a function that, like a layout, takes the query and the path's values.
 
     The layout calls it once. It is called again whenever one of the stores changes, and the browser
     is left alone unless the result differs.

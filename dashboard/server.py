@@ -66,7 +66,7 @@ def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Dash:
 
     app = Dash(
         __name__,
-        server=server,
+        server=server,  # type: ignore[arg-type]
         assets_folder=str(_ASSETS),
         index_string=(_ASSETS / "index.html").read_text(encoding="utf-8"),
         title="Forewarn",
@@ -77,7 +77,7 @@ def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Dash:
         on_error=_report,
     )
     app.layout = shell.layout()
-    guard(server, host, app.csp_hashes())  # type: ignore[no-untyped-call]
+    guard(server, host, list(app.csp_hashes()))
     return app
 
 

@@ -1,4 +1,4 @@
-"""The frame around every page: navigation, the work in progress, and which page an address means."""
+"""The frame around every page: navigation, work in progress, and what an address means."""
 
 import importlib
 import pkgutil

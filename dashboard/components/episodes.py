@@ -7,9 +7,9 @@ from dash import html
 from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.clocks import Clock
 from forewarn.dashboard.components import ui
-from forewarn.dashboard.flight_view import FlightView
+from forewarn.dashboard.flight_view import FlightView, method_in
 from forewarn.dashboard.page import url, workspace
-from forewarn.dashboard.wording import KINDS, VERDICTS, duration, label
+from forewarn.dashboard.wording import KINDS, METHODS, VERDICTS, duration, label
 from forewarn.engine.episodes import Episode, group_episodes
 from forewarn.engine.findings import SEVERITIES
 from forewarn.engine.precursors.stream import CHECK
@@ -27,7 +27,8 @@ def judge(finding_id: int, verdict: Verdict | None) -> None:
 
 def episode_list(view: FlightView) -> list[ui.Child]:
     if view.analysis is None:
-        advice = "No detector has looked at this flight yet, so nothing is known about it."
+        method = METHODS[method_in(view.query)].lower()
+        advice = f"The {method} method has not looked at this flight yet. Press Analyse."
         return [ui.callout([html.Strong("Not analysed. "), advice], tone="unknown")]
     episodes = sorted(group_episodes(view.findings), key=_gravity, reverse=True)
     parts = [_episode(episode, view.clock) for episode in episodes]
@@ -64,7 +65,7 @@ def _coverage(analysis: StoredAnalysis, found: bool) -> ui.Child:
     ran = sum(check.assessed for check in analysis.coverage)
     precursors = next(check for check in analysis.coverage if check.check == CHECK)
     address = url(f"/flights/{analysis.flight_id}/quality", method=analysis.method)
-    checks = [
+    checks: list[ui.Child] = [
         ui.link(f"{ran} of {counted(len(analysis.coverage), 'check')}", address),
         " could run. ",
     ]
@@ -113,10 +114,11 @@ def _finding(finding: StoredFinding, clock: Clock) -> html.Div:
         ui.severity_badge(finding.severity),
         ui.badge("Probably intentional", "info", hint) if finding.intentional else None,
     )
+    delay = duration(finding.raised_s - finding.start_s)
     raised = html.Small(
         f"Raised {clock.read(finding.raised_s)}",
         className="muted",
-        title=f"When a live monitor could have known: {duration(finding.raised_s - finding.start_s)} after it began",
+        title=f"When a live monitor could have known: {delay} after it began",
     )
     choose = html.Button(
         [head, html.Span(finding.summary)],

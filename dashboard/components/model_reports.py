@@ -69,7 +69,11 @@ def study_report(study: "Study") -> list[ui.Child]:
         for c in cases
     ]
     headers = ["Hidden layers, the best first", "Training RMSE", "Held-out RMSE", "Best epoch"]
-    basis = f"{counted(len(study.variables), 'variable')}; trained on {counted(study.training_flights, 'flight')} with {study.validation_flights} held out; one seed, so small differences mean little."
+    basis = (
+        f"{counted(len(study.variables), 'variable')}, trained on "
+        f"{counted(study.training_flights, 'flight')} with {study.validation_flights} held out. "
+        "It uses one seed, so small differences mean little."
+    )
     return [
         ui.muted(basis),
         ui.columns(
@@ -85,8 +89,10 @@ def _errors(model: ModelDetails) -> ui.Child:
     rejected = sum(error.p_value < _SIGNIFICANCE for error in errors)
     note = (
         "The share of seconds (%) against the standardised error, with a Gaussian for comparison. "
-        f"The chi-square check rejects a Gaussian at the {_SIGNIFICANCE:.0%} level for {rejected} of "
-        f"{counted(len(errors), 'variable')}. It takes seconds to be independent, which they are not, so it rejects readily."
+        f"The chi-square check rejects a Gaussian at the {_SIGNIFICANCE:.0%} level for "
+        f"{rejected} of "
+        f"{counted(len(errors), 'variable')}. It takes seconds to be independent, which they "
+        "are not, so it rejects readily."
     )
     rows = [
         [

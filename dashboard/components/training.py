@@ -18,7 +18,7 @@ from forewarn.service.views import counted
 
 _ABOUT = {
     "default": "Forewarn’s detector, with thresholds set on flights that it has not seen.",
-    "paper": "The published autoencoder as it stands, without rules. It raises many more false alarms.",
+    "paper": "The published autoencoder as it stands, without rules. Expect more false alarms.",
 }
 
 
@@ -47,7 +47,7 @@ def model_panel(summary: GroupSummary, method: Method) -> ui.Child:
             counted(model.flight_count, "flight"),
             counted(len(model.variables), "variable"),
         )
-        described = ui.facts(
+        described: ui.Child = ui.facts(
             {
                 "In use": ui.link(f"{model.label}, version {model.version}", f"/models/{model.id}"),
                 "Why": choice.why,

@@ -11,7 +11,7 @@ _MOST_SINGLE_FLIGHTS = 40
 
 
 def percentile_band(band: Band, grave: Collection[int]) -> Figure:
-    """Flights in `grave` have a finding of high severity, and stand out. A line's `meta` is its flight."""
+    """The flights in `grave` stand out. Each flight's line has its id as `meta`."""
     lowest, low, median, high, highest = band.percentiles
     traces = [
         base.band(band.progress, lowest, highest, faded(base.RECORDED, 0.12)),

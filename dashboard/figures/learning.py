@@ -54,8 +54,11 @@ def error_histograms(errors: Sequence[ErrorDistribution]) -> Figure:
         across = [(column + edge) / _HISTOGRAMS_ACROSS for edge in (0.16, 0.94)]
         top = 1 - (row * _HISTOGRAM_HEIGHT + _HISTOGRAM_TITLE) / height
         bottom = 1 - ((row + 1) * _HISTOGRAM_HEIGHT - _HISTOGRAM_TICKS) / height
-        sigmas = {"tickvals": [-6, -3, 0, 3, 6], "ticktext": ["−6σ", "−3σ", "0", "3σ", "6σ"]}
-        small = {"automargin": False, "tickfont": {"size": 10}}
+        sigmas: dict[str, Any] = {
+            "tickvals": [-6, -3, 0, 3, 6],
+            "ticktext": ["−6σ", "−3σ", "0", "3σ", "6σ"],
+        }
+        small: dict[str, Any] = {"automargin": False, "tickfont": {"size": 10}}
         layout[f"xaxis{suffix}"] = base.axis(
             domain=across, anchor=f"y{suffix}", showgrid=False, range=[-6.2, 6.2], **sigmas, **small
         )
@@ -70,7 +73,8 @@ def error_histograms(errors: Sequence[ErrorDistribution]) -> Figure:
         traces += [
             trace | {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"} for trace in _histogram(error)
         ]
-        title = f"<b>{base.plain(label(error.variable))}</b><br>χ² {error.chi_square:,.0f}, {base.plain(p_value(error.p_value))}"
+        check = f"χ² {error.chi_square:,.0f}, {p_value(error.p_value)}"
+        title = f"<b>{base.plain(label(error.variable))}</b><br>{base.plain(check)}"
         place = {
             "x": across[0],
             "y": top,

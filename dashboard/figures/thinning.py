@@ -52,7 +52,7 @@ def worst_in(values: Singles, starts: Indices) -> Singles:
 
 
 def spans(time_s: Floats, holds: Bools, window: Window) -> Floats:
-    """The start and end of each run of seconds, made wide enough to see and joined if they touch."""
+    """The start and end of each run of seconds: wide enough to see, and joined if they touch."""
     first, last = np.flatnonzero(np.diff(holds, prepend=False, append=False)).reshape(-1, 2).T
     if not first.size:
         return np.empty((0, 2))

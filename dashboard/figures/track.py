@@ -105,7 +105,7 @@ def _near(longitude: float | Floats, middle: float) -> float | Floats:
 def _scale_bar(middle: tuple[float, float], reach: float, squeeze: float) -> Trace:
     miles = max((n for n in _NAUTICAL_MILES if n / 60 < 0.6 * reach), default=_NAUTICAL_MILES[0])
     left, level = middle[0] - 0.92 * reach / squeeze, middle[1] - 0.9 * reach
-    words = {
+    words: Trace = {
         "text": ["", f" {miles:,g} NM"],
         "textposition": "middle right",
         "textfont": {"size": 10},

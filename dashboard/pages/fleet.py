@@ -1,6 +1,5 @@
 """Which flights deserve the morning: the drop zone, the totals and the catalog."""
 
-from datetime import date
 from typing import Any
 
 from dash import Input, Output, State, callback, dcc, html
@@ -10,6 +9,13 @@ from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.arrivals import arrivals
 from forewarn.dashboard.components.catalog import catalog, catalog_rows, fleet_stats
 from forewarn.dashboard.components.drop_zone import drop_zone
+from forewarn.dashboard.components.fleet_filters import (
+    CHOICES,
+    filter_bar,
+    filter_choices,
+    filter_in,
+    fleets_held,
+)
 from forewarn.dashboard.components.jobs import unfinished
 from forewarn.dashboard.components.selection import CATALOG, selection_bar
 from forewarn.dashboard.page import (
@@ -18,43 +24,36 @@ from forewarn.dashboard.page import (
     REVISION,
     Page,
     Query,
-    keep_in_url,
     navigate,
     query_of,
-    row_id,
     url,
     workspace,
 )
 from forewarn.dashboard.regions import region
-from forewarn.dashboard.wording import KINDS, VERDICTS, ago, moment
-from forewarn.service.fleet import FlightFilter, has_flights, list_aircraft, list_flights, totals
-from forewarn.service.groups import list_groups
+from forewarn.dashboard.wording import ago, moment
+from forewarn.service.fleet import FlightFilter, list_aircraft, list_flights, totals
 from forewarn.service.jobs import list_jobs, submit
 from forewarn.service.tasks import AnalyseTask, DemoTask
 from forewarn.service.training_sets import ENOUGH_FLIGHTS
 from forewarn.service.views import counted
 
-_FINDINGS = {"high": "High severity", "medium": "Medium or high", "low": "Any finding"}
-_VERDICTS = {"unreviewed": "Awaiting a verdict", **VERDICTS}
-_CHOICES = ("type", "plan", "aircraft")
-
 
 def layout(query: Query) -> html.Div:
-    sides = dcc.Store(id="fleet-sides", data=_sides())
-    if not any(_sides()):
+    sides = dcc.Store(id="fleet-sides", data=fleets_held())
+    if not any(fleets_held()):
         return ui.page(ui.heading("Fleet"), _work(query), _welcome(), _arrivals(query), sides)
-    where = _filter(query)
+    where = filter_in(query)
     side = "simulated" if where.simulated else "real"
     switch = {"Real": url("/", fleet="real"), "Simulated": url("/", fleet="simulated")}
     title = ui.heading(
         "Fleet",
-        ui.tabs(switch, side.capitalize()) if all(_sides()) else None,
+        ui.tabs(switch, side.capitalize()) if all(fleets_held()) else None,
         button("Remove the demo", remove_demo_fleet) if where.simulated else None,
         badges=[ui.simulated_badge(bool(where.simulated))],
     )
     flights = ui.card(
         None,
-        _filters(query),
+        filter_bar(query),
         selection_bar(),
         catalog(CATALOG, list_flights(workspace(), where), selectable=True),
     )
@@ -92,31 +91,6 @@ def analyse_outstanding(simulated: bool) -> None:
     submit(workspace(), AnalyseTask(tuple(f.id for f in flights if f.status != "analysed")))
 
 
-def _sides() -> list[bool]:
-    return [has_flights(workspace(), simulated=side) for side in (False, True)]
-
-
-def _filter(query: Query) -> FlightFilter:
-    real, simulated = _sides()
-    finding, verdict = query.get("finding"), query.get("verdict")
-    asked: dict[str, Any] = {
-        "kind": finding if finding in KINDS else None,
-        "severity": finding if finding in _FINDINGS else None,
-        "status": finding if finding == "not_analysed" else None,
-        "verdict": verdict if verdict in _VERDICTS else None,
-    }
-    return FlightFilter(
-        simulated=simulated and (not real or query.get("fleet") == "simulated"),
-        type_id=query.get("type", type=row_id),
-        plan=query.get("plan"),
-        aircraft=query.get("aircraft"),
-        since=query.get("since", type=date.fromisoformat),
-        until=query.get("until", type=date.fromisoformat),
-        search=query.get("search"),
-        **asked,
-    )
-
-
 def _welcome() -> html.Div:
     offer = ui.empty(
         "No files to hand?",
@@ -127,56 +101,6 @@ def _welcome() -> html.Div:
     return html.Div(
         ui.columns(drop_zone(), ui.card(None, offer), widths="3fr 2fr"), className="welcome"
     )
-
-
-def _choices(where: FlightFilter) -> list[dict[Any, str]]:
-    """For each of `_CHOICES`. What is chosen stays on offer, or the list would empty unexplained."""
-    groups = list_groups(workspace(), simulated=where.simulated)
-    aircraft = list_aircraft(workspace(), FlightFilter(simulated=where.simulated))
-    types = {where.type_id: "A type that is gone"} if where.type_id else {}
-    plans = sorted(filter(None, {where.plan, *(summary.group.plan for summary in groups)}))
-    tails = sorted(filter(None, {where.aircraft, *(one.aircraft for one in aircraft)}))
-    return [
-        types | {g.type.id: g.type.name for g in groups},
-        {p: p for p in plans},
-        {t: t for t in tails},
-    ]
-
-
-def _filters(query: Query) -> html.Div:
-    where = _filter(query)
-    types, plans, aircraft = _choices(where)
-    findings = {**_FINDINGS, **KINDS, "not_analysed": "Not analysed"}
-    newest = list_flights(workspace(), where, sort="flown_at", limit=1)
-    dates = dcc.DatePickerRange(
-        initial_visible_month=newest[0].flown_at if newest else None,
-        id="fleet-dates",
-        start_date=where.since,
-        end_date=where.until,
-        display_format="YYYY-MM-DD",
-        start_date_placeholder_text="From",
-        end_date_placeholder_text="To",
-        first_day_of_week=1,
-        minimum_nights=0,
-        clearable=True,
-    )
-    search = dcc.Input(
-        where.search,
-        id="fleet-search",
-        type="search",
-        placeholder="File, plan, aircraft",
-        debounce=0.25,
-    )
-    controls = {
-        "Search": search,
-        "Type": ui.select("fleet-type", types, where.type_id, placeholder="All"),
-        "Plan": ui.select("fleet-plan", plans, where.plan, placeholder="All"),
-        "Aircraft": ui.select("fleet-aircraft", aircraft, where.aircraft, placeholder="All"),
-        "Finding": ui.select("fleet-finding", findings, query.get("finding"), placeholder="All"),
-        "Verdict": ui.select("fleet-verdict", _VERDICTS, where.verdict, placeholder="All"),
-        "Flown": dates,
-    }
-    return html.Div([ui.field(*control) for control in controls.items()], className="filters")
 
 
 @region("fleet-work", JOBS_TICK, REVISION)
@@ -193,7 +117,7 @@ def _arrivals(_query: Query) -> ui.Child:
 
 @region("fleet-totals", REVISION, QUERY)
 def _totals(query: Query) -> ui.Child:
-    where = _filter(query)
+    where = filter_in(query)
     whole = totals(workspace(), FlightFilter(simulated=where.simulated))
     waiting = whole.not_analysed + whole.out_of_date
     parts = [fleet_stats(totals(workspace(), where))]
@@ -207,7 +131,8 @@ def _totals(query: Query) -> ui.Child:
         parts.append(ui.callout(text, analyse, tone="unknown"))
     elif whole.rules_alone:
         text = (
-            f"{counted(whole.rules_alone, 'flight')} checked by rules only. Looking for precursors takes "
+            f"{counted(whole.rules_alone, 'flight')} checked by rules only. Looking for "
+            "precursors takes "
             f"a model, which is trained by itself once a type has {ENOUGH_FLIGHTS} flights."
         )
         parts.append(ui.callout(text, ui.link("See the types", "/plans"), tone="unknown"))
@@ -216,7 +141,7 @@ def _totals(query: Query) -> ui.Child:
 
 @region("fleet-deliveries", REVISION, QUERY)
 def _aircraft(query: Query) -> ui.Child:
-    where = _filter(query)
+    where = filter_in(query)
     whole = FlightFilter(simulated=where.simulated, type_id=where.type_id, aircraft=where.aircraft)
     side = "simulated" if where.simulated else None
     rows = [
@@ -236,26 +161,16 @@ def _aircraft(query: Query) -> ui.Child:
     )
 
 
-keep_in_url(
-    **{
-        name: Input(f"fleet-{name}", "value")
-        for name in (*_CHOICES, "search", "finding", "verdict")
-    },
-    since=Input("fleet-dates", "start_date"),
-    until=Input("fleet-dates", "end_date"),
-)
-
-
 @callback(
     Output(CATALOG, "rowData"),
-    [Output(f"fleet-{name}", "options") for name in _CHOICES],
+    [Output(f"fleet-{name}", "options") for name in CHOICES],
     Input(QUERY, "data"),
     Input(REVISION, "data"),
     prevent_initial_call=True,
 )
 def _list(query: str, _revision: object) -> tuple[Any, ...]:
-    where = _filter(query_of(query))
-    return catalog_rows(list_flights(workspace(), where)), *map(ui.choices, _choices(where))
+    where = filter_in(query_of(query))
+    return catalog_rows(list_flights(workspace(), where)), *map(ui.choices, filter_choices(where))
 
 
 @callback(
@@ -265,7 +180,7 @@ def _list(query: str, _revision: object) -> tuple[Any, ...]:
     prevent_initial_call=True,
 )
 def _follow_first_and_last_flight(_revision: object, shown: list[bool]) -> list[bool]:
-    if (sides := _sides()) != shown:
+    if (sides := fleets_held()) != shown:
         # The first real flights are what the user has just dropped, and wants to see.
         navigate("/" if sides[0] and not shown[0] else None)
     return sides

@@ -43,8 +43,8 @@ from forewarn.service.views import NotFoundError
 
 _KEYS = "Arrow keys move the cursor, with Shift the window. + and − zoom, and 0 shows everything."
 _MOVES = {
-    "earlier": ("‹", "Earlier"),
-    "later": ("›", "Later"),
+    "earlier": ("←", "Earlier"),
+    "later": ("→", "Later"),
     "out": ("−", "Zoom out"),
     "in": ("+", "Zoom in"),
     "whole": ("Whole flight", "Whole flight"),
@@ -162,7 +162,7 @@ def _frame(view: FlightView) -> dict[str, Any]:
 @region("flight-head", REVISION, JOBS_TICK)
 def _head(query: Query, flight_id: int) -> ui.Child:
     view = FlightView.open(flight_id, query)
-    parts = [flight_heading(view, "Signals")]
+    parts: list[ui.Child] = [flight_heading(view, "Signals")]
     parts += unfinished([job for job in list_jobs(workspace()) if flight_id in job.flight_ids])
     if view.analysis and view.analysis.out_of_date:
         text = (

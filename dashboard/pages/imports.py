@@ -166,13 +166,17 @@ def _profiles() -> html.Section:
                 forget_profile,
                 look="quiet",
                 name=profile.name,
-                confirm=f"Delete the profile “{profile.name}”? Flights that were read with it stay as they are.",
+                confirm=(
+                    f"Delete the profile “{profile.name}”? Flights that were read with it stay as "
+                    "they are."
+                ),
             ),
         ]
         for profile in list_profiles(workspace())
     ]
     none = ui.muted(
-        "None yet. Mapping a table’s columns saves a profile, which then reads every file of that shape."
+        "None yet. Mapping a table’s columns saves a profile, which then reads every file of "
+        "that shape."
     )
     return ui.card(
         "Mapping profiles",

@@ -17,7 +17,10 @@ _RESULTS = {"import": "/imports", "train": "/models"}
 @region("jobs", JOBS_TICK, REVISION)
 def _jobs(_query: Query) -> ui.Child:
     if not (jobs := list_jobs(workspace(), limit=_SHOWN)):
-        advice = "Imports, training and analyses show here as they run. Start by dropping files on the Fleet page."
+        advice = (
+            "Imports, training and analyses show here as they run. Start by dropping files on "
+            "the Fleet page."
+        )
         return ui.card(
             None, ui.empty("No jobs yet", advice, ui.link("Go to the fleet", "/", as_button=True))
         )

@@ -52,7 +52,10 @@ def layout(query: Query, pending_id: int) -> html.Div:
             button(
                 "Discard the file", discard, look="danger", confirm=question, pending_id=pending_id
             ),
-            note="Forewarn does not guess a unit. Your answers are saved as a profile, which reads every later file of this shape.",
+            note=(
+                "Forewarn does not guess a unit. Your answers are saved as a profile, which "
+                "reads every later file of this shape."
+            ),
         ),
         ui.callout(general, tone="medium") if general else None,
         ui.card(

@@ -54,7 +54,10 @@ def _shown(model_id: int | None) -> ModelSummary | None:
 @region("model-versions", REVISION)
 def _versions(_query: Query, model_id: int | None = None) -> ui.Child:
     if (shown := _shown(model_id)) is None:
-        advice = "A model is trained by itself once a type has three flights. To train one sooner, or by the paper’s method, open its type."
+        advice = (
+            "A model is trained by itself once a type has three flights. To train one sooner, or "
+            "by the paper’s method, open its type."
+        )
         return ui.card(
             None,
             ui.empty("No models yet", advice, ui.link("Go to the plans", "/plans", as_button=True)),
@@ -102,7 +105,8 @@ def _evaluation(_query: Query, model_id: int | None = None) -> ui.Child:
         return ui.card(
             title,
             ui.callout(
-                "Not evaluated. This model stands in for types that have too few flights for one of their own.",
+                "Not evaluated. This model stands in for types that have too few flights for "
+                "one of their own.",
                 tone="unknown",
             ),
         )
@@ -115,9 +119,15 @@ def _evaluation(_query: Query, model_id: int | None = None) -> ui.Child:
         ),
         None,
     )
-    note = "Flights are held out in turn and scored by a model trained on the others, first as it is and then with faults planted in it. Ranges are 95% intervals."
+    note = (
+        "Flights are held out in turn and scored by a model trained on the others, first as it "
+        "is and then with faults planted in it. Ranges are 95% intervals."
+    )
     if made:
-        note += f" Run on {moment(made.created_at)} UTC, with {counted(len(made.result.flights), 'flight')}."
+        note += (
+            f" Run on {moment(made.created_at)} UTC, with "
+            f"{counted(len(made.result.flights), 'flight')}."
+        )
     if model.simulated:
         note += " The flights are simulated, so this says nothing about real ones."
     unknown = ui.callout(
@@ -157,5 +167,8 @@ def _study(_query: Query, model_id: int | None = None) -> ui.Child:
         *unfinished(jobs_of(group, "study")),
         *(study_report(made.result) if made else ()),
         tools=[button("Run again" if made else "Run the study", run_study, group=vars(group))],
-        note="Trains the paper’s autoencoder on these flights at five widths and five depths. It changes no model.",
+        note=(
+            "Trains the paper’s autoencoder on these flights at five widths and five depths. It "
+            "changes no model."
+        ),
     )

@@ -27,7 +27,10 @@ _BUSIEST_PLANS = 8
 def _types(_query: Query) -> ui.Child:
     groups = [g for side in (False, True) for g in list_groups(workspace(), simulated=side)]
     if not groups:
-        advice = "Flights are grouped here by aircraft type, and by origin and destination. Import some first."
+        advice = (
+            "Flights are grouped here by aircraft type, and by origin and destination. Import "
+            "some first."
+        )
         return ui.card(
             None,
             ui.empty("No flights yet", advice, ui.link("Go to the fleet", "/", as_button=True)),

@@ -1,4 +1,4 @@
-"""A real server and a real browser. Any test with `page` fails on a console error or an outside request."""
+"""A real server and browser. A test with `page` fails on a console error or an outside request."""
 
 import re
 import shutil

@@ -91,7 +91,7 @@ def test_clocks_read_as_their_names_say():
     local = datetime(2024, 1, 31, 18, 59, 58, tzinfo=timezone(timedelta(hours=-5)))
     clocks = clocks_of(local, 33930)
     assert [clock.read(503) for clock in clocks.values()] == ["0:08:23", "34433", "0:08:21"]
-    assert list(clocks["utc"].ticks(0, 400).items())[0] == (2, "0:00:00")
+    assert clocks["utc"].ticks(0, 400)[2] == "0:00:00"
     assert "utc" not in clocks_of(local.astimezone(UTC).replace(tzinfo=None), None)
 
 

@@ -74,7 +74,8 @@ def test_a_drag_refines_an_added_channel_to_every_recorded_sample(
     choose(page.locator("#flight-add"), "Vertical acceleration")
     expect(page.locator("#flight-rows-labels h3").nth(1)).to_have_text("Vertical acceleration (g)")
     page.wait_for_function(
-        "document.querySelector('#flight-rows .js-plotly-plot').data.find((t) => t.yaxis === 'y3' && t.meta).meta === 'accel_vert'"
+        "document.querySelector('#flight-rows .js-plotly-plot').data.find((t) => t.yaxis === "
+        "'y3' && t.meta).meta === 'accel_vert'"
     )
 
     def recorded():
