@@ -109,16 +109,17 @@ def _catalogued(
 ) -> None:
     from forewarn.service.analysis import analyse_flights
     from forewarn.service.findings import get_analysis
-    from forewarn.service.flights import get_flight
+    from forewarn.service.fleet import get_summary
+    from forewarn.service.flights import get_notes
 
     batch = analyse_flights(workspace, due, method, on_progress)
     results.failures += batch.failures
     failed = {*due} - {*batch.analysed}
     for flight_id in ids:
         if flight_id not in failed and (done := get_analysis(workspace, flight_id, method)):
-            flight = get_flight(workspace, flight_id)
-            found = found_json(done.findings, done.coverage, flight.notes, done.model, done.why)
-            results.flights.append(vars(flight.summary) | found)
+            notes = get_notes(workspace, flight_id)
+            found = found_json(done.findings, done.coverage, notes, done.model, done.why)
+            results.flights.append(vars(get_summary(workspace, flight_id)) | found)
 
 
 def _files(

@@ -16,7 +16,6 @@ from forewarn.cli.options import (
 )
 from forewarn.cli.output import fail_if_any, print_json, print_table, remark, working
 from forewarn.cli.records import print_flights, type_label
-from forewarn.engine.errors import ForewarnError
 from forewarn.engine.progress import OnProgress
 
 if TYPE_CHECKING:
@@ -33,10 +32,6 @@ def train(
     type_name: TypeOption = None,
     plan: PlanOption = None,
     method: MethodOption = "default",
-    shared: Annotated[
-        bool,
-        typer.Option("--shared", help="The flight-dynamics models, for types without their own."),
-    ] = False,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
     folder: WorkspaceOption = None,
@@ -45,12 +40,10 @@ def train(
     from forewarn.service.training import train_model
     from forewarn.service.training_sets import asked_targets
 
-    if shared and (type_name or plan):
-        raise ForewarnError("--shared learns from every type, so it goes without --type or --plan.")
     workspace = open_workspace(context, folder)
     trained, failures = _each(
         workspace,
-        asked_targets(workspace, type_name, plan, shared=shared),
+        asked_targets(workspace, type_name, plan),
         lambda target, on_progress: train_model(
             workspace, target, method=method, seed=seed, on_progress=on_progress
         ),

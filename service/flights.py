@@ -53,6 +53,12 @@ def get_flight(workspace: Workspace, flight_id: int) -> FlightDetails:
         )
 
 
+def get_notes(workspace: Workspace, flight_id: int) -> tuple[Note, ...]:
+    """What was masked, repaired and assumed, without opening the flight's samples."""
+    with workspace.catalog.reading() as session:
+        return as_flight(require(session, FlightRow, flight_id, "flight"), {}).recording.notes
+
+
 def load_flight(
     workspace: Workspace, flight_id: int, names: Collection[str] | None = None
 ) -> Flight:

@@ -82,7 +82,7 @@ def _shift_by_clock(row: FlightRow, when: datetime, first_s: float) -> float:
 
 def _could_be(flight: Flight, when: datetime | None) -> list[ColumnElement[bool]]:
     """They are as long or lift off at the same point, and nothing known about them differs."""
-    found = [
+    found: list[ColumnElement[bool]] = [
         FlightRow.airborne_s.between(*_around(flight.airborne_s))
         | FlightRow.first_airborne_s.between(*_around(flight.airborne[0][0]))
     ]

@@ -1,7 +1,7 @@
 """Which models to train, and which flights each may learn from."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import exists, func, select
@@ -77,19 +77,17 @@ def asked_groups(workspace: Workspace, type_name: str | None, plan: str | None) 
     raise ForewarnError(_TOO_FEW)
 
 
-def asked_targets(
-    workspace: Workspace, type_name: str | None, plan: str | None, *, shared: bool = False
-) -> list[Target]:
-    """The group that is named; with none, every group of three flights or more."""
+def asked_targets(workspace: Workspace, type_name: str | None, plan: str | None) -> list[Target]:
+    """The group that is named; with none, every group of three flights or more.
+
+    That includes each class's shared model, so that a file of any other type can be scored.
+    """
     if type_name or plan:
         return [*asked_groups(workspace, type_name, plan)]
     with workspace.catalog.reading() as session:
-        simulated = shows_simulated(session) and not shared
-        sizes = _sizes(session, simulated)
-        groups = [] if shared else [g for g in sizes if _worth_training(g, sizes, ENOUGH_FLIGHTS)]
-        # Among types that all have models of their own, a shared one would score nothing.
-        covered = {group.type_id for group in groups if group.plan is None}
-        targets: list[Target] = [*groups, *([] if simulated else _shared_targets(session, covered))]
+        sizes = _sizes(session, shows_simulated(session))
+        groups = [group for group in sizes if _worth_training(group, sizes, ENOUGH_FLIGHTS)]
+        targets: list[Target] = [*groups, *_shared_targets(session, covered=set())]
     if not targets:
         raise ForewarnError(_TOO_FEW)
     return targets
@@ -161,7 +159,7 @@ def _judges(session: Session, type_id: int) -> set[int]:
     return {one for ids in compared for one in ids[_JUDGE_EVERY - 1 :: _JUDGE_EVERY][:_MAX_JUDGES]}
 
 
-def _shared_targets(session: Session, covered: set[int | None] | set[int]) -> list[Shared]:
+def _shared_targets(session: Session, covered: Container[int | None]) -> list[Shared]:
     """For the classes with a type that is not `covered`, and with enough flights to learn from."""
     types = select(TypeRow.id, TypeRow.aircraft_class).filter_by(simulated=False)
     rows = session.execute(types.where(exists().where(FlightRow.type_id == TypeRow.id)))

@@ -21,7 +21,7 @@ def flights(shared_forewarn, data):
 
 @pytest.fixture(scope="module")
 def model(shared_forewarn, flights):
-    (trained,) = shared_forewarn.json("train", *PAPER)
+    (trained,) = shared_forewarn.json("train", "--type", flights[0]["type"], *PAPER)
     return trained
 
 

@@ -165,7 +165,7 @@ def test_the_demo_keeps_to_itself_and_leaves_no_trace(workspace, add_many):
 
 def test_train_with_no_group_takes_every_group_of_three(workspace, add_many):
     add_many(3)
-    assert asked_targets(workspace, None, None) == [group(workspace)]
+    assert asked_targets(workspace, None, None) == [group(workspace), Shared("transport")]
     add_many(2, plan="KMSP-KCLE")
     add_many(2, "Rare")
     assert asked_targets(workspace, None, None) == [
