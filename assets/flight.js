@@ -6,6 +6,7 @@
   let shown = null; // the window, the whole flight, and where the cursor rests
   let cursor = null;
   let asking = false;
+  let waiting = null;
 
   function change(state) {
     forewarn.remember(Object.keys(state), Object.values(state));
@@ -75,8 +76,15 @@
     horizon.classList.toggle("unknown", pitch === null || roll === null);
     horizon.firstChild.style.transform = `rotate(${-roll}deg) translateY(${clamp(pitch, -40, 40) * 1.1}px)`;
 
-    const { xaxis, yaxis } = plot("flight-map")?.layout ?? {};
+    mark(latitude, longitude);
+  }
+
+  function mark(latitude, longitude) {
     const marker = byId("flight-position");
+    const { xaxis, yaxis } = plot("flight-map")?.layout ?? {};
+    clearTimeout(waiting);
+    if (!marker) return;
+    if (!xaxis) waiting = setTimeout(mark, 200, latitude, longitude); // Plotly is still loading
     marker.hidden = latitude === null || longitude === null || !xaxis?.range;
     if (marker.hidden) return;
     const share = (value, [low, high]) => (100 * (value - low)) / (high - low);

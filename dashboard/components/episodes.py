@@ -71,6 +71,11 @@ def _coverage(analysis: StoredAnalysis, found: bool) -> ui.Child:
     ]
     if not ran:
         return ui.callout([html.Strong("Not assessed. "), precursors.reason], tone="unknown")
+    if analysis.method == "paper":
+        lead = "" if found else "No precursor found. "
+        return ui.callout(
+            [html.Strong(lead), "The paper’s method checks no rules."], tone="unknown"
+        )
     if not precursors.assessed:
         lead = "Precursors not assessed. " if found else "No rule broken, precursors not assessed. "
         return ui.callout([html.Strong(lead), *checks, precursors.reason], tone="unknown")

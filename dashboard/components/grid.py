@@ -39,6 +39,7 @@ def grid(id: str, columns: list[Row], rows: list[Row], *, selectable: bool = Fal
         "headerHeight": 34,
         "animateRows": False,
         "ensureDomOrder": True,
+        "tabToNextCell": {"function": "false"},  # arrow keys move within it, and Tab leaves it
         "pagination": True,
         "paginationPageSize": 50,
         "paginationPageSizeSelector": False,

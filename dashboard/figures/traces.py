@@ -14,7 +14,7 @@ from forewarn.engine.precursors.scores import Scores
 
 Row = tuple[list[Trace], dict[str, Any]]  # its traces and its y axis
 
-_VIOLATION = faded(base.SEVERITY["medium"], 0.2)
+_VIOLATION = faded(base.SEVERITY["medium"], 0.24)
 _SCORE_FLOOR = 0.03
 
 

@@ -9,8 +9,11 @@ import pytest
 from playwright.sync_api import expect
 
 from forewarn.dashboard.wording import clock, label
+from forewarn.db.tables import FlightRow
+from forewarn.engine.findings import Finding
+from forewarn.engine.precursors.explanation import UNFAMILIAR
 from forewarn.service.demo import store_demo
-from forewarn.service.findings import get_analysis
+from forewarn.service.findings import get_analysis, replace_findings
 from forewarn.service.fleet import FlightFilter, list_flights
 from forewarn.service.flights import get_flight, load_channels
 from forewarn.service.workspace import Workspace
@@ -141,6 +144,35 @@ def test_a_verdict_is_kept_and_can_be_filtered_by(
     choose(page.locator("#fleet-verdict"), "Confirmed")
     expect(page.locator("#catalog .ag-row")).to_have_count(1)
     expect(page.locator("#catalog .ag-row")).to_have_attribute("row-id", str(flight_id))
+
+
+def test_a_strange_flight_gets_one_statement_and_an_exercise_ranks_last(
+    demo_folder, serve, page, tmp_path
+):
+    workspace = Workspace(shutil.copytree(demo_folder, tmp_path / "workspace"))
+    findings = [
+        Finding("precursor", 400, 3000, 420, "medium", ("airspeed",), "Far outside.", UNFAMILIAR),
+        Finding("stall", 500, 510, 502, "high", ("airspeed",), "An exercise.", intentional=True),
+        Finding("exceedance", 900, 910, 902, "low", ("roll",), "<a href='/'>Slight</a>."),
+        Finding("exceedance", 1500, 1510, 1502, "medium", ("pitch",), "Graver."),
+    ]
+    coverage = get_analysis(workspace, 1).coverage
+    with workspace.catalog.writing() as session:
+        replace_findings(session, session.get(FlightRow, 1), "default", findings, coverage)
+
+    open_flight(page, serve(workspace.root), 1)
+    expect(page.get_by_text("Far outside.")).to_have_count(1)
+    expect(page.locator(".episode")).to_contain_text(["Graver.", "Slight", "Probably intentional"])
+    page.locator("#flight-overview .point").first.hover(force=True)
+    expect(page.locator("#flight-overview .hoverlayer")).to_have_text(
+        "Exceedance: <a href='/'>Slight</a>."
+    )
+    start, end = window_after(
+        page, lambda: page.locator("#flight-overview .point").first.click(force=True)
+    )
+    assert 800 < start < 900 < end < 1000
+    whole = window_after(page, page.locator("#flight-rows .nsewdrag").first.dblclick)
+    assert whole[1] == get_flight(workspace, 1).end_s
 
 
 def test_not_analysed_never_reads_as_nothing_found(serve, page, tmp_path):
