@@ -41,7 +41,7 @@ forewarn.live = {
     this.show();
     const period = this.feed.file ? this.FOLLOW_MS : this.FRAME_MS;
     if (this.playing) this.askIn(Math.max(30, this.askedAt + period - performance.now()));
-    else if (!this.feed.file) forewarn.remember(["at"], [Math.floor(at_s)]);
+    else if (!this.feed.file) forewarn.remember(["at"], [Math.round(at_s)]);
   },
 
   show() {

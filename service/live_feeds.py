@@ -12,6 +12,7 @@ from typing import TypeVar, cast
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.findings import Coverage, Finding
 from forewarn.engine.flight.channel import Channels, between
+from forewarn.engine.flight.detection import TURNAROUND_S
 from forewarn.engine.precursors.scores import Scores, join
 from forewarn.engine.watch import Tape, Watch
 from forewarn.service.analysis import open_choice
@@ -102,11 +103,11 @@ class Replay(Feed):
         self.seek(at_s)
 
     def play(self, speed: float) -> None:
-        """Catches up with the clock, then runs at that speed; 0 is a pause."""
+        """Catches up with the clock, then runs at that speed; 0 pauses where it is."""
         before, self._ticked = self._ticked, time.monotonic()
         step_s = self._speed * min(self._ticked - before, _LONGEST_STEP_S)
         self._speed = speed
-        if step_s and not self.moment.finished:
+        if speed and step_s and not self.moment.finished:
             self.seek(self.moment.now_s + step_s)
 
     def seek(self, to_s: float) -> None:
@@ -131,14 +132,20 @@ class Following(Feed):
     def catch_up(self) -> None:
         """A long file is caught up with over several calls, so that the page shows progress."""
         deadline = time.monotonic() + _CATCHING_UP_S
-        while time.monotonic() < deadline and (data := read_from(self._path, self._position)):
+        while time.monotonic() < deadline and not self.moment.finished:
+            data = read_from(self._path, self._position)
             self._position += len(data)
+            silent_s = time.time() - self._path.stat().st_mtime
+            self.moment = replace(self.moment, silent_s=silent_s)
+            # A recorder is switched off soon after landing, and that landing is still to be judged.
+            if not data and silent_s <= TURNAROUND_S:
+                break
             for setup, (channels, until_s) in self._log.feed(data):
                 if self._watch is None:
                     self._start(setup.watch, f"{setup.type}. {setup.choice.why}")
-                self._take(channels, until_s)
-        silent_s = time.time() - self._path.stat().st_mtime
-        self.moment = replace(self.moment, silent_s=silent_s)
+                ends_s = (c.time_s[-1] for c in channels.values() if c.time_s.size)
+                now_s = until_s if data else float(max(ends_s, default=self.moment.now_s))
+                self._take(channels, now_s, last=not data)
 
 
 _SomeFeed = TypeVar("_SomeFeed", bound=Feed)

@@ -1,8 +1,10 @@
+import os
 import re
 import zipfile
 
 from playwright.sync_api import expect
 
+from forewarn.dashboard.wording import clock
 from forewarn.service.findings import get_analysis
 from forewarn.service.fleet import FlightFilter, list_flights
 
@@ -22,7 +24,8 @@ def test_a_replay_raises_each_finding_in_its_time(demo_site, page):
     expect(stalls).to_have_count(1)
     page.click("#live-play")
     expect(page).not_to_have_url(re.compile(f"at={stall.raised_s - 120}"))
-    paused_at = page.inner_text("#live-clock")
+    paused_at = clock(float(re.search(r"at=(\d+)", page.url)[1]))
+    expect(page.locator("#live-clock")).to_have_text(paused_at)
     page.wait_for_timeout(700)
     assert page.inner_text("#live-clock") == paused_at
 
@@ -56,6 +59,12 @@ def test_a_log_of_the_watched_folder_is_followed_and_no_other_file(data, tmp_pat
     expect(page.locator(".alert.going-on")).to_contain_text("Stall")
     log.unlink()
     expect(page.locator("#live-findings")).to_contain_text("Stopped. trainer.csv")
+
+    (ended := folder / "ended.csv").write_bytes(outside.read_bytes())
+    os.utime(ended, (0, 0))
+    page.goto(f"{site.url}/live?file=ended.csv")
+    expect(page.locator("#live-status")).to_have_text("1:25:46Ended")
+    expect(page.locator("#live-findings")).to_contain_text("checks ran")
 
     for name in ("../outside.csv", outside, "link.csv"):
         page.goto(f"{site.url}/live?file={name}")
