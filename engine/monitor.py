@@ -43,7 +43,8 @@ class Monitor:
     def push(self, channels: Channels, until_s: float) -> Update:
         """Takes the samples not yet seen, which must include all those before `until_s`."""
         channels = {**channels, AIRBORNE: self._airborne.push(channels, until_s)}
-        scores, ended, still_open = None, [], []
+        scores, still_open = None, []
+        ended: list[Finding] = []
         if self._precursors:
             scores, ended = self._precursors.push(channels, until_s)
             still_open += self._precursors.open()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from forewarn.engine.arrays import Indices, Singles
+from forewarn.engine.arrays import Floats, Indices, Singles
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.learning.backend import keras, tf
 
@@ -25,7 +25,7 @@ class Schedule:
     steps_per_epoch: int | None = None  # None: one pass over the rows
     validation_rows: int = 32_768  # a sample of this many stands for any more
 
-    def rate_at(self, done: Singles) -> Singles:
+    def rate_at(self, done: Floats) -> Singles:
         warm_up = np.minimum(1, 0.05 + done / 0.03)
         decay = 0.005 + 0.995 * (1 + np.cos(np.pi * done)) / 2
         return np.asarray(self.learning_rate * warm_up * decay, np.float32)
@@ -81,7 +81,7 @@ class Trainer:
             batches = self._rows[order]
             if self._noise is not None:
                 batches += self._noise[random.integers(len(self._noise), size=order.shape)]
-            done = (epoch + np.arange(steps, dtype=np.float32) / steps) / schedule.epochs
+            done = (epoch + np.arange(steps) / steps) / schedule.epochs
             loss = self._train(batches, schedule.rate_at(done))
             history.training_loss.append(float(loss))
             history.validation_loss.append(float(self._validate(held_out)))

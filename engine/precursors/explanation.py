@@ -1,6 +1,6 @@
 """Turns a precursor into a finding: ranked variables, a severity and one plain sentence."""
 
-from collections import Counter
+from collections import defaultdict
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def situations(frame: Frame) -> list[str]:
 
 
 def explain(precursor: Precursor, delay_s: float) -> Finding:
-    evidence: dict[str, float] = Counter()
+    evidence: dict[str, float] = defaultdict(float)
     for violation in precursor.violations:
         evidence[violation.variable] += violation.evidence
     variables = sorted(evidence, key=evidence.__getitem__, reverse=True)
@@ -65,10 +65,10 @@ def _severity(violations: list[Violation]) -> Severity:
 
 def _sentence(precursor: Precursor, worst: list[Violation]) -> str:
     first, *others = worst
-    sentence = (
-        f"{describe(first.variable).label} {_departure(first)} "
-        f"for {_duration(first.last_s + 1 - first.start_s)} {precursor.situation}"
-    )
+    seconds = first.last_s + 1 - first.start_s
+    lasting = f"{seconds:.0f} s" if seconds < 180 else f"{seconds / 60:.0f} min, beginning"
+    label = describe(first.variable).label
+    sentence = f"{label} {_departure(first)} for {lasting} {precursor.situation}"
     if others:
         sentence += f", while {_in_sentence(others[0].variable)} was {_departure(others[0])}"
     return sentence + "."
@@ -91,7 +91,3 @@ def _departure(violation: Violation) -> str:
 def _in_sentence(variable: str) -> str:
     label = describe(variable).label
     return label if label[1].isupper() else label[0].lower() + label[1:]
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds:.0f} s" if seconds < 180 else f"{seconds / 60:.0f} min"

@@ -22,7 +22,7 @@ def chi_square(standardised: Floats) -> tuple[float, float]:
 
 
 def error_distributions(
-    variables: Sequence[str], errors: Singles, judged: Singles
+    variables: Sequence[str], errors: Floats | Singles, judged: Floats | Singles
 ) -> tuple[ErrorDistribution, ...]:
     """`errors` are in each variable's unit, and `judged` as the baselines see them."""
     distributions = []

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forewarn.engine.arrays import Bools, Floats, Singles
-from forewarn.engine.precursors.scores import Scores
+from forewarn.engine.precursors.scores import AlarmRule, Scores
 
 OFF_NOMINAL_RATIO = 0.001
 LOCAL_SIGMAS = 6
@@ -30,7 +30,7 @@ def fit_baselines(errors: Singles) -> dict[str, NDArray[Any]]:
 
 
 class PaperScorer:
-    knows_its_limits = False
+    alarm_rule = AlarmRule()
 
     def __init__(
         self,

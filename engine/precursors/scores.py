@@ -22,11 +22,20 @@ class Scores:
     global_score: Singles  # in global baselines: above 1 is a global violation
 
 
+@dataclass(frozen=True)
+class AlarmRule:
+    """What it takes, beyond five seconds past both baselines. The defaults are the paper's."""
+
+    longest_dip_s: int = 0  # back inside the baselines, before the count starts over
+    least_evidence: float = 0  # in bands times seconds, so that a marginal case takes longer
+    # Whether a flight that violates the baselines nearly throughout gets one statement of that.
+    knows_its_limits: bool = False
+
+
 class Scorer(Protocol):
     """Scores one flight, a chunk of rows at a time. A row's scores depend on no later row."""
 
-    # Whether a flight that violates the baselines nearly throughout gets one statement of that.
-    knows_its_limits: bool
+    alarm_rule: AlarmRule
 
     def score(self, time_s: Floats, rows: Floats, airborne: Bools) -> Scores: ...
 

@@ -12,6 +12,7 @@ from forewarn.engine.precursors.scores import Scores
 from forewarn.engine.precursors.violations import Precursor, ViolationTracker
 
 CHECK = "precursors"
+_NAMED = 6  # missing variables in a sentence
 
 
 def frame_variables(model: Detector) -> tuple[str, ...]:
@@ -23,7 +24,7 @@ class PrecursorStream:
         self._model = model
         self._framer = Framer(frame_variables(model), model.preparation)
         self._scorer = model.scorer()
-        self._tracker = ViolationTracker(self._scorer.knows_its_limits)
+        self._tracker = ViolationTracker(self._scorer.alarm_rule)
         self._airborne_seconds = 0
         self._recorded_seconds: dict[str, int] = {}
 
@@ -63,7 +64,8 @@ class PrecursorStream:
         elif scored < 0.95 * self._airborne_seconds:
             limits.append(f"Scored {scored:,} of {self._airborne_seconds:,} airborne seconds.")
         if missing:
-            labels = ", ".join(describe(name).label for name in missing)
+            labels = ", ".join(describe(name).label for name in missing[:_NAMED])
+            labels += f" and {len(missing) - _NAMED} more" if len(missing) > _NAMED else ""
             limits.append(f"Missing or dead for most of the flight: {labels}.")
         if unfamiliar := self._tracker.unfamiliar:
             limits.append(f"Outside the model's experience from {unfamiliar.start_s:,.0f} s.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forewarn.engine.precursors.scores import Scores
+from forewarn.engine.precursors.scores import AlarmRule, Scores
 
 PERSISTENCE_S = 5  # the paper's rule: anything shorter is taken for a recording error
 MERGE_GAP_S = 30
@@ -76,11 +76,12 @@ class Experience:
 
 
 class ViolationTracker:
-    def __init__(self, knows_its_limits: bool) -> None:
+    def __init__(self, rule: AlarmRule) -> None:
+        self._rule = rule
         self.open: list[Precursor] = []
         self.scored_seconds = 0
         self.unfamiliar: Precursor | None = None
-        self._experience = Experience() if knows_its_limits else None
+        self._experience = Experience() if rule.knows_its_limits else None
         self._latest: dict[str, Violation] = {}
 
     def push(self, scores: Scores, situations: Sequence[str]) -> list[Precursor]:
@@ -96,7 +97,7 @@ class ViolationTracker:
             for column, excess, error in zip(columns.tolist(), excesses, errors, strict=True):
                 violation = self._violation_of(scores.variables[column], time_s)
                 violation.add(time_s, excess, error)
-                if violation.confirmed_s is None and violation.seconds >= PERSISTENCE_S:
+                if violation.confirmed_s is None and self._is_enough(violation):
                     self._confirm(violation, time_s, situations[row])
             self._check_experience(len(columns), int(scored[row]))
         if len(scores.time_s):
@@ -112,10 +113,16 @@ class ViolationTracker:
         latest = self._latest.get(variable)
         if latest is not None:
             confirmed = latest.confirmed_s is not None
-            if time_s - latest.last_s <= 1 or (confirmed and self._may_go_on(latest, time_s)):
+            if time_s - latest.last_s <= 1 + self._rule.longest_dip_s or (
+                confirmed and self._may_go_on(latest, time_s)
+            ):
                 return latest
         self._latest[variable] = Violation(variable, time_s, time_s)
         return self._latest[variable]
+
+    def _is_enough(self, violation: Violation) -> bool:
+        lasting = violation.seconds >= PERSISTENCE_S
+        return lasting and violation.evidence >= self._rule.least_evidence
 
     def _may_go_on(self, violation: Violation | Precursor, time_s: float) -> bool:
         return self.unfamiliar is not None or time_s - violation.last_s <= MERGE_GAP_S

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from forewarn.engine.arrays import Floats
+from forewarn.engine.arrays import Bools, Floats
+from forewarn.engine.precursors.masked.features import TREND_S
 from forewarn.engine.precursors.masked.offsets import Offsets, blocks
+from forewarn.engine.precursors.masked.physics import ENERGY_MEMORY_S
 from forewarn.engine.precursors.violations import PERSISTENCE_S
 
 # The upper bounds keep a fleet whose every flight has manoeuvres or faults from going blind.
@@ -17,6 +19,9 @@ _GLOBAL_BASELINE = (1.15, 1.4)
 # A quarter of the flights may hold anything at all without moving a baseline.
 _FLIGHT_QUANTILE = 0.75
 _HEADROOM = 1.1
+_PLAIN_FAULT = 2.5  # of the narrowest bands
+# A shorter violation teaches little harm, and is more often something rare but normal.
+_ABNORMAL_FROM_S = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,15 +62,33 @@ class Errors:
     def excess(self, baselines: Baselines) -> Floats:
         return self.error / baselines.band(self.spread, self.doubt)
 
+    def without(self, rows: Bools) -> "Errors":
+        return replace(self, error=np.where(rows[:, None], np.nan, self.error))
+
     def left_by(self, allowance: Floats) -> Floats:
         """What the band's remaining term must cover, as its terms add in squares."""
         return np.sqrt(np.maximum(self.error**2 - self.doubt**2 - allowance**2, 0))
+
+
+def abnormal_rows(excess: Floats) -> Bools:
+    """Lasting violations, with the time before and after in which they show in the features."""
+    violated = np.pad(np.abs(excess) > 1, ((0, _ABNORMAL_FROM_S - 1), (0, 0)))
+    starts = sliding_window_view(violated, _ABNORMAL_FROM_S, axis=0).all(axis=2).any(axis=1)
+    around = np.pad(starts, (_ABNORMAL_FROM_S + ENERGY_MEMORY_S, 2 * TREND_S))
+    return np.asarray(sliding_window_view(around, len(around) - len(starts) + 1).any(axis=1))
 
 
 def fit_baselines(
     held_out: Sequence[Errors], tolerance: Floats, families: Sequence[str]
 ) -> Baselines:
     """The narrowest baselines that leave most flights quiet, widening the most specific first."""
+    widest = np.quantile(np.concatenate([flight.spread for flight in held_out]), 0.99, axis=0)
+    narrowest = Baselines(tolerance, np.full_like(tolerance, _SPREADS[0]), widest)
+    # A plain fault says nothing about the noise, however many of the flights have one.
+    held_out = [
+        flight.without(abnormal_rows(flight.excess(narrowest) / _PLAIN_FAULT))
+        for flight in held_out
+    ]
     # What one engine did on this airframe, any engine may do on the next.
     kin = np.array(families)[:, None] == np.array(families)
 
@@ -75,7 +98,6 @@ def fit_baselines(
     spreads = needed(flight.left_by(tolerance) / flight.spread for flight in held_out)
     spreads = spreads.clip(*_SPREADS)
     floor = needed(flight.left_by(spreads * flight.spread) for flight in held_out)
-    widest = np.quantile(np.concatenate([flight.spread for flight in held_out]), 0.99, axis=0)
     local = Baselines(floor.clip(tolerance, _WIDEST_FLOOR * tolerance), spreads, widest)
     peaks = [_global_baseline_needed(flight.excess(local)) for flight in held_out]
     return replace(local, global_score=float(np.clip(_of_most_flights(peaks), *_GLOBAL_BASELINE)))

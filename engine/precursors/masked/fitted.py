@@ -32,12 +32,13 @@ class Fitted:
 
     @classmethod
     def restore(cls, network: Network, stored: Mapping[str, NDArray[Any]]) -> "Fitted":
+        floor, spreads, widest_spread = stored["local_baselines"]
         return cls(
             Layout(stored["inputs"].tolist()),
             Scaling(*stored["features"]),
             Reconstructor(network, Scaling(*stored["targets"]), stored["tolerance"]),
             Envelope(stored["limits"], stored["margin"]),
-            Baselines(*stored["local_baselines"], float(stored["global_baseline"])),
+            Baselines(floor, spreads, widest_spread, float(stored["global_baseline"])),
             stored["reliance"],
         )
 

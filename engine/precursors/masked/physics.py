@@ -71,7 +71,7 @@ def derive(columns: Mapping[str, Floats], airborne: Bools) -> dict[str, Derived]
     banked_turn = _G_KT_PER_S * np.tan(bank.clip(-1.3, 1.3))
     speed_source = "airspeed" if "airspeed" in columns else "ground_speed"
     speed = true_speed if "airspeed" in columns else ground_speed
-    relations = {
+    relations: dict[str, tuple[Floats, *tuple[str, ...]]] = {
         "climb_rate": (known["altitude"] - lagged(known["altitude"], 3), "altitude"),
         "path_over_ground": (climb_kt / ground_speed, "vertical_speed", "ground_speed"),
         "path_through_air": (climb_kt / true_speed, "vertical_speed", "airspeed"),
@@ -98,9 +98,9 @@ def derive(columns: Mapping[str, Floats], airborne: Bools) -> dict[str, Derived]
         "turned": (np.abs(trailing_mean(bank, _WIND_AGE_S)), "roll"),
     }
     derived = {
-        name: Derived(values, tuple(sources))
-        for name, (values, *sources) in relations.items()
-        if all(source in columns for source in sources)
+        name: Derived(relation[0], relation[1:])
+        for name, relation in relations.items()
+        if all(source in columns for source in relation[1:])
     }
     if "airspeed" in columns and "ground_speed" in columns:
         derived |= _from_recent_wind(columns, true_speed, thinness, airborne)
@@ -148,7 +148,7 @@ def _from_recent_wind(
     over_ground = columns["ground_speed"] * np.exp(1j * np.radians(track))
     wind = np.where(airborne, over_ground - through_air, complex(np.nan, np.nan))
     parts = pd.DataFrame(np.column_stack((wind.real, wind.imag)))
-    east, north = parts.rolling(WIND_MEMORY_S, min_periods=10).median().to_numpy().T
+    east, north = parts.rolling(WIND_MEMORY_S, min_periods=1).median().to_numpy().T
     recent = east + 1j * north
     return {
         "airspeed_from_wind": Derived(

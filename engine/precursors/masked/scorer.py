@@ -11,16 +11,18 @@ from forewarn.engine.precursors.masked.fitted import Fitted
 from forewarn.engine.precursors.masked.isolation import isolate
 from forewarn.engine.precursors.masked.offsets import BLOCK_S, Offsets, blocks
 from forewarn.engine.precursors.masked.physics import ENERGY_MEMORY_S
-from forewarn.engine.precursors.scores import Scores
+from forewarn.engine.precursors.scores import AlarmRule, Scores
+
+_NO_OFFSET_BEYOND = 1.5  # bands: such an error stays a finding for as long as it lasts
 
 
 class MaskedScorer:
-    knows_its_limits = True
+    alarm_rule = AlarmRule(longest_dip_s=1, least_evidence=14, knows_its_limits=True)
 
     def __init__(self, model: Fitted) -> None:
         self._model = model
         self._layout = model.layout
-        self._history = np.empty((0, len(model.layout.inputs) + 1))
+        self._history: Floats = np.empty((0, len(model.layout.inputs) + 1))
         self._offsets = Offsets(model.reconstruct.tolerance)
         self._dead = DeadChannels(model.layout)
         self._block = -np.inf
@@ -30,7 +32,7 @@ class MaskedScorer:
 
     def score(self, time_s: Floats, rows: Floats, airborne: Bools) -> Scores:
         rows = self._dead.blank(rows, airborne)
-        recent = np.concatenate((self._history, np.column_stack((rows, airborne))))
+        recent = np.concatenate((self._history, np.column_stack((rows, airborne * 1.0))))
         scored = len(self._history) + np.flatnonzero(airborne)
         self._history = recent[-HISTORY_ROWS:].copy()
         observed = rows[:, self._layout.scored_columns]
@@ -49,8 +51,10 @@ class MaskedScorer:
         global_score = np.where(
             evaluated, combined(excess) / self._model.baselines.global_score, np.nan
         )
-        matrices = (values.astype(np.float32) for values in (observed, expected, band, excess))
-        return Scores(time_s, self._layout.scored, *matrices, global_score.astype(np.float32))
+        observed, expected, band, excess, global_score = (
+            values.astype(np.float32) for values in (observed, expected, band, excess, global_score)
+        )
+        return Scores(time_s, self._layout.scored, observed, expected, band, excess, global_score)
 
     def _expect(
         self, time_s: Floats, rows: Floats, features: Singles, anchors: Floats
@@ -83,7 +87,6 @@ class MaskedScorer:
             offset, doubt = self._offsets.at(start_s)
             band[:] = model.band(spreads[block], doubt, missing[block])
             self._distrust_faulty_past(time_s[block], targets[block])
-            self._offsets.observe(targets[block] - centre, spreads[block])
             wanted = targets[block] - offset
             if (np.abs(self._layout.judged(wanted - centre)) > band).any():
                 inputs = features[block], missing[block]
@@ -91,6 +94,10 @@ class MaskedScorer:
                 rows, heads = np.nonzero(np.abs(self._layout.judged(wanted - centre)) > band)
                 at_s = time_s[block][rows]
                 self._violated_s[_slot(at_s), self._layout.input_of_head[heads]] = at_s
+            plain_fault = np.abs(wanted - centre) > _NO_OFFSET_BEYOND * band
+            self._offsets.observe(
+                np.where(plain_fault, np.nan, targets[block] - centre), spreads[block]
+            )
             centre += offset
         return np.where(np.isnan(bands), np.nan, centres), bands
 

@@ -9,20 +9,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import binary_dilation, binary_opening
 
 from forewarn.engine.arrays import Bools, Floats, Indices, Singles
 from forewarn.engine.flight.filters import DEFAULT
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.frame import AIRBORNE, Frame
+from forewarn.engine.flight.variables import describe
 from forewarn.engine.learning.export import export
 from forewarn.engine.learning.loop import History, Schedule, Trainer
 from forewarn.engine.precursors.card import ModelCard
 from forewarn.engine.precursors.inputs import airborne_frame, usable_flights, usable_variables
-from forewarn.engine.precursors.masked.baselines import Errors, fit_baselines
+from forewarn.engine.precursors.masked.baselines import Errors, abnormal_rows, fit_baselines
 from forewarn.engine.precursors.masked.dead_channels import DeadChannels
 from forewarn.engine.precursors.masked.envelope import fit_envelope, settings_of
-from forewarn.engine.precursors.masked.features import TREND_S, Layout
+from forewarn.engine.precursors.masked.features import Layout
 from forewarn.engine.precursors.masked.fitted import Fitted, measure_reliance
 from forewarn.engine.precursors.masked.network import (
     HIDDEN_UNITS,
@@ -54,8 +54,6 @@ FOLDS = 3
 ONE_FOLD_FROM = 12
 # More flights than this add time and memory, and no accuracy: a seeded sample stands for them.
 MAX_FLIGHTS = 100
-# A shorter violation teaches little harm, and is more often something rare but normal.
-_ABNORMAL_FROM_S = 15
 _MOST_REPEATS = 6
 
 
@@ -90,7 +88,7 @@ def train_masked(
     candidates = [name for name in (*SCORED, *CONTEXT) if wanted is None or name in wanted]
     sample = np.random.default_rng(seed).permutation(len(flights))[:MAX_FLIGHTS].tolist()
     frames = [airborne_frame(flights[index], candidates, DEFAULT) for index in sample]
-    layout = Layout(usable_variables(frames, share_of_flights=0.5, among=candidates))
+    layout = Layout(_inputs(frames, candidates))
     prepared = [_Rows.of(frame, layout) for frame in frames]
     usable = usable_flights([np.isfinite(rows.observed).any(axis=1).sum() for rows in prepared])
     fit = _Fit(layout, [prepared[index] for index in usable], seed, on_progress)
@@ -98,7 +96,9 @@ def train_masked(
     errors, held_out, history = fit.cross_validate()
     baselines = fit_baselines([errors[i] for i in held_out], fit.tolerance, layout.families)
     excesses = [flight.excess(baselines) for flight in errors]
-    normal = np.concatenate([_normal_rows(excess / baselines.global_score) for excess in excesses])
+    normal = ~np.concatenate(
+        [abnormal_rows(excess / baselines.global_score) for excess in excesses]
+    )
     if normal.mean() < 0.5:
         # Then it is the first fits that are wrong about what is normal.
         normal[:] = True
@@ -144,9 +144,16 @@ def train_masked(
     return Model(card, network, fitted.parameters())
 
 
-def _normal_rows(excess: Floats) -> Bools:
-    violations = binary_opening(np.abs(excess) > 1, np.ones((_ABNORMAL_FROM_S, 1)))
-    return ~binary_dilation(violations.any(axis=1), iterations=TREND_S)
+def _inputs(frames: Sequence[Frame], candidates: Sequence[str]) -> list[str]:
+    """A sensor that is dead on one engine is kept, since the other engines can teach its head."""
+    alive = usable_variables(frames, share_of_flights=0.5, among=candidates)
+    stems = {describe(name).stem for name in alive} - {None}
+
+    def is_taught(name: str) -> bool:
+        recorded = sum(bool(np.isfinite(frame.column(name)).any()) for frame in frames)
+        return describe(name).stem in stems and recorded >= len(frames) / 2
+
+    return [name for name in candidates if name in alive or is_taught(name)]
 
 
 class _Fit:
@@ -181,7 +188,8 @@ class _Fit:
 
     def cross_validate(self) -> tuple[list[Errors], list[int], History]:
         """Every flight's errors, those of them that were held out, and the first fit's curves."""
-        errors, histories = {}, []
+        errors: dict[int, Errors] = {}
+        histories = []
         held_out = sorted(index for fold in self._folds for index in fold)
         never_held_out = [index for index in range(len(self.flights)) if index not in held_out]
         for number, fold in enumerate(self._folds):

@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from forewarn.engine.errors import ForewarnError
+from forewarn.engine.evaluation.faults import STANDARD_FAULTS
+from forewarn.engine.monitor import analyse
+from forewarn.engine.precursors.inputs import PAPER_VARIABLES
+from forewarn.engine.precursors.model import load_model
+from forewarn.engine.precursors.paper import PaperScorer, fit_baselines
+from forewarn.engine.precursors.training import train
+
+
+@pytest.fixture(scope="module")
+def paper_model(airline):
+    return train(airline, method="paper")
+
+
+def test_the_papers_model_is_the_papers(paper_model):
+    card = paper_model.card
+    assert card.variables == PAPER_VARIABLES
+    assert card.settings["layers"] == "41-35-30-25-30-35-41"
+    assert sorted(card.training_flights + card.validation_flights) == [0, 1, 2, 3, 4]
+    assert len(card.validation_flights) == 1
+    assert card.training_loss[-1] < card.training_loss[0] / 20
+    assert len(card.errors) == 41
+
+
+def test_the_papers_global_baseline_leaves_a_thousandth_of_its_training_rows(airline, paper_model):
+    flights = [airline[index] for index in paper_model.card.training_flights]
+    scores = np.concatenate([analyse(f, paper_model, None).scores.global_score for f in flights])
+    assert np.mean(scores[np.isfinite(scores)] > 1) == pytest.approx(0.001, abs=0.0002)
+
+
+def test_the_papers_method_finds_a_spiral(airline, paper_model, changed):
+    flight = airline[paper_model.card.training_flights[0]]
+    spiral = next(fault for fault in STANDARD_FAULTS if fault.name == "Spiral")
+    planted = spiral.plant(flight.channels, 1800, engine=1)
+    findings = analyse(changed(flight, **planted), paper_model, None).findings
+    (found,) = [found for found in findings if 1800 <= found.start_s < 1860]
+    assert "vertical_speed" in found.variables
+    assert found.raised_s >= found.start_s + 4 + paper_model.preparation.delay_s
+
+
+def test_the_papers_method_says_when_it_lacks_a_variable(airline, paper_model, changed):
+    analysis = analyse(changed(airline[0], n1_2=None), paper_model, None)
+    (coverage,) = analysis.coverage
+    assert (analysis.findings, coverage.assessed, coverage.missing) == ([], False, ("n1_2",))
+
+
+def test_the_global_score_is_the_mahalanobis_distance():
+    random = np.random.default_rng(0)
+    errors = (random.normal(size=(5000, 3)) @ random.normal(size=(3, 3))).astype(np.float32)
+    parameters = {"low": np.zeros(3), "span": np.ones(3), **fit_baselines(errors)}
+    scorer = PaperScorer(("pitch", "roll", "drift"), np.zeros_like, parameters)
+    scores = scorer.score(np.arange(5000.0), errors, np.ones(5000, bool))
+    centred = errors - errors.mean(axis=0)
+    distance = np.sqrt((centred @ np.linalg.inv(np.cov(errors.T)) * centred).sum(axis=1))
+    assert scores.global_score == pytest.approx(distance / np.quantile(distance, 0.999), rel=1e-3)
+    assert scores.excess == pytest.approx(centred / errors.std(axis=0) / 6, abs=1e-5)
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_training_is_repeatable_and_a_saved_model_scores_the_same(routine, method, tmp_path):
+    few = ("altitude", "pitch", "vertical_speed", "airspeed")
+    first, second = (train(routine[:2], method=method, seed=3, variables=few) for _ in range(2))
+    assert first.card == second.card
+    second.save(tmp_path)
+    restored = load_model(tmp_path)
+    assert restored.card == first.card
+    scores = [analyse(routine[2], model, None).scores.excess for model in (first, restored)]
+    np.testing.assert_array_equal(*scores)
+
+
+def test_a_damaged_model_is_refused_by_name(simulated_model, tmp_path):
+    simulated_model.save(tmp_path)
+    network = tmp_path / "network.tflite"
+    network.write_bytes(network.read_bytes()[:-100])
+    with pytest.raises(ForewarnError, match="Train it again"):
+        load_model(tmp_path)
+
+
+def test_training_reports_its_losses_and_can_be_cancelled(routine):
+    losses = []
+
+    def cancel_soon(progress):
+        if progress.validation_loss is not None:
+            losses.append(progress.validation_loss)
+        if len(losses) == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(routine[:3], on_progress=cancel_soon)
+    assert losses[-1] < losses[0]
+
+
+def test_sets_that_cannot_be_trained_on_are_refused(routine):
+    real = replace(routine[1], recording=replace(routine[1].recording, simulated=False))
+    with pytest.raises(ForewarnError, match="two flights"):
+        train(routine[:1])
+    with pytest.raises(ForewarnError, match="Simulated and real"):
+        train([routine[0], real])
+    with pytest.raises(ForewarnError, match="share 2 of the variables"):
+        train(routine[:3], variables=("pitch", "roll"))
