@@ -28,5 +28,5 @@ class Shelf:
         return kept[0]
 
 
-FIGURES = Shelf(entries=200)
+FIGURES = Shelf(entries=60)  # a flight's charts weigh about 1 MB
 SCORES = Shelf(entries=8)

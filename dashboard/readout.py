@@ -30,7 +30,7 @@ def read_out(view: FlightView, time_s: float) -> dict[str, Any]:
             expected = float(scores.expected[row, column]) if scored else math.nan
             known = math.isfinite(expected)
             text[f"expected:{name}"] = (
-                f"expected {quantity(name, expected)}" if known else "not scored"
+                f"expected {_spell(name, expected)}" if known else "not scored"
             )
     pose = {name: values.get(name) for name in ("pitch", "roll", "latitude", "longitude")}
     return {"text": text, **pose}
@@ -46,9 +46,11 @@ def sample_at(channel: Channel, time_s: float) -> float | None:
     return value if math.isfinite(value := float(channel.values[nearest])) else None
 
 
-def _spell(name: str, value: float | None, unit: str) -> str:
+def _spell(name: str, value: float | None, unit: str = "") -> str:
     if value is None:
         return UNKNOWN
     if describe(name).kind == "state":
         return "yes" if value else "no"
-    return quantity(name, value) if lookup(name) else f"{value:,.6g} {unit}"
+    if variable := lookup(name):
+        return quantity(name, round(value, variable.decimals) + 0.0)  # never "-0.0"
+    return f"{value:,.6g} {unit}"
