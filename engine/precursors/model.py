@@ -20,6 +20,9 @@ from forewarn.engine.precursors.masked.scorer import MaskedScorer
 from forewarn.engine.precursors.paper import PaperScorer
 from forewarn.engine.precursors.scores import Scorer
 
+# The features and the network's wiring are code, so a change to them is a new format.
+FORMAT = 1
+
 
 class Detector(Protocol):
     """What the monitor and the evaluation need of a method, once it is trained."""
@@ -63,7 +66,13 @@ class Model:
         (folder / "card.json").write_bytes(TypeAdapter(ModelCard).dump_json(self.card))
         (folder / "network.tflite").write_bytes(self.network.flatbuffer)
         digest = hashlib.sha256(self.network.flatbuffer).hexdigest()
-        np.savez(folder / "parameters.npz", allow_pickle=False, digest=digest, **self.parameters)
+        np.savez(
+            folder / "parameters.npz",
+            allow_pickle=False,
+            format=FORMAT,
+            digest=digest,
+            **self.parameters,
+        )
 
 
 def load_model(folder: Path) -> Model:
@@ -72,6 +81,8 @@ def load_model(folder: Path) -> Model:
         flatbuffer = (folder / "network.tflite").read_bytes()
         with np.load(folder / "parameters.npz", allow_pickle=False) as stored:
             parameters = dict(stored)
+        if (stored_format := parameters.pop("format")) != FORMAT:
+            raise ValueError(f"it has format {stored_format}, and this release reads {FORMAT}")
         if parameters.pop("digest") != hashlib.sha256(flatbuffer).hexdigest():
             raise ValueError("the network is not the one that was saved")
     except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
