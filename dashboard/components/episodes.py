@@ -78,7 +78,8 @@ def _coverage(analysis: StoredAnalysis, found: bool) -> ui.Child:
         )
     if not precursors.assessed:
         lead = "Precursors not assessed. " if found else "No rule broken, precursors not assessed. "
-        return ui.callout([html.Strong(lead), *checks, precursors.reason], tone="unknown")
+        reason = precursors.reason if analysis.model else None  # else it stands beneath the list
+        return ui.callout([html.Strong(lead), *checks, reason], tone="unknown")
     if not found:
         return ui.callout([html.Strong("Nothing found. "), *checks, precursors.reason], tone="good")
     return html.P([*checks, precursors.reason], className="muted")

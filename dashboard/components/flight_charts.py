@@ -113,4 +113,4 @@ def _map(view: FlightView) -> Figure:
     codes = dict.fromkeys((view.flight.summary.origin, view.flight.summary.destination))
     airports = [found for code in codes if code and (found := airport(code))]
     drawn = north and east and track_map(north, east, airports, view.standing, view.window)
-    return drawn or base.blank("No position was recorded", HEIGHT)
+    return drawn or base.blank("No position", HEIGHT)

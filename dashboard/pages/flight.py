@@ -169,6 +169,8 @@ def _head(query: Query, flight_id: int) -> ui.Child:
             "A model, rule or label has changed since this analysis. Analyse brings it up to date."
         )
         parts.append(ui.callout([html.Strong("Out of date. "), text], tone="unknown"))
+    if doubts := [html.Div(note.text) for note in view.flight.notes if note.kind == "doubtful"]:
+        parts.append(ui.callout(doubts, tone="medium"))
     if statement := view.unfamiliar:
         words = [html.Strong(f"From {view.clock.read(statement.start_s)}: "), statement.summary]
         parts.append(ui.callout(words, verdict_buttons(statement), tone="medium"))
