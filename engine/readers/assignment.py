@@ -88,7 +88,7 @@ def _combine(parts: Sequence[Channel], how: str | None) -> Channel:
 
 def held(channel: Channel, time_s: Floats, longest_s: float = math.inf) -> Floats:
     """The latest sample at each of those times, unless it is older than `longest_s`."""
-    if channel.time_s is time_s:
+    if channel.time_s is time_s or np.array_equal(channel.time_s, time_s):
         return channel.values
     latest = channel.time_s.searchsorted(time_s, "right") - 1
     if not channel.values.size:

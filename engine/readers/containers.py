@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Collection, Sequence
 
 import pyarrow as pa
+from isal import igzip
 
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.recording import Recording
@@ -13,6 +14,7 @@ from forewarn.engine.readers import alfa, arinc, dashlink, limits, structured, w
 from forewarn.engine.readers.cells import Table
 from forewarn.engine.readers.header import NoTableError
 from forewarn.engine.readers.mapping import Profile
+from forewarn.engine.readers.matlab import InflateError
 from forewarn.engine.readers.sources import ZIP_ERRORS, is_workbook
 from forewarn.engine.readers.tabular import read_table
 from forewarn.engine.readers.text import read_text, to_lines
@@ -46,11 +48,11 @@ def read_bytes(
 def _gunzip(data: bytes) -> bytes:
     expanded = io.BytesIO()
     try:
-        with pa.input_stream(pa.py_buffer(data), compression="gzip") as stream:
+        with igzip.open(io.BytesIO(data)) as stream:  # type: ignore[no-untyped-call]
             while block := stream.read(_BLOCK_BYTES):
                 expanded.write(block)
                 limits.check_size(expanded.tell())
-    except OSError as error:
+    except (OSError, EOFError, InflateError) as error:
         raise ForewarnError(f"the gzip file is damaged or cut off ({error})") from error
     return expanded.getvalue()
 

@@ -17,6 +17,7 @@ class Rule:
     variable: str  # `n1_#` stands for any engine's
     name: str  # a pattern for `plain` names: spaces do not count, `#` is an engine's number or side
     unit: str | None = None  # where the file states none
+    likely: str = ""  # the unit that the name suggests, which physics may overrule
     offset: float = 0.0  # added after conversion
     sign: float = 1.0  # -1 also for a state that is 0 when it holds
     invalid: tuple[float, ...] = ()  # the recorder's markers, before any conversion

@@ -188,6 +188,9 @@ class Inquiry:
             heading = np.degrees(self._recorded("heading")) if heading is None else heading
             bank = physics.bank_from_turns(speed, heading)
             factor = physics.ratio(bank, self._recorded(name), np.abs(bank) > 5)
+            if physics.reach(bank) < 0.2 * np.degrees(physics.reach(self._recorded(name))):
+                self._take(name, "deg", "the file states no unit, and radians would turn it more")
+                return
             if factor and factor > 15:
                 self._take(name, "rad", "the file states no unit, and its turns show this")
                 return
@@ -204,12 +207,17 @@ class Inquiry:
         return shown
 
     def _airspeed(self, shown: list[_Evidence]) -> None:
+        if "airspeed" not in self.assignments:
+            return
         if (over_ground := self._known("ground_speed")) is not None:
             shown = [*shown, (over_ground, _IN_WIND, "the ground speed")]
         altitude = self._known("altitude", "altitude_gps")
         thinning = 1.0 if altitude is None else physics.indicated_share(altitude)
         indicated = [(speed * thinning, _IN_WIND, by) for speed, _, by in shown]
-        self._speed("airspeed", indicated, self._unit("ground_speed"))
+        rule = self.assignments["airspeed"].rule
+        # Below a trainer's cruise, the numbers could as well be metres a second.
+        by_name = rule.likely if rule and physics.reach(self._recorded("airspeed")) > 65 else ""
+        self._speed("airspeed", indicated, self._unit("ground_speed") or by_name)
 
     def _speed(self, name: str, evidence: list[_Evidence], usual: str) -> None:
         if name not in self.assignments:

@@ -20,7 +20,7 @@ def check_size(size: int) -> None:
 
 def check_columns(count: int) -> None:
     if count > MAX_COLUMNS:
-        raise ForewarnError(f"it has {count:,} columns, and the limit is {MAX_COLUMNS:,}")
+        raise ForewarnError(f"it has at least {count:,} columns, and the limit is {MAX_COLUMNS:,}")
 
 
 def check_duration(duration_s: float) -> None:

@@ -27,10 +27,10 @@ _DTYPES = dict(
 )
 # Enough of a variable to hold its name, and enough compressed bytes to give that.
 _NAME_BYTES, _COMPRESSED_NAME_BYTES = 128, 512
-_InflateError: type[Exception] = igzip_lib.IsalError  # type: ignore[assignment]
+InflateError: type[Exception] = igzip_lib.IsalError  # type: ignore[assignment]
 _DAMAGE = (
     struct.error,
-    _InflateError,
+    InflateError,
     ValueError,
     KeyError,
     StopIteration,

@@ -40,12 +40,12 @@ def ratio(expected: Floats, recorded: Floats, telling: Bools) -> float | None:
 
 def rate(values: Floats, *, wraps: bool = False) -> Floats:
     """Change per second, over a span that evens out a recorder's resolution."""
-    change = np.full(len(values), np.nan)
+    change: Floats = np.full(len(values), np.nan)
     if len(values) > _SPAN_S:
         change[_SPAN_S // 2 : -_SPAN_S // 2] = values[_SPAN_S:] - values[:-_SPAN_S]
     if wraps:
         change -= 360 * np.round(change / 360)
-    return np.divide(change, _SPAN_S, out=change)
+    return change / _SPAN_S
 
 
 def speed_from_position(latitude: Floats, longitude: Floats) -> Floats:

@@ -77,6 +77,9 @@ def _within(values: Floats, bounds: tuple[float, float]) -> bool:
 
 
 def _numbers(values: Floats, unit: str) -> Stamps:
+    if not unit and _is_packed_clock(values):
+        hours, rest = np.divmod(values, 10_000)
+        return Stamps(hours * 3600 + rest // 100 * 60 + rest % 100, of_day=True)
     unit = unit or _unit_by_size(values)
     scale, _ = units.conversion(unit or "s", "s") or (1.0, 0.0)
     if unit == "d":
@@ -86,6 +89,14 @@ def _numbers(values: Floats, unit: str) -> Stamps:
     seconds = values * scale
     dated = _within(seconds, _UNIX_S)
     return Stamps(seconds, dated, 0.0 if dated else None, unit=unit or None)
+
+
+def _is_packed_clock(values: Floats) -> bool:
+    """Satellite receivers write 12:34:56 as 123456, which leaps by 40 every minute."""
+    known = values[~np.isnan(values)]
+    fits = (known % 100 < 60) & (known % 10_000 < 6000) & (known >= 0) & (known < 240_000)
+    steps = np.diff(known)
+    return bool(fits.all() and ((steps > 40) & (steps < 45)).any() and np.median(steps) < 5)
 
 
 def _unit_by_size(values: Floats) -> str:
@@ -131,11 +142,11 @@ def _written_clock(cells: pa.Array, order: str) -> Stamps:
         afternoon = pc.fill_null(pc.starts_with(half, "p", ignore_case=True), False)
         hours = hours % 12 + 12 * afternoon.to_numpy(zero_copy_only=False)
     clock = hours * 3600 + minutes * 60 + seconds
-    if pc.any(
-        pc.match_substring_regex(part("m"), "[.,]")
-    ).as_py():  # Excel shortens a time with a fraction to mm:ss.0
-        return Stamps(hours * 60 + minutes)
     if (dates := part("date")).null_count == len(dates):
+        # Two fields that change every few rows are minutes and seconds, as Excel shortens them.
+        brisk = np.count_nonzero(np.diff(minutes)) > len(minutes) / 30
+        if part("s").null_count == len(cells) and brisk:
+            return Stamps(hours * 60 + minutes)
         return Stamps(clock, of_day=True)
     days = _dates(dates, order)
     stamps = replace(days, seconds=days.seconds + clock)

@@ -1,9 +1,10 @@
 """Tables whose cells have types already: Parquet and JSON."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Any
 
+import numpy as np
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,6 +14,7 @@ from forewarn.engine.readers import limits
 from forewarn.engine.readers.cells import Column, Table
 from forewarn.engine.readers.header import make_headings
 
+_NOT_A_NUMBER = re.compile(rb"(?<=[:,\[\s])(NaN|-?Infinity)(?=\s*[,\]}])")
 _NO_TABLE = "it is JSON, but holds no table: neither a list of rows nor a list for each column"
 
 
@@ -44,22 +46,30 @@ def _cells(column: pa.ChunkedArray) -> pa.Array:
 
 
 def read_json(text: bytes) -> Table:
-    if b"NaN" in text or b"Infinity" in text:  # not JSON, but what Python writes
-        text = re.sub(rb"(?<=[:,\[\s])(NaN|-?Infinity)(?=\s*[,\]}])", b"null", text)
     try:
         document = orjson.loads(text)
     except orjson.JSONDecodeError as error:
-        try:  # one row on each line
-            document = [orjson.loads(line) for line in text.splitlines() if line.strip()]
+        # Python writes NaN, and loggers write one row on each line. Neither is JSON.
+        text = _NOT_A_NUMBER.sub(b"null", text)
+        rows = (
+            b"[%s]" % re.sub(rb"\}\s*\n\s*\{", b"},{", text) if text.strip()[:1] == b"{" else text
+        )
+        try:
+            document = orjson.loads(rows)
         except orjson.JSONDecodeError:
             raise ForewarnError(f"it is damaged JSON ({error})") from error
+        document = document[0] if len(document) == 1 else document
     columns = _columns(document)
-    if not columns or len({len(values) for values in columns.values()}) > 1:
+    if (
+        not columns
+        or not all(columns.values())
+        or len({len(values) for values in columns.values()}) > 1
+    ):
         raise ForewarnError(_NO_TABLE)
     return from_arrow(pa.table({name: _array(values) for name, values in columns.items()}))
 
 
-def _columns(document: Any) -> dict[str, Sequence[Any]]:
+def _columns(document: Any) -> dict[str, Collection[Any]]:
     """The layouts that pandas writes, and a list of rows inside an envelope."""
     if isinstance(document, list):
         rows = [row for row in document if isinstance(row, dict)]
@@ -80,16 +90,18 @@ def _columns(document: Any) -> dict[str, Sequence[Any]]:
     parts = {name: value for name, value in document.items() if isinstance(value, dict)}
     if not parts or all(map(str.isdigit, parts)):
         return _columns(list(parts.values()))
-    labels = sorted((list(part) for part in parts.values()), key=len)[-1]
+    labels = list(parts[max(parts, key=lambda name: len(parts[name]))])
     limits.check_columns(len(parts))
     return {
-        name: list(part.values() if list(part) == labels else map(part.get, labels))
+        name: part.values() if list(part) == labels else list(map(part.get, labels))
         for name, part in parts.items()
     }
 
 
-def _array(values: Sequence[Any]) -> pa.Array:
+def _array(values: Collection[Any]) -> pa.Array:
     try:
-        return pa.array(values)
-    except (pa.ArrowException, OverflowError):  # numbers and text in one column
+        if type(next(iter(values))) in (int, float):
+            return pa.array(np.fromiter(values, np.float64, len(values)))
+        return pa.array(list(values))
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):  # numbers among text
         return pa.array([None if value in (None, "") else str(value) for value in values])

@@ -16,6 +16,7 @@ _HEAD_BYTES, _HEAD_LINES, _HEAD_DATA_ROWS = 2**21, 400, 8
 _ROW = re.compile(rb'(^|[,;\t|])[ "]*[-+]?\d[^,;\t|]*[,;\t|]|^[-+\d .]+$')
 # What can only be a decimal mark, since it does not set off exactly three digits.
 _DECIMAL = r"(?:^[-+−]?0{0}\d+|\d{0}(?:\d\d?|\d{{4,}})|\d{{4}}{0}\d+|\d{1}\d{{3}}{0}\d+)$"
+_EITHER = re.compile(r"[-+−]?\d{1,3},\d{3}")
 _DECIMAL_POINT = re.compile(_DECIMAL.format(r"\.", ","))
 _DECIMAL_COMMA = re.compile(_DECIMAL.format(",", r"\."))
 
@@ -91,7 +92,7 @@ def _find_decimal(data: bytes, start: int, separator: str) -> str:
     cells = [cell for cell in cells if re.fullmatch(r"[-+−]?[\d.,\s']+", cell)]
     commas = sum(1 for cell in cells if _DECIMAL_COMMA.search(cell))
     points = sum(1 for cell in cells if cell.count(".") == 1 and _DECIMAL_POINT.search(cell))
-    if not (commas or points) and (unclear := next((c for c in cells if "," in c), None)):
+    if not (commas or points) and (unclear := next(filter(_EITHER.fullmatch, cells), None)):
         raise ForewarnError(
             f"the comma in {unclear} could mark decimals or thousands. "
             "Save it with decimal points and no thousands separator"

@@ -5,8 +5,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from forewarn.engine.exceedances.rules import default_rules
+from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.flight.frame import prepare
 from forewarn.engine.flight.variables import lookup
+from forewarn.engine.monitor import analyse
 from forewarn.engine.readers.cleaning import FILL, SPIKE, clean
 from forewarn.engine.readers.jumps import plausible
 
@@ -113,3 +116,21 @@ def test_fill_words_in_a_real_recording_of_many_rates(real, minus_one):
         assert np.isnan(channel.values[filled]).mean() > 0.995, name
         distinct = ~filled & ~np.isnan(sound[name].values) & (sound[name].values != -1)
         assert np.isnan(channel.values[distinct]).mean() < 0.001, name
+
+
+def test_a_drone_that_rocks_its_wings_has_no_spike(load):
+    roll = [0, 20, -10, 15, 55, 12, -15, 5, 45]
+    recording = load("time,roll\n" + "".join(f"{t},{r}\n" for t, r in enumerate(roll)))
+    assert recording.channels["roll"].values.tolist() == roll
+
+
+def test_a_spike_makes_no_exceedance_where_a_lasting_value_does(flight, load):
+    def exceedances(table):
+        (flown,) = find_flights(load(table))
+        return analyse(flown, None, default_rules("light", "Cessna 172S")).findings
+
+    usual = len(exceedances(flight))
+    flight.loc[300, [AIRSPEED, "Roll (deg)"]] = 400, 100
+    assert len(exceedances(flight)) == usual
+    flight.loc[300:320, AIRSPEED] = 200
+    assert len(exceedances(flight)) > usual

@@ -36,6 +36,9 @@ def elapsed(recording):
         {"Timestamp": "%Y-%m-%dT%H:%M:%S+05:30"},
         {"Timestamp": "%d/%m/%Y %H:%M"},
         {"Time": "%M:%S.0"},
+        {"Time": "%M:%S"},
+        {"Time": "%H:%M"},
+        {"UTC": "%H%M%S"},
     ],
     ids=str,
 )

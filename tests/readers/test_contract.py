@@ -1,10 +1,12 @@
 """What every reader promises, on every real recording."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from forewarn.engine.errors import ForewarnError
-from forewarn.engine.flight.variables import lookup
+from forewarn.engine.flight.variables import AIRCRAFT_VARIABLES, ENGINE_VARIABLES, lookup
 from forewarn.engine.readers import read_source
 from forewarn.engine.readers.jumps import plausible
 from forewarn.engine.readers.sources import Source
@@ -83,3 +85,10 @@ def test_damage_gives_a_recording_or_an_error_that_names_the_file(sources, folde
                     failures.append(str(error))
     assert failures
     assert all(message.startswith("x.bin: ") for message in failures)
+
+
+def test_the_manual_names_every_variable_and_format():
+    manual = (Path(__file__).parents[2] / "docs" / "formats.md").read_text(encoding="utf-8")
+    names = [*AIRCRAFT_VARIABLES, *(f"{stem}_1" for stem in ENGINE_VARIABLES)]
+    assert [name for name in names if f"`{name}`" not in manual] == []
+    assert [name for name, _ in DATA_SETS.values() if name not in manual] == []

@@ -233,3 +233,15 @@ def test_exports_read_back_dense_or_sparse(flight, load, assert_same):
         0.25,
         flight["Altitude (ft)"][::4].tolist(),
     )
+
+
+def test_knots_beside_metres_and_a_straight_flight_in_degrees(load, notes):
+    def table(speed):
+        rows = (f'{t * 250},{speed},900,{np.sin(t / 30):.2f},90,"45.1,7.2"\n' for t in range(600))
+        return "timestamp,IAS,alt_m,roll,heading,Place\n" + "".join(rows)
+
+    recording = load(table(110))
+    assert recording.channels["airspeed"].values[0] == 110
+    assert recording.channels["roll"].values.max() == 1
+    assert "Airspeed is taken to be in kt" in notes(recording, "assumed")
+    assert "other columns are metric" in question(load, table(50)).questions[0]

@@ -1,10 +1,12 @@
 """The quirks that the data sets' READMEs list."""
 
+import io
 from datetime import UTC, datetime
 
 import numpy as np
+import pandas as pd
 import pytest
-from scipy.io import loadmat
+from scipy.io import loadmat, savemat
 
 from forewarn.engine.flight.variables import lookup, per_engine
 
@@ -254,3 +256,23 @@ def test_alfa_axes_agree_with_its_attitude(real):
     assert np.corrcoef(on["yaw_rate"], on["roll"])[0, 1] > 0.5
     assert np.corrcoef(on["pitch_rate"], on["accel_vert"])[0, 1] > 0.5
     assert np.corrcoef(on["vertical_speed"], np.gradient(on["altitude"]))[0, 1] > 0.5
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_dashlink_saved_again_by_scipy(real, data, load, assert_same, compressed):
+    parameters = loadmat(data / "dashlink" / MAT, simplify_cells=True)
+    file = io.BytesIO()
+    savemat(file, {k: v for k, v in parameters.items() if k[0] != "_"}, do_compression=compressed)
+    assert_same(load(file.getvalue()), real("dashlink", MAT))
+
+
+@pytest.mark.parametrize("save", ["to_parquet", "to_csv"])
+def test_a_part_of_a_dashlink_table(real, data, load, save):
+    name = "652200111141225.parquet"
+    part = pd.read_parquet(data / "dashlink" / name)[500 * 16 : 600 * 16]
+    channels = load(getattr(part, save)(index=False)).channels
+    for variable in ("altitude", "accel_vert", "flap", "n1_3"):
+        whole = real("dashlink", name).channels[variable].between(500, 600)
+        assert channels[variable].rate_hz == whole.rate_hz
+        np.testing.assert_allclose(channels[variable].values, whole.values)
+    assert edges(channels["on_ground"]) == [35]
