@@ -36,15 +36,7 @@ class Channel:
 
     def between(self, start_s: float, end_s: float) -> "Channel":
         """The samples with start_s <= time < end_s."""
-        kept = _span(self.time_s, start_s, end_s)
-        masked = tuple(
-            Masked(mask.reason, mask.time_s[inside], mask.raw[inside])
-            for mask in self.masked
-            if (inside := _span(mask.time_s, start_s, end_s)).stop > inside.start
-        )
-        return Channel(
-            self.time_s[kept], self.values[kept], self.rate_hz, self.unit, self.source, masked
-        )
+        return between({"": self}, start_s, end_s)[""]
 
     def mask(self, where: Bools, reason: str) -> "Channel":
         """A copy without those samples, which keeps their raw values and the reason."""
@@ -62,7 +54,22 @@ Channels = Mapping[str, Channel]
 
 
 def between(channels: Channels, start_s: float, end_s: float) -> dict[str, Channel]:
-    return {name: channel.between(start_s, end_s) for name, channel in channels.items()}
+    """The samples with start_s <= time < end_s. Channels that share a time array still do."""
+    cuts: dict[int, tuple[slice, Floats]] = {}
+    kept = {}
+    for name, channel in channels.items():
+        if id(channel.time_s) not in cuts:
+            span = _span(channel.time_s, start_s, end_s)
+            cuts[id(channel.time_s)] = span, channel.time_s[span]
+        span, time_s = cuts[id(channel.time_s)]
+        masked = tuple(
+            Masked(mask.reason, mask.time_s[inside], mask.raw[inside])
+            for mask in channel.masked
+            if (inside := _span(mask.time_s, start_s, end_s)).stop > inside.start
+        )
+        values = channel.values[span]
+        kept[name] = Channel(time_s, values, channel.rate_hz, channel.unit, channel.source, masked)
+    return kept
 
 
 def _span(time_s: Floats, start_s: float, end_s: float) -> slice:

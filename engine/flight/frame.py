@@ -62,21 +62,25 @@ class Framer:
         return self._frame(first, self._next_row)
 
     def _append(self, channels: Channels) -> None:
+        # Channels of one rate mostly share a time array, which is then joined only once.
+        joined: dict[tuple[int, int], tuple[int, Floats]] = {}
+        needed_from_s = (self._next_row or 0) - self._preparation.delay_s
+        before = self._kept.copy()
         for name in self._variables:
-            new = channels.get(name)
+            new, old = channels.get(name), before.get(name)
             if new is None or not new.time_s.size:
                 continue
-            self._latest_s = max(self._latest_s, new.time_s[-1])
-            if old := self._kept.get(name):
-                needed_from_s = -math.inf if self._next_row is None else self._next_row
-                needed_from_s -= self._preparation.delay_s + old.max_step_s
-                start = old.time_s.searchsorted(needed_from_s)
-                new = Channel(
-                    np.concatenate((old.time_s[start:], new.time_s)),
-                    np.concatenate((old.values[start:], new.values)),
-                    old.rate_hz,
-                )
-            self._kept[name] = new
+            if old is None:
+                self._kept[name] = new
+                self._latest_s = max(self._latest_s, new.time_s[-1])
+                continue
+            if (clocks := (id(old.time_s), id(new.time_s))) not in joined:
+                start = int(old.time_s.searchsorted(needed_from_s - old.max_step_s))
+                joined[clocks] = start, np.concatenate((old.time_s[start:], new.time_s))
+                self._latest_s = max(self._latest_s, new.time_s[-1])
+            start, time_s = joined[clocks]
+            values = np.concatenate((old.values[start:], new.values))
+            self._kept[name] = Channel(time_s, values, old.rate_hz)
 
     def _frame(self, first: int, end: int) -> Frame:
         time_s = np.arange(first, end, dtype=np.float64)
@@ -97,28 +101,35 @@ class Framer:
         taps = self._preparation.taps(rate)
         reach = len(taps) // 2
         grid_s = np.arange(first * rate - reach, (end - 1) * rate + reach + 1) / rate
-        samples = np.empty((len(columns), len(grid_s)))
-        for row, column in zip(samples, columns, strict=True):
+        samples = np.full((len(columns), len(grid_s)), np.nan)
+        overlaps: dict[int, tuple[slice, slice] | None] = {}
+        for row, column in enumerate(columns):
             channel = self._kept[self._variables[column]]
-            _interpolate(channel, self._kinds[column] in _LOWEST_ANGLE, grid_s, out=row)
+            if id(channel.time_s) not in overlaps:
+                overlaps[id(channel.time_s)] = _overlap(channel.time_s, grid_s)
+            wraps = self._kinds[column] in _LOWEST_ANGLE
+            values = _unwrapped(channel.values) if wraps else channel.values
+            # Most recorders sample on the grid already, and then there is only a copy to make.
+            if (overlap := overlaps[id(channel.time_s)]) and math.isfinite(np.add.reduce(values)):
+                samples[row, overlap[1]] = values[overlap[0]]
+            else:
+                _interpolate(*_valid(channel.time_s, values), grid_s, out=samples[row])
         rows = decimate(samples, taps, rate)
-        for row, column in zip(rows, columns, strict=True):
+        for angles, column in zip(rows, columns, strict=True):
             if (lowest := _LOWEST_ANGLE.get(self._kinds[column])) is not None:
                 # The nudge keeps a rounding error just under north from reading 360.
-                row -= 360 * np.floor((row - lowest + 1e-9) / 360)
-                np.maximum(row, lowest, out=row)
+                angles -= 360 * np.floor((angles - lowest + 1e-9) / 360)
+                np.maximum(angles, lowest, out=angles)
         return rows
 
 
-def _valid(channel: Channel) -> tuple[Floats, Floats]:
-    valid = np.isfinite(channel.values)
-    if valid.all():
-        return channel.time_s, channel.values
-    return channel.time_s[valid], channel.values[valid]
+def _valid(time_s: Floats, values: Floats) -> tuple[Floats, Floats]:
+    valid = np.isfinite(values)
+    return time_s[valid], values[valid]
 
 
 def _hold(channel: Channel, grid_s: Floats) -> Floats:
-    time_s, values = _valid(channel)
+    time_s, values = _valid(channel.time_s, channel.values)
     if not time_s.size:
         return np.full(len(grid_s), np.nan)
     latest = time_s.searchsorted(grid_s, side="right") - 1
@@ -126,26 +137,27 @@ def _hold(channel: Channel, grid_s: Floats) -> Floats:
     return np.where(fresh, values[latest], np.nan)
 
 
-def _interpolate(channel: Channel, wraps: bool, grid_s: Floats, out: Floats) -> None:
+def _unwrapped(angles: Floats) -> Floats:
+    if np.fmax.reduce(angles) - np.fmin.reduce(angles) <= 180:
+        return angles
+    valid = np.flatnonzero(np.isfinite(angles))
+    unwrapped = angles.copy()
+    unwrapped[valid[1:]] -= 360 * np.rint(np.diff(angles[valid]) / 360).cumsum()
+    return unwrapped
+
+
+def _overlap(time_s: Floats, grid_s: Floats) -> tuple[slice, slice] | None:
+    """The stretch of each in which they are the same, if they are wherever they meet."""
+    source, start = int(time_s.searchsorted(grid_s[0])), int(grid_s.searchsorted(time_s[0]))
+    count = min(len(time_s) - source, len(grid_s) - start)
+    recorded, on_grid = slice(source, source + count), slice(start, start + count)
+    return (recorded, on_grid) if count and (time_s[recorded] == grid_s[on_grid]).all() else None
+
+
+def _interpolate(time_s: Floats, values: Floats, grid_s: Floats, out: Floats) -> None:
     """Bridges a few missing samples, and leaves anything longer as a gap."""
-    time_s, values = _valid(channel)
     if not time_s.size:
-        out[:] = np.nan
         return
-    if wraps and values.max() - values.min() > 180:
-        turns = np.rint((values[1:] - values[:-1]) / 360).cumsum()
-        values = np.concatenate((values[:1], values[1:] - 360 * turns))
-
-    # Most recorders sample on the grid already, and then there is only a copy to make.
-    start = int(grid_s.searchsorted(time_s[0]))
-    source = int(time_s.searchsorted(grid_s[0]))
-    count = min(len(grid_s) - start, len(time_s) - source)
-    if count > 0 and (time_s[source : source + count] == grid_s[start : start + count]).all():
-        out[:start] = np.nan
-        out[start : start + count] = values[source : source + count]
-        out[start + count :] = np.nan
-        return
-
     out[:] = np.interp(grid_s, time_s, values, left=np.nan, right=np.nan)
     for gap in np.flatnonzero(time_s[1:] - time_s[:-1] > GAP_PERIODS):
         after = grid_s.searchsorted(time_s[gap], side="right")

@@ -107,8 +107,12 @@ def test_a_missing_channel_does_not_stop_the_others(airline, airline_model, chan
     assert analysis.coverage[0].assessed
 
 
-def test_a_sensor_dead_from_the_start_is_named_and_makes_no_finding(airline, airline_model):
-    analysis = analyse(airline[0], airline_model, None)
+def test_a_sensor_dead_from_the_start_is_named_and_makes_no_finding(
+    airline, airline_model, changed
+):
+    oil = airline[4].channels["oil_pressure_1"]
+    dead = changed(airline[4], oil_pressure_1=replace(oil, values=np.full_like(oil.values, 15)))
+    analysis = analyse(dead, airline_model, None)
     assert analysis.coverage[0].missing == ("oil_pressure_1",)
     assert not any("oil_pressure_1" in found.variables for found in analysis.findings)
 

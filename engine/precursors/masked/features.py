@@ -188,8 +188,10 @@ def _with_motion(*levels: str) -> list[str]:
 
 def _consensus(names: Sequence[str], columns: dict[str, Floats]) -> Derived:
     """The median. Among three or more, no single engine shows through it."""
+    sources = tuple(names) if len(names) < 3 else ()
     ordered = np.sort([columns[name] for name in names], axis=0)
-    count = np.maximum(np.isfinite(ordered).sum(axis=0), 1)
-    rows = np.arange(ordered.shape[1])
-    middle = (ordered[(count - 1) // 2, rows] + ordered[count // 2, rows]) / 2
-    return Derived(middle, tuple(names) if len(names) < 3 else ())
+    lower, upper = ordered[(len(names) - 1) // 2], ordered[len(names) // 2]
+    if np.isnan(ordered[-1]).any():
+        count, rows = np.maximum(np.isfinite(ordered).sum(axis=0), 1), np.arange(len(lower))
+        lower, upper = ordered[(count - 1) // 2, rows], ordered[count // 2, rows]
+    return Derived((lower + upper) / 2, sources)
