@@ -39,7 +39,7 @@
   };
 
   function select(finding) {
-    change({ finding, from: null, to: null });
+    change({ finding, from: null, to: null, moment: null });
     const top = byId("flight-charts").getBoundingClientRect().top - 56;
     if (top < 0) scrollBy(0, top);
     document.querySelector(`[data-finding="${finding}"]`)?.scrollIntoView({ block: "nearest" });
@@ -134,6 +134,16 @@
     if (share >= 0 && share <= 1) point(from + share * (to - from));
   });
 
+  // A click on the charts picks the moment for the spin prediction. Plotly takes the click itself.
+  const pick = () => change({ moment: +cursor.toFixed(1) });
+  let pressed = null;
+  addEventListener("pointerdown", (event) => {
+    pressed = !event.button && event.target.closest("#flight-charts .nsewdrag") ? event : null;
+  });
+  addEventListener("pointerup", (event) => {
+    if (shown && pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) < 4) pick();
+  });
+
   addEventListener("click", (event) => {
     if (!shown) return;
     const finding = event.target.closest("[data-finding]");
@@ -154,6 +164,7 @@
     if (side && event.shiftKey) pan(side / 2);
     else if (side) point(cursor + (side * (shown.window[1] - shown.window[0])) / 100);
     else if (move) move();
+    else if (event.key === "Enter") pick();
     else return;
     event.preventDefault();
   });

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from forewarn.cli import analyse, catalog, importing, serve, training, watch
+from forewarn.cli import analyse, catalog, importing, serve, spin, training, watch
 from forewarn.cli.options import FirstWorkspaceOption, opened_workspaces
 from forewarn.cli.output import complain
 
@@ -48,6 +48,7 @@ COMMANDS = {
 }
 for name, command in COMMANDS.items():
     app.command(name)(command)  # type: ignore[type-var]
+app.add_typer(spin.app, name="spin")
 
 
 def with_command(arguments: list[str]) -> list[str]:

@@ -26,7 +26,8 @@ class Choice:
 
     @property
     def basis(self) -> str:
-        rules = self.rules.model_dump_json() if self.rules else None
+        unused = {"reference": {"wingspan"}}  # by any detector
+        rules = self.rules.model_dump_json(exclude=unused) if self.rules else None
         model = self.model.id if self.model else None
         return hashlib.sha256(f"{ALGORITHMS} {model} {rules}".encode()).hexdigest()
 

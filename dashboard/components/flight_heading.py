@@ -1,4 +1,4 @@
-"""What heads both of a flight's pages."""
+"""What heads each of a flight's pages."""
 
 from dash import html
 
@@ -28,6 +28,7 @@ def flight_heading(view: FlightView, tab: str) -> html.Header:
     kept = None if method == "default" else method
     tabs = {
         "Signals": url(address, method=kept),
+        "Spin": f"{address}/spin",
         "Data quality": url(f"{address}/quality", method=kept),
     }
     methods = {name: url(address, method=key) for key, name in METHODS.items()}

@@ -43,6 +43,8 @@ def read_form(controls: list[dict[str, Any]]) -> dict[Place, str | bool]:
 
 def reference_card(ruleset: RuleSet, defaults: RuleSet) -> html.Section:
     used = {"safe_height", "trainer"} if any(rule.practised for rule in ruleset.rules) else set()
+    if ruleset.aircraft_class == "transport":
+        used.add("wingspan")
     for rule in ruleset.rules:
         used.update(_figures_of(rule), _BEHIND_SIGNALS.get(rule.signal, ()))
     figures, switches = [], []

@@ -18,6 +18,7 @@ from forewarn.dashboard.components.flight_charts import (
 )
 from forewarn.dashboard.components.flight_heading import flight_heading
 from forewarn.dashboard.components.jobs import unfinished
+from forewarn.dashboard.components.spin_flights import flight_summary
 from forewarn.dashboard.figures.timeline import GUTTER, RIGHT
 from forewarn.dashboard.flight_view import FlightView, method_in
 from forewarn.dashboard.page import (
@@ -61,6 +62,7 @@ def layout(query: Query, flight_id: int) -> html.Div:
     aside = [
         ui.card(None, html.Div([instruments(view), chart], className="cockpit")),
         ui.card("Findings", _findings(query, flight_id=flight_id)),
+        ui.card(None, _spin(query, flight_id=flight_id)),
     ]
     return ui.page(
         _head(query, flight_id=flight_id),
@@ -150,7 +152,7 @@ def _frame(view: FlightView) -> dict[str, Any]:
     finding, (start_s, end_s) = view.selected, view.window
     return {
         "key": repr(view.key),
-        "query": view.query.to_dict(flat=False),
+        "query": {name: values for name, values in view.query.lists() if name != "moment"},
         "window": view.window,
         "whole": (view.flight.start_s, view.flight.end_s),
         "finding": finding and finding.id,
@@ -181,6 +183,11 @@ def _head(query: Query, flight_id: int) -> ui.Child:
 def _findings(query: Query, flight_id: int) -> ui.Child:
     view = FlightView.open(flight_id, query)
     return [*episode_list(view), _scored_by(view)]
+
+
+@region("flight-spin", REVISION, QUERY)
+def _spin(query: Query, flight_id: int) -> ui.Child:
+    return flight_summary(FlightView.open(flight_id, query))
 
 
 def _scored_by(view: FlightView) -> ui.Child:

@@ -7,6 +7,8 @@ from dash import ALL, Input, State, callback, dcc, html
 from forewarn.dashboard.cache import FIGURES
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.catalog import catalog, fleet_stats
+from forewarn.dashboard.components.spin_flights import plan_events, scale_fields
+from forewarn.dashboard.components.spin_forecast import floor_field
 from forewarn.dashboard.components.training import model_panel
 from forewarn.dashboard.figures.bands import percentile_band
 from forewarn.dashboard.flight_view import method_in
@@ -89,6 +91,13 @@ def layout(query: Query, type_id: int) -> html.Div:
             else None,
         ),
         _findings(query, type_id=type_id),
+        ui.card(
+            "Spin prediction at each stall and upset",
+            ui.row(floor_field(query, "plan-floor"), *scale_fields(query, type_id)),
+            _spins(query, type_id=type_id),
+            note="At the moment when each could have been raised. A what-if stands where the "
+            "aircraft was not stalled. False alarms are left out.",
+        ),
     )
 
 
@@ -158,6 +167,11 @@ def _findings(query: Query, type_id: int) -> ui.Child:
     ]
 
 
+@region("plan-spin", REVISION, QUERY)
+def _spins(query: Query, type_id: int) -> ui.Child:
+    return plan_events(_summary(query, type_id).group, query)
+
+
 def _by_phase(group: Group, query: Query) -> ui.Child:
     method = method_in(query)
     cells: Counter[tuple[str | None, str | None]] = Counter()
@@ -198,6 +212,7 @@ def _why_none(group: Group, method: Method) -> str:
 
 
 keep_in_url(variable=Input("plan-variables", "value"), method=Input("plan-method", "value"))
+keep_in_url(floor=Input("plan-floor", "value"))
 run_in_browser(
     """() => {
         const [{prop_id, value}] = dash_clientside.callback_context.triggered;

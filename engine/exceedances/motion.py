@@ -10,7 +10,7 @@ from forewarn.engine.flight.frame import AIRBORNE
 
 LEVELS = ("altitude", "altitude_gps", "height_agl")
 # For this long after lift-off, the runway left behind is a fair guess at the ground below.
-_OVER_THE_FIELD_S = 90
+OVER_THE_FIELD_S = 90
 _TAXI_KT = 40
 
 
@@ -62,7 +62,7 @@ def above_field(table: Table) -> Floats:
 
 
 def height(table: Table) -> Floats:
-    guess = np.where(table["since_liftoff"] < _OVER_THE_FIELD_S, table["above_field"], np.nan)
+    guess = np.where(table["since_liftoff"] < OVER_THE_FIELD_S, table["above_field"], np.nan)
     guess[table["grounded"] == 1] = 0
     return first_known(table["radio_height"], table["height_agl"], guess)
 

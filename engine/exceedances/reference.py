@@ -4,6 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+TRANSPORT_SPANS_FT = (50, 300)
+
 
 def _figure(title: str, unit: str, least: float, most: float, default: float | None = None) -> Any:
     return Field(default, title=title, ge=least, le=most, json_schema_extra={"unit": unit})
@@ -32,6 +34,7 @@ class Reference(BaseModel):
     min_oil_pressure: float | None = _figure("Lowest oil pressure", "psi", 1, 200)
     max_cht: float | None = _figure("Highest cylinder head temperature", "°C", 50, 400)
     min_fuel: float | None = _figure("Fuel reserve", "lb", 1, 100_000)
+    wingspan: float | None = _figure("Wingspan, for spin prediction", "ft", *TRANSPORT_SPANS_FT)
     safe_height: float = _figure("Safe height for practice", "ft", 1000, 10_000, 1500)
     trainer: bool = Field(False, title="Flown for training")
     moving_levers: bool = Field(False, title="Power levers always move with the thrust")

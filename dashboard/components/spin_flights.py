@@ -1,0 +1,155 @@
+"""Spin prediction beside a flight's charts, and for all of a plan's stalls and upsets."""
+
+from dash import html
+
+from forewarn.dashboard.actions import action, button
+from forewarn.dashboard.cache import FIGURES
+from forewarn.dashboard.components import grid, spin_forecast, ui
+from forewarn.dashboard.components.spin_forecast import answer_badge, floor_in, premise
+from forewarn.dashboard.flight_view import FlightView
+from forewarn.dashboard.page import Query, finite, navigate, notify, url, workspace
+from forewarn.dashboard.wording import KINDS, clock
+from forewarn.engine.errors import ForewarnError
+from forewarn.service.groups import Group
+from forewarn.service.plans import count_analysed
+from forewarn.service.rules import get_rules
+from forewarn.service.spin import flights, wording
+from forewarn.service.spin.answers import Forecaster
+from forewarn.service.spin.flights import EventAnswer
+from forewarn.service.spin.models import open_model
+from forewarn.service.views import counted
+
+
+def forecaster_in(query: Query, type_id: int) -> Forecaster:
+    wingspan_ft = query.get("wingspan", type=finite)
+    return flights.forecaster_for(workspace(), type_id, query.get("model"), wingspan_ft)
+
+
+@action
+def keep_wingspan(type_id: int, wingspan_ft: float) -> None:
+    flights.save_wingspan(workspace(), type_id, wingspan_ft)
+    notify(f"This type’s wingspan is now {wingspan_ft:g} ft.")
+    navigate()
+
+
+def scale_fields(query: Query, type_id: int) -> list[ui.Child]:
+    rules, typed_ft = get_rules(workspace(), type_id), query.get("wingspan", type=finite)
+    fields = [spin_forecast.model_field(query)]
+    if (
+        rules.aircraft_class != "transport"
+        or not open_model(workspace(), query.get("model")).card.simulated
+    ):
+        return fields
+    own_ft = rules.reference.wingspan
+    fields.append(
+        spin_forecast.wingspan_field(own_ft if typed_ft is None else typed_ft, "Enter it")
+    )
+    if typed_ft not in (None, own_ft):
+        fields.append(
+            button("Keep for this type", keep_wingspan, type_id=type_id, wingspan_ft=typed_ft)
+        )
+    return fields
+
+
+def flight_summary(view: FlightView) -> list[ui.Child]:
+    """At the moment that was clicked, or else at the selected stall or upset."""
+    flight, finding = view.flight.summary, view.selected
+    raised_s = finding.raised_s if finding and finding.kind in ("stall", "upset") else None
+    title = html.H2("Spin prediction")
+    if (at_s := view.query.get("moment", raised_s, finite)) is None:
+        return [ui.row(title, ui.muted("Click a chart, a stall or an upset."))]
+    link = ui.link("Open", url(f"/flights/{flight.id}/spin", at=at_s))
+    when = ui.muted(view.clock.read(at_s))
+    try:
+        forecaster = forecaster_in(view.query, flight.type_id)
+    except ForewarnError as error:
+        return [ui.row(title, ui.badge("No figure", "unknown"), link), html.Small(str(error))]
+    answer = flights.open_case(workspace(), flight.id).ask(forecaster, at_s)
+    head = ui.row(title, when, answer_badge(answer), link)
+    if answer.forecast is None:
+        return [head, html.Small(answer.refusal)]
+    floor_ft = floor_in(view.query)
+    figures = wording.figures(answer.forecast, answer.floor_ft(floor_ft))[1:]
+    lines = (
+        html.Div(
+            [ui.muted(one.label), html.Strong(one.value)],
+            title=one.note,
+            className="grave" if one.grave else None,
+        )
+        for one in figures
+    )
+    floor = f" The floor is {floor_ft:,.0f} ft above the ground."
+    return [
+        head,
+        html.Small(premise(answer) + floor),
+        *lines,
+        html.Small(answer.caveat, className="caveat"),
+    ]
+
+
+def plan_events(group: Group, query: Query) -> ui.Child:
+    if not (events := flights.list_events(workspace(), group)):
+        analysed = count_analysed(workspace(), group)
+        words = f"No stall or upset stands in the {counted(analysed, 'analysed flight')}."
+        return ui.callout(
+            words if analysed else "None of these flights is analysed yet.", tone="unknown"
+        )
+    try:
+        forecaster = forecaster_in(query, group.type_id)
+    except ForewarnError as error:
+        lead = html.Strong(
+            f"No figure for {counted(len(events), 'finding')} of a stall or an upset. "
+        )
+        return ui.callout([lead, str(error)], tone="unknown")
+    reference = get_rules(workspace(), group.type_id).reference
+    answers = FIGURES.get(
+        ("spin", events, forecaster.caveat, forecaster.model.card.training_loss, reference),
+        lambda: flights.ask_events(workspace(), group, forecaster),
+    )
+    columns = [
+        grid.column("flight", "Flight", 170, grow=1),
+        grid.column("finding", "Finding", 200, grow=2),
+        grid.column("answer", "Answer", 120),
+        grid.column("height", "Above ground", 110, numeric=True),
+        grid.column("cost", "Recovery costs", 190, numeric=True),
+        grid.column("left", "Time left to begin one", 230, grow=1, numeric=True),
+    ]
+    rows = [_row(one, query) for one in answers]
+    return [ui.callout(forecaster.caveat, tone="medium"), grid.grid("plan-spins", columns, rows)]
+
+
+def _row(event: EventAnswer, query: Query) -> grid.Row:
+    flight, finding, answer = event.flight, event.finding, event.answer
+    kept = {name: query.get(name) for name in ("floor", "wingspan", "model")}
+    address = url(f"/flights/{flight.id}/spin", at=finding.raised_s, **kept)
+    row = {
+        "id": str(finding.id),
+        "href": address,
+        "flight": grid.cell(
+            flight.source, href=address, note=f"{KINDS[finding.kind]} at {clock(finding.raised_s)}"
+        ),
+        "finding": grid.cell(finding.summary),
+    }
+    if (forecast := answer.forecast) is None:
+        blank = dict.fromkeys(("height", "cost"), grid.cell("–"))
+        return (
+            row
+            | blank
+            | {
+                "answer": grid.cell("", badges={"No figure": "unknown"}),
+                "left": grid.cell(answer.refusal or ""),
+            }
+        )
+    _, cost, left, _ = wording.figures(forecast, answer.floor_ft(floor_in(query)))
+    height_ft = float(forecast.altitude_ft[0] - forecast.ground_ft)
+    return row | {
+        "answer": grid.cell(
+            "",
+            badges={"What-if": "info"}
+            if answer.what_if
+            else {wording.STAGES[forecast.stage]: "neutral"},
+        ),
+        "height": grid.cell(f"{height_ft:,.0f} ft", order=height_ft),
+        "cost": grid.cell(cost.value, note=cost.note.partition(", with")[0]),
+        "left": grid.cell(left.value, note=left.note),
+    }

@@ -1,0 +1,1 @@
+"""Spin prediction: on traces, on catalogued flights, and the models behind it."""

@@ -1,0 +1,129 @@
+"""Spin prediction at any moment of a catalogued flight, and at a group's stalls and upsets."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from sqlalchemy import select
+
+from forewarn.db.tables import FindingRow, FlightRow
+from forewarn.engine.errors import ForewarnError
+from forewarn.engine.exceedances.reference import Reference
+from forewarn.engine.spin.forecast import NotStalledError
+from forewarn.engine.spin.from_flight import FlightMotion
+from forewarn.engine.spin.scaling import NOT_A_TRANSPORT, Scale
+from forewarn.engine.spin.trace import INPUTS
+from forewarn.service.findings import StoredFinding, get_analysis
+from forewarn.service.fleet import FlightSummary, get_summary
+from forewarn.service.flights import KNOWN, load_flight
+from forewarn.service.groups import Group
+from forewarn.service.rules import get_rules, save_rules
+from forewarn.service.spin.answers import Answer, Forecaster
+from forewarn.service.spin.models import open_model
+from forewarn.service.workspace import Workspace
+
+_KINDS = ("stall", "upset")
+_OTHER_CLASSES = {"light": "a light aircraft", "uav": "an unmanned aircraft"}
+
+
+@dataclass(frozen=True)
+class FlightCase:
+    flight: FlightSummary
+    motion: FlightMotion
+    events: tuple[StoredFinding, ...]  # its stalls and upsets, false alarms left out
+
+    def ask(self, forecaster: Forecaster, at_s: float, *, what_if: bool = False) -> Answer:
+        """A what-if wherever it is not stalled, and otherwise only if asked for."""
+        motion, answer = self.motion, Answer()
+        try:
+            stalled = motion.stalled(at_s) or any(
+                event.kind == "stall" and event.start_s <= at_s <= max(event.end_s, event.raised_s)
+                for event in self.events
+            )
+            known = motion.read(at_s, ("altitude_ft", "eas_kt"))
+            ground = motion.ground(at_s)
+            answer = Answer(None, None, forecaster.caveat, False, stalled, ground, dict(known))
+            if stalled and not what_if:
+                inputs = motion.read(at_s, ("altitude_ft", *INPUTS))
+                try:
+                    answer = replace(answer, inputs=dict(inputs))
+                    forecast = forecaster.forecast(motion.trace(at_s), at_s, ground.altitude_ft)
+                    return replace(answer, forecast=forecast)
+                except NotStalledError:
+                    answer = replace(answer, stalled=False)
+            answer = replace(answer, what_if=True, inputs=dict(known))
+            altitude_ft, eas_kt = (value for value, _ in known.values())
+            forecast = forecaster.what_if(at_s, altitude_ft, eas_kt, ground.altitude_ft)
+            return replace(answer, forecast=forecast)
+        except ForewarnError as error:
+            return replace(answer, refusal=str(error))
+
+
+@dataclass(frozen=True)
+class EventAnswer:
+    flight: FlightSummary
+    finding: StoredFinding
+    answer: Answer  # at the moment when the finding could be raised
+
+
+def open_case(workspace: Workspace, flight_id: int) -> FlightCase:
+    flight, analysis = get_summary(workspace, flight_id), get_analysis(workspace, flight_id)
+    events = (
+        finding
+        for finding in (analysis.findings if analysis else ())
+        if finding.kind in _KINDS and finding.verdict != "false_alarm"
+    )
+    reference = get_rules(workspace, flight.type_id).reference
+    return FlightCase(flight, _motion(workspace, flight_id, reference), tuple(events))
+
+
+def forecaster_for(
+    workspace: Workspace, type_id: int, model: str | None = None, wingspan_ft: float | None = None
+) -> Forecaster:
+    """Scaled to the type's wingspan unless one is given. Raises where there can be no figure."""
+    opened = open_model(workspace, model)
+    if not opened.card.simulated:
+        return Forecaster(opened, model)
+    rules = get_rules(workspace, type_id)
+    if other := _OTHER_CLASSES.get(rules.aircraft_class):
+        raise ForewarnError(f"This is {other}. {NOT_A_TRANSPORT}")
+    if (wingspan_ft := rules.reference.wingspan if wingspan_ft is None else wingspan_ft) is None:
+        raise ForewarnError(
+            "The model is scaled by the wingspan, and this type’s is not known yet."
+        )
+    return Forecaster(opened, model, wingspan_ft)
+
+
+def save_wingspan(workspace: Workspace, type_id: int, wingspan_ft: float) -> None:
+    Scale.of(wingspan_ft)
+    rules = get_rules(workspace, type_id)
+    reference = rules.reference.model_copy(update={"wingspan": wingspan_ft})
+    save_rules(workspace, type_id, rules.model_copy(update={"reference": reference}))
+
+
+def list_events(workspace: Workspace, group: Group) -> list[tuple[int, int]]:
+    """The flight and finding of each stall and upset that stands, the newest flights first."""
+    query = (
+        select(FindingRow.flight_id, FindingRow.id)
+        .join(FlightRow)
+        .where(*group.conditions, FindingRow.method == "default", FindingRow.kind.in_(_KINDS))
+        .where(FindingRow.verdict.is_distinct_from("false_alarm"))
+        .order_by(FindingRow.flight_id.desc(), FindingRow.start_s)
+    )
+    with workspace.catalog.reading() as session:
+        return [(flight_id, finding_id) for flight_id, finding_id in session.execute(query)]
+
+
+def ask_events(workspace: Workspace, group: Group, forecaster: Forecaster) -> list[EventAnswer]:
+    flight_ids = dict.fromkeys(flight_id for flight_id, _ in list_events(workspace, group))
+    cases = (open_case(workspace, flight_id) for flight_id in flight_ids)
+    return [
+        EventAnswer(case.flight, event, case.ask(forecaster, event.raised_s))
+        for case in cases
+        for event in case.events
+    ]
+
+
+@lru_cache(maxsize=4)
+def _motion(workspace: Workspace, flight_id: int, reference: Reference) -> FlightMotion:
+    """An id is never used again and its samples never change. A drag asks many times a second."""
+    return FlightMotion(load_flight(workspace, flight_id, KNOWN), reference)
