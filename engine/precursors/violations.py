@@ -60,19 +60,24 @@ class Precursor:
 class Experience:
     """Decides that a flight is so unlike the training flights that single findings mean nothing."""
 
-    MIN_SECONDS = 180
+    MIN_SECONDS = 300
     MAX_SHARE = 0.4  # of seconds with two variables or more in violation: one may be a sensor
     MAX_PRECURSORS, MAX_AN_HOUR = 12, 15
 
     def __init__(self) -> None:
         self.precursors = 0
         self.strange_seconds = 0
+        self.scored_seconds = 0
 
-    def exceeded(self, scored_seconds: int) -> bool:
-        if scored_seconds < self.MIN_SECONDS:
-            return False
-        allowed = max(self.MAX_PRECURSORS, self.MAX_AN_HOUR * scored_seconds / 3600)
-        return self.strange_seconds > self.MAX_SHARE * scored_seconds or self.precursors >= allowed
+    @property
+    def in_doubt(self) -> bool:
+        return self.strange_seconds > self.MAX_SHARE * self.scored_seconds
+
+    @property
+    def exceeded(self) -> bool:
+        allowed = max(self.MAX_PRECURSORS, self.MAX_AN_HOUR * self.scored_seconds / 3600)
+        long_enough = self.scored_seconds >= self.MIN_SECONDS
+        return long_enough and (self.in_doubt or self.precursors >= allowed)
 
 
 class ViolationTracker:
@@ -81,7 +86,7 @@ class ViolationTracker:
         self.open: list[Precursor] = []
         self.scored_seconds = 0
         self.unfamiliar: Precursor | None = None
-        self._experience = Experience() if rule.knows_its_limits else None
+        self._experience = Experience()
         self._latest: dict[str, Violation] = {}
 
     def push(self, scores: Scores, situations: Sequence[str]) -> list[Precursor]:
@@ -129,20 +134,19 @@ class ViolationTracker:
 
     def _confirm(self, violation: Violation, time_s: float, situation: str) -> None:
         violation.confirmed_s = time_s
-        recent = (found for found in self.open if time_s - found.confirmed_s <= JOIN_WITHIN_S)
+        in_doubt = self._rule.knows_its_limits and self._experience.in_doubt
+        recent = (f for f in self.open if in_doubt or time_s - f.confirmed_s <= JOIN_WITHIN_S)
         if joined := self.unfamiliar or next(recent, None):
             joined.violations.append(violation)
-            return
-        self.open.append(Precursor([violation], time_s, situation))
-        if self._experience:
+        else:
+            self.open.append(Precursor([violation], time_s, situation))
             self._experience.precursors += 1
 
     def _check_experience(self, variables: int, scored_seconds: int) -> None:
-        if self._experience is None or self.unfamiliar:
-            return
         self._experience.strange_seconds += variables >= 2
-        if self.open and self._experience.exceeded(scored_seconds):
-            self.unfamiliar = self.open[-1]
+        self._experience.scored_seconds = scored_seconds
+        if self._rule.knows_its_limits and self.open and self._experience.exceeded:
+            self.unfamiliar = self.unfamiliar or self.open[0]
             self.unfamiliar.unfamiliar = True
 
     def _end_before(self, time_s: float) -> list[Precursor]:

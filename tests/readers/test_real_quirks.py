@@ -9,6 +9,7 @@ import pytest
 from scipy.io import loadmat, savemat
 
 from forewarn.engine.flight.variables import lookup, per_engine
+from forewarn.engine.precursors.inputs import PAPER_VARIABLES
 
 MAT = "666200402020631.mat"
 CONVERTED = ("FLAP", "GLS", "LOC", "LGDN", "GPWS", "WSHR")
@@ -276,3 +277,17 @@ def test_a_part_of_a_dashlink_table(real, data, load, save):
         assert channels[variable].rate_hz == whole.rate_hz
         np.testing.assert_allclose(channels[variable].values, whole.values)
     assert edges(channels["on_ground"]) == [35]
+
+
+@pytest.mark.parametrize("name", ["652200111131616.parquet", "666200402020631.mat"])
+def test_the_papers_variables_come_from_their_own_mnemonics(data, name):
+    """`OIPL`, the low-pressure lights, is one misread character from `OIP_1`."""
+    dynamics = "ALT LATP LONP PTCH ROLL MH DA IVV GS CAS LONG VRTG LATG"
+    engines = (
+        f"{stem}_{n}" for stem in ("PLA", "N1", "N2", "FF", "EGT", "OIT", "OIP") for n in "1234"
+    )
+    channels = read(data / "dashlink" / name).channels
+    assert [channels[variable].source for variable in PAPER_VARIABLES] == [
+        *dynamics.split(),
+        *engines,
+    ]
