@@ -82,12 +82,21 @@ class Experience:
 
 class ViolationTracker:
     def __init__(self, rule: AlarmRule) -> None:
-        self._rule = rule
         self.open: list[Precursor] = []
-        self.scored_seconds = 0
         self.unfamiliar: Precursor | None = None
+        self._rule = rule
         self._experience = Experience()
         self._latest: dict[str, Violation] = {}
+
+    @property
+    def scored_seconds(self) -> int:
+        return self._experience.scored_seconds
+
+    @property
+    def _holding_together(self) -> bool:
+        """While the whole flight may be unfamiliar, no precursor ends and no second one begins."""
+        in_doubt = self._rule.knows_its_limits and self._experience.in_doubt
+        return in_doubt or self.unfamiliar is not None
 
     def push(self, scores: Scores, situations: Sequence[str]) -> list[Precursor]:
         """The precursors that have ended."""
@@ -95,6 +104,7 @@ class ViolationTracker:
         ended = []
         for row in np.flatnonzero(scores.global_score > 1).tolist():
             time_s = float(scores.time_s[row])
+            self._experience.scored_seconds = int(scored[row])
             ended += self._end_before(time_s)
             columns = np.flatnonzero(np.abs(scores.excess[row]) > 1)
             errors = (scores.observed[row] - scores.expected[row])[columns].tolist()
@@ -104,9 +114,12 @@ class ViolationTracker:
                 violation.add(time_s, excess, error)
                 if violation.confirmed_s is None and self._is_enough(violation):
                     self._confirm(violation, time_s, situations[row])
-            self._check_experience(len(columns), int(scored[row]))
+            self._experience.strange_seconds += len(columns) >= 2
+            if self._rule.knows_its_limits and self.open and self._experience.exceeded:
+                self.unfamiliar = self.open[0]
+                self.unfamiliar.unfamiliar = True
         if len(scores.time_s):
-            self.scored_seconds = int(scored[-1])
+            self._experience.scored_seconds = int(scored[-1])
             ended += self._end_before(float(scores.time_s[-1]) + 1)
         return ended
 
@@ -115,12 +128,13 @@ class ViolationTracker:
         return ended
 
     def _violation_of(self, variable: str, time_s: float) -> Violation:
-        latest = self._latest.get(variable)
-        if latest is not None:
-            confirmed = latest.confirmed_s is not None
-            if time_s - latest.last_s <= 1 + self._rule.longest_dip_s or (
-                confirmed and self._may_go_on(latest, time_s)
-            ):
+        if latest := self._latest.get(variable):
+            if latest.confirmed_s is None:
+                goes_on = time_s - latest.last_s <= 1 + self._rule.longest_dip_s
+            else:
+                # An unfamiliar flight's violations never end, which keeps their number bounded.
+                goes_on = time_s - latest.last_s <= MERGE_GAP_S or self.unfamiliar is not None
+            if goes_on:
                 return latest
         self._latest[variable] = Violation(variable, time_s, time_s)
         return self._latest[variable]
@@ -129,27 +143,18 @@ class ViolationTracker:
         lasting = violation.seconds >= PERSISTENCE_S
         return lasting and violation.evidence >= self._rule.least_evidence
 
-    def _may_go_on(self, violation: Violation | Precursor, time_s: float) -> bool:
-        return self.unfamiliar is not None or time_s - violation.last_s <= MERGE_GAP_S
-
     def _confirm(self, violation: Violation, time_s: float, situation: str) -> None:
         violation.confirmed_s = time_s
-        in_doubt = self._rule.knows_its_limits and self._experience.in_doubt
-        recent = (f for f in self.open if in_doubt or time_s - f.confirmed_s <= JOIN_WITHIN_S)
-        if joined := self.unfamiliar or next(recent, None):
-            joined.violations.append(violation)
-        else:
-            self.open.append(Precursor([violation], time_s, situation))
-            self._experience.precursors += 1
-
-    def _check_experience(self, variables: int, scored_seconds: int) -> None:
-        self._experience.strange_seconds += variables >= 2
-        self._experience.scored_seconds = scored_seconds
-        if self._rule.knows_its_limits and self.open and self._experience.exceeded:
-            self.unfamiliar = self.unfamiliar or self.open[0]
-            self.unfamiliar.unfamiliar = True
+        for precursor in self.open:
+            if self._holding_together or time_s - precursor.confirmed_s <= JOIN_WITHIN_S:
+                precursor.violations.append(violation)
+                return
+        self.open.append(Precursor([violation], time_s, situation))
+        self._experience.precursors += 1
 
     def _end_before(self, time_s: float) -> list[Precursor]:
-        ended = [found for found in self.open if not self._may_go_on(found, time_s)]
+        if self._holding_together:
+            return []
+        ended = [found for found in self.open if time_s - found.last_s > MERGE_GAP_S]
         self.open = [found for found in self.open if found not in ended]
         return ended

@@ -10,6 +10,7 @@ from scipy.io import loadmat, savemat
 
 from forewarn.engine.flight.variables import lookup, per_engine
 from forewarn.engine.precursors.inputs import PAPER_VARIABLES
+from forewarn.engine.readers import read
 
 MAT = "666200402020631.mat"
 CONVERTED = ("FLAP", "GLS", "LOC", "LGDN", "GPWS", "WSHR")
