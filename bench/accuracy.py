@@ -27,6 +27,10 @@ def interval(estimate, form):
     return f"{estimate.value:{form}} ({estimate.lower:{form}} to {estimate.upper:{form}})"
 
 
+def percent(estimate):
+    return f"{estimate.value:.0%}" if estimate else "–"
+
+
 def report(path):
     flights = flights_in(path)
     results = {name: hold_out(flights, fit, FAULTS, seed=0) for name, fit in METHODS.items()}
@@ -48,7 +52,7 @@ def report(path):
                 interval(summary.false_alarms_an_hour, ".2f"),
                 f"{summary.time_flagged:.1%}",
                 interval(summary.overall.recall, ".0%"),
-                ", ".join(f"{of[name].overall.recall.value:.0%}" for of in (standard, unseen)),
+                ", ".join(percent(of[name].overall.recall) for of in (standard, unseen)),
                 interval(summary.overall.localisation, ".0%"),
                 interval(summary.step_delay_s, ".0f"),
             )
@@ -61,7 +65,7 @@ def report(path):
             (
                 kinds[0].name,
                 *(f"{kind.found}/{kind.planted}" for kind in kinds),
-                f"{kinds[0].localisation.value:.0%}" if kinds[0].found else "–",
+                percent(kinds[0].localisation),
                 f"{kinds[0].delay_s.value:.0f}" if kinds[0].found else "–",
             )
             for kinds in zip(*(summary.faults for summary in every.values()), strict=True)

@@ -123,7 +123,7 @@ def summarise(
         scored_hours=scored_s / 3600,
         false_alarms=len(alarms),
         false_alarms_an_hour=rate(len(alarms), scored_s / 3600),
-        time_flagged=min(1, sum(a.end_s - a.start_s for a in alarms) / max(scored_s, 1)),
+        time_flagged=sum(result.flagged_s for result in results) / max(scored_s, 1),
         overall=_detection("All faults", "", trials),
         step_delay_s=_detection("", "", steps).delay_s,
         faults=tuple(

@@ -35,6 +35,7 @@ class Trial:
 @dataclass(frozen=True)
 class FlightTrials:
     scored_s: int
+    flagged_s: int  # of those, within a false alarm
     false_alarms: tuple[Finding, ...]
     trials: tuple[Trial, ...]
 
@@ -61,8 +62,9 @@ def run_trials(
             engine = int(random.choice(engines))
             if trial := _trial(flight, model, alarms, fault, float(start_s), engine):
                 trials.append(trial)
-    scored_s = int(np.isfinite(untouched.scores.global_score).sum())
-    return FlightTrials(scored_s, alarms, tuple(trials))
+    scored_s = untouched.scores.time_s[np.isfinite(untouched.scores.global_score)]
+    flagged = np.any([(scored_s >= a.start_s) & (scored_s < a.end_s) for a in alarms], axis=0)
+    return FlightTrials(len(scored_s), int(flagged.sum()), alarms, tuple(trials))
 
 
 def _moves(values: Floats) -> bool:

@@ -157,4 +157,7 @@ class ViolationTracker:
             return []
         ended = [found for found in self.open if time_s - found.last_s > MERGE_GAP_S]
         self.open = [found for found in self.open if found not in ended]
+        for violation in (violation for found in ended for violation in found.violations):
+            if self._latest.get(violation.variable) is violation:
+                del self._latest[violation.variable]
         return ended

@@ -6,6 +6,7 @@ import pytest
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.evaluation.faults import STANDARD_FAULTS
 from forewarn.engine.monitor import analyse
+from forewarn.engine.precursors import paper_training, study
 from forewarn.engine.precursors.inputs import PAPER_VARIABLES
 from forewarn.engine.precursors.model import load_model
 from forewarn.engine.precursors.paper import PaperScorer, fit_baselines
@@ -103,3 +104,19 @@ def test_sets_that_cannot_be_trained_on_are_refused(routine):
         train([routine[0], real])
     with pytest.raises(ForewarnError, match="share 2 of the variables"):
         train(routine[:3], variables=("pitch", "roll"))
+
+
+def test_the_study_trains_the_papers_cases(routine, monkeypatch):
+    monkeypatch.setattr(paper_training, "_EPOCHS", (8, 8))
+    monkeypatch.setattr(study, "_BOTTLENECKS", ((35, 30, 25), (29, 18, 7)))
+    monkeypatch.setattr(study, "_DEPTHS", ((25,), (35, 30, 25)))
+    result = study.run_study(routine[:3])
+    assert [case.hidden_widths for case in result.widths + result.depths] == [
+        (35, 30, 25, 30, 35),
+        (29, 18, 7, 18, 29),
+        (25,),
+        (35, 30, 25, 30, 35),
+    ]
+    chosen = result.widths[0]
+    assert chosen.validation_rmse == min(result.validation_rmse) < result.validation_rmse[0]
+    assert result.validation_rmse[chosen.best_epoch - 1] == chosen.validation_rmse
