@@ -10,7 +10,7 @@ from forewarn.engine.arrays import Floats
 _PLACE = {"latitude": 2e-4, "longitude": 2e-4, "altitude": 30.0, "altitude_gps": 30.0}
 _MOTION = {"airspeed": 1.0, "ground_speed": 1.0, "heading": 1.0, "pitch": 0.5, "roll": 1.0}
 WITNESSES = (*_PLACE, *_MOTION)
-_MOVING_KT = 5
+_MOVING_KT = {"ground_speed": 5, "airspeed": 30}
 _HISTORY = 60  # samples
 _SEARCHED_ROWS = 64 * _HISTORY
 
@@ -23,7 +23,7 @@ def runs_on(
     A parked aircraft shows neither, and then the answer is `unless_shown`.
     """
     steady, broken = set(), set()
-    moving = True
+    moves: dict[str, bool] = {}
     for name, values in state.items():
         start = max(0, row - _SEARCHED_ROWS)
         before = np.flatnonzero(~np.isnan(values[start:row]))[-_HISTORY:] + start
@@ -36,8 +36,8 @@ def runs_on(
         series = values[np.append(before, after)]
         if name in ("heading", "longitude"):
             series = np.unwrap(series, period=360)
-        if name == "ground_speed" or (name == "airspeed" and "ground_speed" not in state):
-            moving = min(series[-2:]) > (_MOVING_KT if name == "ground_speed" else 30)
+        if name in _MOVING_KT:
+            moves[name] = min(series[-2:]) > _MOVING_KT[name]
         changes = np.abs(np.diff(series))
         usual = max(float(np.sort(changes[:-1])[int(0.9 * (len(before) - 2))]), float(changes[-2]))
         travel = np.ptp(series[-2 - min(len(before) - 1, int(missed_rows / spacing)) : -1])
@@ -48,6 +48,8 @@ def runs_on(
             steady.add(name)
     if broken & set(_PLACE) or len(broken) > 1:
         return False
+    # Speeds that are blank just then, as after a power-on, show no movement.
+    moving = moves.get("ground_speed", moves.get("airspeed", state.keys().isdisjoint(_MOVING_KT)))
     # Without a position, level cruise looks the same a minute later, so more must agree.
     shown = bool(steady & {"latitude", "longitude"}) or ("altitude" in steady and len(steady) > 1)
     return unless_shown or (moving and shown and not (broken and "latitude" not in state))

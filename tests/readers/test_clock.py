@@ -130,6 +130,13 @@ def test_a_night_on_the_same_stand_is_no_clock_step(flight, load):
     assert elapsed(load(parked))[300] == 50_300
 
 
+def test_a_night_stays_though_the_next_log_starts_without_a_clock(sources, load):
+    lines = sources("garmin")["log_171101_101117_EGTF.csv"].data.splitlines(keepends=True)
+    next_day = b"".join(lines[3:-1]).replace(b"2017-11-01", b"2017-11-02")
+    once, twice = (load(b"".join(lines[:-1]) + more) for more in (b"", next_day))
+    assert elapsed(twice)[-1] == pytest.approx(elapsed(once)[-1] + 86_400)
+
+
 def test_a_receiver_that_finds_the_date_late(flight, load):
     table = stamped(flight, "2023-05-01 17:00", Timestamp="%Y-%m-%d %H:%M:%S")
     table.loc[:39, "Timestamp"] = [f"2000-01-01 00:00:{second:02}" for second in range(40)]
