@@ -17,6 +17,7 @@ _LEVER_MEMORY_S = 40
 _UNASKED, _PER_DEGREE = 9, 3
 _IDLE_N2_PER_FT = 0.00035  # idle rises with altitude
 _WINDMILLING_N1 = 14
+_CRUISE_FT = 15_000  # lower down, power often comes off in level flight, for a speed limit
 _FUEL_CUT = 0.05  # of the earlier flow: idle takes a tenth or more of cruise
 
 
@@ -91,7 +92,8 @@ def _falling_unasked(table: Table, engine: int) -> Bools:
         lost = np.fmax(fan_lost, 30 * (1 - torque) * (fuel < 0.8))
         weaker = lost > _UNASKED
         falling |= (fuel < _FUEL_CUT) & (weaker | (n2 < 0.97) | (egt < 0.6))
-        if (rows := weaker & (table["levers_move"] == 1)).any():
+        rows = weaker & (table["levers_move"] == 1) & ~np.isnan(table[f"pla_{engine}"])
+        if rows.any():
             falling |= lost > _UNASKED / 2 + _PER_DEGREE * _throttled(table, engine, seconds, rows)
     return falling
 
@@ -131,6 +133,21 @@ def share_running_down(table: Table) -> Floats:
         known += state >= 0
         fitted += table.latch(f"engine {engine} fitted", 1, state >= 0) == 1
     return np.where(known > 0, 100 * down / fitted, np.nan)
+
+
+def cruise_power_lost(table: Table) -> Floats:
+    """The N1 that every engine has lost with no descent begun, where no lever can tell why."""
+    lost = np.where(table["level"] > -np.inf, np.inf, np.nan)
+    fans = numbers(table, "n1")
+    for n in fans:
+        lost = np.minimum(lost, table.earlier(f"n1_{n}", _SPOOL_S) - table[f"n1_{n}"])
+    level = (np.abs(table.earlier("climb", _SPOOL_S)) < 300) & (table["climb"] > -300)
+    level &= ~(table["pitch"] < table.earlier("pitch", _SPOOL_S) - 0.7)
+    levers_tell = (table["levers_move"] == 1) & ~np.isnan(across(table, "pla", np.fmax))
+    # On a lever that moves by detents, a step back is the crew's doing all the same.
+    asked = table["pla_1"] < table.earlier("pla_1", 2 * _SPOOL_S) - 2
+    unexplained = level & (table["level"] > _CRUISE_FT) & ~levers_tell & ~asked
+    return lost * unexplained if fans else table.unknown
 
 
 def blame(table: Table, row: int) -> tuple[str, ...]:

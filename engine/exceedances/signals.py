@@ -70,8 +70,8 @@ def _n1_split(table: Table) -> Floats:
 _PITCH, _SPEED, _LEVEL = ("pitch",), ("airspeed", "ground_speed"), motion.LEVELS
 _CLIMB = ("vertical_speed", *_LEVEL)
 _WRONG_PITCH = (
-    "The recorded pitch disagrees with the flight path: it puts the wing far past its stall "
-    "in a steady climb."
+    "The recorded pitch disagrees with the flight path: it changes far more than the path does, "
+    "or puts the wing past its stall in a steady climb."
 )
 _NO_TAKEOFF = "No take-off was recorded."
 _RECORDED = ("airspeed", "mach", "altitude", "accel_vert", "flap", "gear_down", "fuel_quantity")
@@ -152,6 +152,14 @@ SIGNALS: dict[str, Signal] = {
         (per_engine(*engines.POWER_STEMS),),
         engines.share_running_down,
         blame=engines.blame,
+    ),
+    "cruise_power_lost": Signal(
+        "N1 lost in level cruise",
+        "points",
+        0,
+        (per_engine("n1"), _LEVEL),
+        engines.cruise_power_lost,
+        blame=lambda table, row: tuple(n for n in per_engine("n1") if table[n][row] >= 0),
     ),
     "n1_split": _of_engines("n1", "N1 split", _n1_split, -1),
     "highest_n1": _of_engines("n1", "Highest N1", lambda t: engines.across(t, "n1", np.fmax), 1),

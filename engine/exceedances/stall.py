@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from forewarn.engine.arrays import Floats
+from forewarn.engine.arrays import Bools, Floats
 from forewarn.engine.exceedances.motion import level_rate
 from forewarn.engine.exceedances.table import Table, first_known
 from forewarn.engine.flight.frame import AIRBORNE
@@ -14,6 +14,8 @@ _MAX_BANK_DEG = 70  # beyond it, pitch and flight path say little of the angle o
 _UNBELIEVABLE_S = 8
 _SINK_TOLERANCE_FPM = 300
 _LEAST_LIFT = 0.35  # of the lift coefficient at lift-off: no wing stalls with less
+_MANOEUVRE_S = 20
+_NO_FLAP_ABOVE_FT = 15_000
 LAG_S = 1
 
 
@@ -75,7 +77,26 @@ def believed_pitch(table: Table) -> Floats:
     )
     agreed_s = table.latch("pitch last agreed", table.time_s, ~contradicted)
     wrong = table.latch("pitch found wrong", 1, table.time_s - agreed_s >= _UNBELIEVABLE_S) == 1
-    return np.where(contradicted | wrong, np.nan, table["pitch"])
+    return np.where(contradicted | wrong | _overscaled(table), np.nan, table["pitch"])
+
+
+def _overscaled(table: Table) -> Bools:
+    """At one speed the angle of attack stays put, so pitch changes only as much as the path."""
+    back = table.rows_back(_MANOEUVRE_S)
+    path, pitch = np.degrees(np.arcsin(table["path_sine"])), table.earlier("pitch", LAG_S)
+    speed, flap, bent = table["airspeed"], table["flap"], path - path[back]
+    gain = (pitch - pitch[back]) / bent
+    straight = (np.abs(table["roll"]) < 12) & (table[AIRBORNE] == 1)
+    telling = straight & straight[back] & (np.abs(bent) > 1.5) & np.isfinite(gain)
+    telling &= (np.abs(speed / speed[back] - 1) < 0.03) & ~(np.abs(flap - flap[back]) > 0.5)
+    too_much = telling & (gain > 1.6)
+    # Flap that is lowered unrecorded at the top of an approach also takes the nose further down.
+    not_flap = (bent > 0) | (flap >= 0) | (table["level"] > _NO_FLAP_ABOVE_FT)
+    seen_s = table.seconds_of("pitch could be checked", telling)
+    wrong_s = table.seconds_of("pitch moved too much", too_much)
+    surely_s = table.seconds_of("and flap was not why", too_much & not_flap)
+    wrong, cleared = (surely_s >= 12) & (wrong_s > 0.8 * seen_s), wrong_s < 0.4 * seen_s
+    return table.latch("pitch overscaled", 1.0 * wrong, wrong | cleared) == 1
 
 
 def estimated_stall_index(table: Table) -> Floats:

@@ -117,6 +117,14 @@ class Table:
         self._columns[name] = latched[rows]
         return self._columns[name]
 
+    def seconds_of(self, name: str, where: Bools) -> Floats:
+        """For how long that has held, all told."""
+        steps_s = np.minimum(np.diff(self.time_s, prepend=self.time_s[:1]), 1) * where
+        before = self._history.get(name, np.empty(0))
+        totals = np.cumsum(np.concatenate((before[-1:], steps_s[self.fresh :])))
+        self._columns[name] = np.concatenate((before[:-1], totals))
+        return self._columns[name]
+
     def has_latched(self, name: str) -> bool:
         return name in self._history
 

@@ -16,6 +16,7 @@ _OF_A_WHOLE_MANOEUVRE = ("best_rotation_rate", "rejected_speed", "height_lost")
 _TERRAIN_WITHIN_KM = 60
 _PRACTICE_CEILING_FT = 14_000
 _PRACTICE_LOSS_FT = 2000
+_PRACTICE_STALL_KT = 90  # what stalls faster is no trainer, or is being mishandled
 _ATTACHED = {"deg": "°", "deg/s": "°/s", "%": "%", "": ""}
 
 
@@ -63,6 +64,8 @@ def _like_practice(event: Event, figures: Reference) -> bool:
     level = event.peak.situation["level"]
     if level > _PRACTICE_CEILING_FT or level - event.lowest["level"] > _PRACTICE_LOSS_FT:
         return False
+    if event.rule.group == "Stalls" and event.peak.situation["airspeed"] > _PRACTICE_STALL_KT:
+        return False
     return _clearance(event) >= figures.safe_height
 
 
@@ -101,6 +104,9 @@ def _what(event: Event, figures: Reference) -> str:
         return lasting
     if rule.signal == "engines_down":
         return f"{_engines(peak)} lost power without being throttled back, {lasting}"
+    if rule.signal == "cruise_power_lost":
+        lost = f"N1 fell by {amount(peak.value, 'points')} or more on every engine"
+        return f"{lost}, and no lever shows whether that was meant"
     if rule.signal in ("stall_index", "control_loss_index"):
         return f"{_angle_of_attack(rule, peak, figures)}{_at_speed(peak)}, {lasting}"
     verb = "reached" if rule.sign > 0 else "fell to"

@@ -76,3 +76,24 @@ def test_a_piston_engine_starved_of_fuel_though_it_windmills(trainer):
     assert script.findings() == []
     run_down(script, {"fuel_flow": 0, "egt": 0.5}, 3, engines=[1])
     assert script.found()["all_engines_down"].raised_s <= ONSET_S + 8
+
+
+HIGH = [(0, 29000, 280), (700, 29000, 280)]
+
+
+@pytest.mark.parametrize("rate_hz", [1, 4])
+@pytest.mark.parametrize("lacking", [("pla", "n2", "fuel_flow"), ("pla",), ()])
+def test_a_rollback_in_high_cruise_is_raised_though_no_lever_tells(jet, rate_hz, lacking):
+    script = run_down(jet(HIGH, rate_hz), {"n1": 0.5, "n2": 0.75, "fuel_flow": 0.3}, 15)
+    (finding,) = script.drop(*lacking).findings()
+    assert finding.rule == "cruise_power_loss"
+    assert ONSET_S < finding.raised_s <= ONSET_S + 8
+
+
+def test_power_taken_off_in_high_cruise_is_not_lost(jet):
+    descent = [HIGH[0], (ONSET_S + 1, 29000, 280), (700, 24000, 280)]
+    assert run_down(jet(descent), IDLE, 12).drop("pla").findings() == []
+    slowing = run_down(jet(HIGH), IDLE, 12)
+    for n in (1, 2):
+        slowing.set(f"pla_{n}", ONSET_S, 700, 25)
+    assert slowing.findings() == []

@@ -132,6 +132,11 @@ def test_a_trainer_stalls_on_purpose_only_at_a_safe_height(trainer, at_s, intent
     assert finding.severity == ("low" if intentional else "high")
 
 
+def test_an_aircraft_that_stalls_at_over_90_kt_is_not_practising(trainer):
+    finding = stall(trainer(), 500, 45).scale("airspeed", (0, 2.4)).found()["stall"]
+    assert (finding.intentional, finding.severity) == (False, "high")
+
+
 def test_a_manoeuvre_that_ends_low_is_not_intentional(trainer):
     script = trainer().set("roll", 900, 920, 50)
     assert script.values["radio_height"][900] > 1500

@@ -8,6 +8,8 @@ import pytest
 
 from forewarn.engine.exceedances.measurements import MEASURES, measure
 from forewarn.engine.exceedances.rules import default_rules
+from forewarn.engine.flight.channel import between
+from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.flight.variables import lookup, per_engine
 
 FLAME_OUT = {"fuel_flow": (0, 1.5), "n1": (0.2, 10), "n2": (0.15, 15), "egt": (0.3, 15)}
@@ -65,6 +67,12 @@ def test_the_a320_pitch_is_no_upset(real, judge):
     analysis = judge(flight)
     assert not [finding for finding in analysis.findings if "pitch" in finding.variables]
     assert "flight path" in next(c for c in analysis.coverage if c.check == "upset_nose_up").reason
+
+
+def test_the_a320_pitch_is_no_stall_in_a_file_that_starts_in_cruise(real, judge):
+    (flight,) = real("a320")
+    (later,) = find_flights(changed(flight, between(flight.channels, 4000, np.inf)).recording)
+    assert not [finding for finding in judge(later).findings if "pitch" in finding.variables]
 
 
 def test_labelled_stalls_are_found_without_the_columns_that_labelled_them(data, real, judge):
