@@ -2,11 +2,14 @@
 
 import os
 import shutil
+import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Container, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+_ABANDONED_S = 24 * 3600
 
 
 def new_key() -> str:
@@ -28,6 +31,17 @@ class Store:
 
     def model(self, key: str) -> Path:
         return self.root / "models" / key
+
+    def sweep(self, keys: Container[str | None]) -> None:
+        """Removes what a killed process left: half-written files, and arrays with no row.
+
+        Recent files stay, since their writer may be about to add the row.
+        """
+        for pattern in ("signals/*/*", "scores/*/*", "originals/*/.*.partial"):
+            for path in self.root.glob(pattern):
+                with suppress(OSError):
+                    if path.stem not in keys and time.time() - path.stat().st_mtime > _ABANDONED_S:
+                        path.unlink()
 
     def _path(self, folder: str, key: str) -> Path:
         return self.root / folder / key[:2] / key

@@ -8,12 +8,13 @@ from typing import Any
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from forewarn.db.signals import is_intact, write_signals
+from forewarn.db.signals import is_intact, list_signals, write_signals
 from forewarn.db.store import new_key
 from forewarn.db.tables import AnnotationRow, FlightRow, now
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.phases import find_phases
-from forewarn.service.editing import forget_analyses
+from forewarn.service.editing import forget_analyses, retype
+from forewarn.service.flights import KNOWN
 from forewarn.service.groups import fold
 from forewarn.service.identity import Twin, find_twin, flown_at
 from forewarn.service.type_matching import match_type, named_type
@@ -82,17 +83,21 @@ def add_unless_known(
         return Catalogued(add_flight(session, staged, original, type_name).id, None, True)
     row, source, replaced = twin.row, twin.row.source, twin.row.original
     stored = workspace.store.signals(row.signals)
-    if not _is_fuller(staged.flight, row) and is_intact(stored):
+    if is_intact(stored) and not _is_fuller(staged.flight, row, stored):
         unused.append(staged.path)
         return Catalogued(row.id, source, False)
     unused += [stored, *forget_analyses(workspace, session, [FlightRow.id == row.id])]
     _replace(session, twin, staged, original)
+    if row.type.provisional and type_name is None and (named := named_type(staged.flight)):
+        retype(session, row, named)
     return Catalogued(row.id, source, True, replaced)
 
 
-def _is_fuller(flight: Flight, row: FlightRow) -> bool:
-    """As when the first copy was taken while the file was still being written."""
-    more_s = flight.airborne_s - row.airborne_s
+def _is_fuller(flight: Flight, row: FlightRow, stored: Path) -> bool:
+    """As when the first copy was an extract, or was taken while the file was being written."""
+    names = (flight.channels, [channel.name for channel in list_signals(stored)])
+    ours, theirs = (sum(name in KNOWN for name in some) for some in names)
+    more_s = flight.airborne_s * ours / max(theirs, 1) - row.airborne_s
     lands = row.touchdown_s is None and flight.touchdown_s is not None
     return more_s > _FULLER_S or (lands and more_s > -_FULLER_S)
 

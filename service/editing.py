@@ -19,6 +19,7 @@ from forewarn.db.tables import (
     ShapeRow,
     TypeRow,
 )
+from forewarn.engine.flight.aircraft import class_named
 from forewarn.service.choice import refresh_status, rules_of
 from forewarn.service.groups import (
     AircraftType,
@@ -138,6 +139,8 @@ def _rename(kind: TypeRow, name: str) -> None:
     before = rules_of(kind)
     generic = rules_of(TypeRow(name="", aircraft_class=kind.aircraft_class))
     kind.name, kind.folded_name = name, fold(name)
+    if kind.rules is None:
+        kind.aircraft_class = class_named(name) or kind.aircraft_class
     if rules_of(kind) == generic != before:
         kind.rules = before.model_dump(mode="json")
 

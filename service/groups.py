@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from forewarn.db.tables import FlightRow, TypeRow
 from forewarn.engine.errors import ForewarnError
+from forewarn.engine.flight.aircraft import class_named
 from forewarn.service.fleet import FlightFilter, shows_simulated
 from forewarn.service.views import NotFoundError, require, view_of
 from forewarn.service.workspace import Workspace
@@ -137,7 +138,7 @@ def type_for(session: Session, name: str, aircraft_class: str, *, simulated: boo
     row = type_called(session, name) or TypeRow(
         name=clean_name(name),
         folded_name=fold(name),
-        aircraft_class=aircraft_class,
+        aircraft_class=class_named(name) or aircraft_class,
         simulated=simulated,
         provisional=False,
     )

@@ -19,7 +19,9 @@ from forewarn.engine.arrays import Floats
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.channel import Channel
 from forewarn.engine.flight.flight import Flight
+from forewarn.engine.flight.frame import prepare
 from forewarn.engine.flight.variables import describe
+from forewarn.engine.readers.dialect import load_dialect
 from forewarn.service.flights import KNOWN
 from forewarn.service.workspace import Workspace
 
@@ -65,12 +67,15 @@ def find_twin(
             if overlaps and _tracks(workspace, row, flight, shift_s):
                 return Twin(row, shift_s)
 
+    exported = flight.recording.format == load_dialect("export").name
     for row in session.scalars(others.where(*_could_be(flight, when))):
         shifts = [0.0, row.first_airborne_s - first_s, row.airborne[-1][1] - flight.airborne[-1][1]]
         if when and row.flown_at:
             shifts.append(_shift_by_clock(row, when, first_s))
         for shift_s in dict.fromkeys(shifts):
             if _equal(workspace, row, flight, shift_s):
+                return Twin(row, shift_s)
+            if exported and _equal(workspace, row, flight, shift_s, framed=True):
                 return Twin(row, shift_s)
     return None
 
@@ -115,10 +120,12 @@ def _tracks(workspace: Workspace, row: FlightRow, flight: Flight, shift_s: float
     return bool(sum(agreeing) > len(agreeing) / 2)
 
 
-def _equal(workspace: Workspace, row: FlightRow, flight: Flight, shift_s: float) -> bool:
+def _equal(
+    workspace: Workspace, row: FlightRow, flight: Flight, shift_s: float, *, framed: bool = False
+) -> bool:
     """The same but for rounding, in the few telling variables first since most pairs differ."""
     return all(
-        (common := _in_common(workspace, row, flight, shift_s, names))
+        (common := _in_common(workspace, row, flight, shift_s, names, framed=framed))
         and all(_same_but_for_rounding(*one) for one in common)
         for names in (_TELLING, KNOWN)
     )
@@ -128,14 +135,23 @@ def _same_but_for_rounding(name: str, ours: Floats, theirs: Floats) -> bool:
     variable, apart = describe(name), ours - theirs
     if variable.kind in ("bearing", "signed_angle"):
         apart = (apart + 180) % 360 - 180
-    rounding = max(0.01 * float(np.ptp(ours)), 0.6 * 10.0**-variable.decimals)
+    rounding = max(0.003 * float(np.ptp(ours)), 0.6 * 10.0**-variable.decimals)
     return bool(np.mean(np.abs(apart) > rounding) <= 0.001)
 
 
 def _in_common(
-    workspace: Workspace, row: FlightRow, flight: Flight, shift_s: float, names: Iterable[str]
+    workspace: Workspace,
+    row: FlightRow,
+    flight: Flight,
+    shift_s: float,
+    names: Iterable[str],
+    *,
+    framed: bool = False,
 ) -> list[tuple[str, Floats, Floats]]:
-    """The new and the stored samples of each variable that moves while both are in the air."""
+    """The new and the stored samples of each variable that moves while both are in the air.
+
+    `framed` filters the stored ones as an export of their frame does.
+    """
     start_s = max(flight.airborne[0][0], row.first_airborne_s - shift_s)
     end_s = min(flight.airborne[-1][1], row.airborne[-1][1] - shift_s)
     try:
@@ -144,6 +160,9 @@ def _in_common(
         )
     except ForewarnError:
         return []  # another flight's damaged file must not keep this one out
+    if framed:
+        frame = prepare(stored)
+        stored = {name: Channel(frame.time_s, frame.column(name), 1) for name in frame.variables}
     common = []
     for name, old in stored.items():
         ours, theirs = _aligned(flight.channels[name].between(start_s, end_s), old, shift_s)

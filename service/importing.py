@@ -5,23 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, union
 from sqlalchemy.orm import Session
 
 from forewarn.db import store
 from forewarn.db.signals import is_intact
-from forewarn.db.tables import FlightRow, ImportEntryRow, ImportRow, PendingRow
-from forewarn.engine.flight.detection import find_flights
+from forewarn.db.tables import AnalysisRow, FlightRow, ImportEntryRow, ImportRow, PendingRow
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.progress import OnProgress, ignore_progress
-from forewarn.engine.readers import read_source
 from forewarn.engine.readers.mapping import NeedsMapping, Preview, Profile
 from forewarn.engine.readers.sources import Source
 from forewarn.service.cataloguing import Catalogued, add_unless_known, stage
 from forewarn.service.editing import release_originals, retype
 from forewarn.service.groups import clean_name, fold
 from forewarn.service.import_reports import FileOutcome, ImportEntry, ImportReport, get_report
-from forewarn.service.intake import NO_FLIGHT, cause_of, sources_under
+from forewarn.service.intake import NO_FLIGHT, cause_of, flights_in, sources_under
 from forewarn.service.mapping import list_profiles
 from forewarn.service.views import counted, storable
 from forewarn.service.workspace import Workspace
@@ -39,6 +37,8 @@ def import_files(
     type_name = None if type_name is None else clean_name(type_name)
     with workspace.catalog.writing() as session:
         session.add(row := ImportRow(label=_label(workspace, paths)))
+        keys = set(session.scalars(union(select(FlightRow.signals), select(AnalysisRow.scores))))
+    workspace.store.sweep(keys)
     run = _Import(workspace, row.id, list_profiles(workspace))
     for source, its_type in run.waiting() if pending else ():
         run.take(source, its_type)
@@ -72,8 +72,9 @@ class _Import:
         with self._workspace.catalog.reading() as session:
             rows = [(row, row.preview) for row in session.scalars(select(PendingRow))]
         for row, preview in rows:
-            names = [column.name for column in Preview.model_validate(preview).columns]
-            if any(profile.fits(names) for profile in self._profiles):
+            columns = Preview.model_validate(preview).columns
+            names, units = [c.name for c in columns], [c.stated_unit for c in columns]
+            if any(profile.fits(names, units) for profile in self._profiles):
                 data = self._workspace.store.original(row.original).read_bytes()
                 yield Source(row.source, row.source, data), row.type_name
 
@@ -86,7 +87,7 @@ class _Import:
             if self._report_if_known(source, original, type_name):
                 return
             try:
-                flights = find_flights(read_source(source, profiles=self._profiles))
+                flights = flights_in(source, self._profiles, type_name)
             except NeedsMapping as question:
                 self._keep_pending(source, original, type_name, question)
             else:

@@ -6,7 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from forewarn.engine.flight.aircraft import class_named
+from forewarn.engine.flight.detection import find_flights
+from forewarn.engine.flight.flight import Flight
 from forewarn.engine.progress import OnProgress, Progress
+from forewarn.engine.readers import read_source
+from forewarn.engine.readers.mapping import Profile
 from forewarn.engine.readers.sources import Source, scan
 from forewarn.service.failures import explain
 from forewarn.service.views import storable
@@ -27,6 +32,10 @@ def sources_under(
             yield source
         if not found:
             yield Source(path.name, str(path), problem="the folder holds no files")
+
+
+def flights_in(source: Source, profiles: Sequence[Profile], type_name: str | None) -> list[Flight]:
+    return find_flights(read_source(source, profiles=profiles), class_named(type_name))
 
 
 def cause_of(workspace: Workspace, source: Source, error: Exception) -> str:

@@ -86,7 +86,7 @@ def save_profile(workspace: Workspace, profile: Profile) -> None:
     name = clean_name(profile.name)
     with workspace.catalog.writing() as session:
         if old := session.scalar(select(ProfileRow).filter_by(name=name)):
-            if not Profile.model_validate(old.profile).fits(profile.shape):
+            if not Profile.model_validate(old.profile).fits(profile.shape, profile.stated_units):
                 raise ForewarnError(
                     f'The profile "{name}" is for other columns. Choose another name.'
                 )

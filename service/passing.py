@@ -4,16 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.monitor import Analysis
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.progress import OnProgress, ignore_progress
-from forewarn.engine.readers import read_source
 from forewarn.service.analysis import run_detectors
 from forewarn.service.choice import Choice, choose
 from forewarn.service.import_reports import ImportEntry
-from forewarn.service.intake import NO_FLIGHT, cause_of, sources_under
+from forewarn.service.intake import NO_FLIGHT, cause_of, flights_in, sources_under
 from forewarn.service.mapping import list_profiles
 from forewarn.service.type_matching import match_type
 from forewarn.service.workspace import Workspace
@@ -51,7 +49,7 @@ def analyse_files(
             yield ImportEntry(source.name, source.location, "skipped", source.skipped)
             continue
         try:
-            flights = find_flights(read_source(source, profiles=profiles))
+            flights = flights_in(source, profiles, type_name)
             for flight in flights:
                 name, choice = choose_for(workspace, flight, type_name, method)
                 analysis, choice = run_detectors(workspace, flight, choice)

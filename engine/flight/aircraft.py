@@ -1,5 +1,7 @@
 """Which class of aircraft made a recording."""
 
+import re
+
 import numpy as np
 
 from forewarn.engine.flight.channel import Channels
@@ -7,14 +9,29 @@ from forewarn.engine.flight.flight import AircraftClass
 from forewarn.engine.flight.recording import Recording
 
 _LIGHT_LIMIT_LB = 12_500
+# Makers and models of airliners and business jets, less the small things that share a maker.
+_TRANSPORTS = re.compile(
+    r"^(?!.*(stearman|helicopter|ipanema|aa ?[15]))(.* )?("
+    r"boeing|airbus|embraer|bombardier|canadair|mcdonnell|douglas|fokker|gulfstream|learjet|dassault"
+    r"|citation|hawker|b?7[0-8]7|b7[3-8]\w|a ?3[0-8]\d|a ?220|atr|crj|erj|dhc ?[78]|dash ?[78]"
+    r"|q[1-4]00|md ?(11|8\d|90)|dc ?(8|9|10)|saab ?(340|2000)|bae ?146|avro rj|g ?650|g ?iv"
+    r")(?!(?<=[a-z])[a-z])"
+)
+
+
+def class_named(type_name: str | None) -> AircraftClass | None:
+    """The class that a type's name gives away, if it does."""
+    words = re.sub(r"[\W_]+", " ", (type_name or "").lower())
+    return "transport" if _TRANSPORTS.match(words) else None
 
 
 def classify(recording: Recording) -> AircraftClass:
-    """By its engines or weight, which are known before it moves; failing that, by how it flies."""
+    """By its engines, name or weight, known before it moves; failing that, by how it flies."""
     channels = recording.channels
     if "manifold_pressure_1" in channels or "cht_1" in channels:
         return "light"
-    if "n1_2" in channels or "epr_2" in channels or _top(channels, "weight") > _LIGHT_LIMIT_LB:
+    turbines = channels.keys() & {"n1_2", "n2_2", "epr_2", "torque_2"}
+    if turbines or class_named(recording.type) or _top(channels, "weight") > _LIGHT_LIMIT_LB:
         return "transport"
     airspeed, ground_speed = _top(channels, "airspeed"), _top(channels, "ground_speed")
     if airspeed > 230 or (not airspeed and ground_speed > 280):

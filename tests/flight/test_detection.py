@@ -214,3 +214,23 @@ def test_classes_without_engine_channels(recordings, without):
         for recording in recordings(folder).values():
             engines = [name for name in recording.channels if name[-1].isdigit()]
             assert classify(without(recording, *engines, "weight")) == expected, recording.source
+
+
+@pytest.mark.parametrize(
+    ("name", "engine", "expected"),
+    [
+        (None, "torque_2", "transport"),
+        ("Bombardier DHC-8-402", "torque_1", "transport"),
+        ("B737-8H4", "egt_1", "transport"),
+        ("MD-82", "egt_1", "transport"),
+        ("ATR72", "egt_1", "transport"),
+        ("Boeing A75N1 Stearman", "egt_1", "light"),
+        ("Beech A36", "egt_1", "light"),
+        ("Pilatus PC-12", "torque_1", "light"),
+        (None, "rpm_2", "light"),
+    ],
+)
+def test_an_airliner_recorded_only_on_approach_is_no_light_aircraft(name, engine, expected):
+    steady = Channel(np.arange(100.0), np.full(100, 150.0), 1)
+    recording = Recording("a.csv", "Table", {"airspeed": steady, engine: steady}, type=name)
+    assert classify(recording) == expected

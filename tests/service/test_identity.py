@@ -2,13 +2,17 @@ from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from forewarn.engine.flight.channel import between
 from forewarn.service.analysis import analyse_flights
 from forewarn.service.editing import relabel
+from forewarn.service.export import export_flight
 from forewarn.service.findings import get_analysis, set_verdict
 from forewarn.service.fleet import get_summary, totals
+from forewarn.service.flights import load_flight
+from forewarn.service.importing import import_files
 
 ANONYMOUS = {"aircraft": None, "started": None}
 
@@ -105,3 +109,31 @@ def test_a_fuller_copy_keeps_labels_and_verdicts(workspace, add, stalling):
         ("stall", pytest.approx(stall.start_s + 1500, abs=2))
     ]
     assert get_summary(workspace, flight_id).type == "Ours"
+
+
+def test_an_exported_frame_is_its_flight_again_unless_it_was_edited(
+    workspace, add, recordings, tmp_path
+):
+    flight_id, path = add(recordings[0]), tmp_path / "frame.csv"
+    export_flight(workspace, flight_id, path)
+    assert list(import_files(workspace, [path]).flight_ids) == [flight_id]
+    table = pd.read_csv(path)
+    table.loc[1000:1060, "airspeed"] -= 40
+    table.to_csv(path, index=False)
+    assert list(import_files(workspace, [path]).flight_ids) == [flight_id + 1]
+
+
+def test_unnamed_flights_100_ft_apart_are_two(add, recordings):
+    higher = changed(recordings[0], lambda channel: channel.values + 100, {"altitude"})
+    assert add(recordings[0], **ANONYMOUS) != add(recordings[0], channels=higher, **ANONYMOUS)
+
+
+@pytest.mark.parametrize("extract_first", [True, False])
+def test_the_whole_recording_is_kept_rather_than_an_extract(
+    workspace, add, recordings, extract_first
+):
+    whole = recordings[0]
+    extract = replace(whole, channels={"altitude": whole.channels["altitude"]}, type=None)
+    (flight_id,) = {add(one) for one in ([extract, whole] if extract_first else [whole, extract])}
+    assert load_flight(workspace, flight_id).channels.keys() == whole.channels.keys()
+    assert get_summary(workspace, flight_id).type == "Jet"

@@ -208,3 +208,18 @@ class TestUnclearColumns:
     def test_a_discarded_file_is_gone(self, workspace, waiting):
         discard_pending(workspace, waiting.id)
         assert (list_pending(workspace), stored_files(workspace)) == ([], [])
+
+
+def test_an_import_clears_away_what_a_killed_one_left(workspace, write_csv, tmp_path):
+    files, path = workspace.store, write_csv(tmp_path / "a.csv")
+    import_files(workspace, [path])
+    needed = {*files.root.glob("signals/*/*"), *files.root.glob("originals/*/*")}
+    being_written = files.signals("cd")
+    left = {files.signals("ab"), files.scores("ab"), files.original("ab").with_name(".a.partial")}
+    for file in (*left, being_written):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    for file in needed | left:
+        os.utime(file, (0, 0))
+    import_files(workspace, [path])
+    assert set(files.root.glob("*/*/*")) == needed | {being_written}

@@ -106,3 +106,15 @@ def test_real_and_simulated_flights_never_share_a_type(workspace, add_many):
     ):
         with pytest.raises(ForewarnError, match="never mixed"):
             attempt()
+
+
+def test_an_airliner_by_name_gets_an_airliners_rules(workspace, add, recordings):
+    slow = {n: c for n, c in recordings[0].channels.items() if n in ("altitude", "pitch", "roll")}
+    flight_id = add(recordings[0], channels=slow, type=None)
+    (kind,) = list_types(workspace)
+    assert kind.aircraft_class == "light"
+    assert rename_type(workspace, kind.id, "Saab 340B").aircraft_class == "transport"
+    relabel(workspace, [flight_id], type_name="Cessna 208")
+    assert find_type(workspace, "Cessna 208").aircraft_class == "light"
+    relabel(workspace, [flight_id], type_name="ATR 72-600")
+    assert find_type(workspace, "ATR 72-600").aircraft_class == "transport"
