@@ -60,29 +60,43 @@ class Precursor:
 class Experience:
     """Decides that a flight is so unlike the training flights that single findings mean nothing."""
 
-    MIN_SECONDS = 180
+    MIN_SECONDS = 300
     MAX_SHARE = 0.4  # of seconds with two variables or more in violation: one may be a sensor
     MAX_PRECURSORS, MAX_AN_HOUR = 12, 15
 
     def __init__(self) -> None:
         self.precursors = 0
         self.strange_seconds = 0
+        self.scored_seconds = 0
 
-    def exceeded(self, scored_seconds: int) -> bool:
-        if scored_seconds < self.MIN_SECONDS:
-            return False
-        allowed = max(self.MAX_PRECURSORS, self.MAX_AN_HOUR * scored_seconds / 3600)
-        return self.strange_seconds > self.MAX_SHARE * scored_seconds or self.precursors >= allowed
+    @property
+    def in_doubt(self) -> bool:
+        return self.strange_seconds > self.MAX_SHARE * self.scored_seconds
+
+    @property
+    def exceeded(self) -> bool:
+        allowed = max(self.MAX_PRECURSORS, self.MAX_AN_HOUR * self.scored_seconds / 3600)
+        long_enough = self.scored_seconds >= self.MIN_SECONDS
+        return long_enough and (self.in_doubt or self.precursors >= allowed)
 
 
 class ViolationTracker:
     def __init__(self, rule: AlarmRule) -> None:
-        self._rule = rule
         self.open: list[Precursor] = []
-        self.scored_seconds = 0
         self.unfamiliar: Precursor | None = None
-        self._experience = Experience() if rule.knows_its_limits else None
+        self._rule = rule
+        self._experience = Experience()
         self._latest: dict[str, Violation] = {}
+
+    @property
+    def scored_seconds(self) -> int:
+        return self._experience.scored_seconds
+
+    @property
+    def _holding_together(self) -> bool:
+        """While the whole flight may be unfamiliar, no precursor ends and no second one begins."""
+        in_doubt = self._rule.knows_its_limits and self._experience.in_doubt
+        return in_doubt or self.unfamiliar is not None
 
     def push(self, scores: Scores, situations: Sequence[str]) -> list[Precursor]:
         """The precursors that have ended."""
@@ -90,6 +104,7 @@ class ViolationTracker:
         ended = []
         for row in np.flatnonzero(scores.global_score > 1).tolist():
             time_s = float(scores.time_s[row])
+            self._experience.scored_seconds = int(scored[row])
             ended += self._end_before(time_s)
             columns = np.flatnonzero(np.abs(scores.excess[row]) > 1)
             errors = (scores.observed[row] - scores.expected[row])[columns].tolist()
@@ -99,9 +114,12 @@ class ViolationTracker:
                 violation.add(time_s, excess, error)
                 if violation.confirmed_s is None and self._is_enough(violation):
                     self._confirm(violation, time_s, situations[row])
-            self._check_experience(len(columns), int(scored[row]))
+            self._experience.strange_seconds += len(columns) >= 2
+            if self._rule.knows_its_limits and self.open and self._experience.exceeded:
+                self.unfamiliar = self.open[0]
+                self.unfamiliar.unfamiliar = True
         if len(scores.time_s):
-            self.scored_seconds = int(scored[-1])
+            self._experience.scored_seconds = int(scored[-1])
             ended += self._end_before(float(scores.time_s[-1]) + 1)
         return ended
 
@@ -110,12 +128,13 @@ class ViolationTracker:
         return ended
 
     def _violation_of(self, variable: str, time_s: float) -> Violation:
-        latest = self._latest.get(variable)
-        if latest is not None:
-            confirmed = latest.confirmed_s is not None
-            if time_s - latest.last_s <= 1 + self._rule.longest_dip_s or (
-                confirmed and self._may_go_on(latest, time_s)
-            ):
+        if latest := self._latest.get(variable):
+            if latest.confirmed_s is None:
+                goes_on = time_s - latest.last_s <= 1 + self._rule.longest_dip_s
+            else:
+                # An unfamiliar flight's violations never end, which keeps their number bounded.
+                goes_on = time_s - latest.last_s <= MERGE_GAP_S or self.unfamiliar is not None
+            if goes_on:
                 return latest
         self._latest[variable] = Violation(variable, time_s, time_s)
         return self._latest[variable]
@@ -124,28 +143,21 @@ class ViolationTracker:
         lasting = violation.seconds >= PERSISTENCE_S
         return lasting and violation.evidence >= self._rule.least_evidence
 
-    def _may_go_on(self, violation: Violation | Precursor, time_s: float) -> bool:
-        return self.unfamiliar is not None or time_s - violation.last_s <= MERGE_GAP_S
-
     def _confirm(self, violation: Violation, time_s: float, situation: str) -> None:
         violation.confirmed_s = time_s
-        recent = (found for found in self.open if time_s - found.confirmed_s <= JOIN_WITHIN_S)
-        if joined := self.unfamiliar or next(recent, None):
-            joined.violations.append(violation)
-            return
+        for precursor in self.open:
+            if self._holding_together or time_s - precursor.confirmed_s <= JOIN_WITHIN_S:
+                precursor.violations.append(violation)
+                return
         self.open.append(Precursor([violation], time_s, situation))
-        if self._experience:
-            self._experience.precursors += 1
-
-    def _check_experience(self, variables: int, scored_seconds: int) -> None:
-        if self._experience is None or self.unfamiliar:
-            return
-        self._experience.strange_seconds += variables >= 2
-        if self.open and self._experience.exceeded(scored_seconds):
-            self.unfamiliar = self.open[-1]
-            self.unfamiliar.unfamiliar = True
+        self._experience.precursors += 1
 
     def _end_before(self, time_s: float) -> list[Precursor]:
-        ended = [found for found in self.open if not self._may_go_on(found, time_s)]
+        if self._holding_together:
+            return []
+        ended = [found for found in self.open if time_s - found.last_s > MERGE_GAP_S]
         self.open = [found for found in self.open if found not in ended]
+        for violation in (violation for found in ended for violation in found.violations):
+            if self._latest.get(violation.variable) is violation:
+                del self._latest[violation.variable]
         return ended
