@@ -43,7 +43,7 @@ SpinMethodOption = Annotated[
 @app.command()
 def predict(
     context: typer.Context,
-    paths: Annotated[list[Path], typer.Argument(metavar="FILE...", show_default=False)],
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE")],
     at_s: Annotated[
         float,
         typer.Option(
@@ -144,7 +144,7 @@ def train(
     context: typer.Context,
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[PATH...]", help="Your own traces.  [default: simulated spins]"),
+        typer.Argument(metavar="PATH", help="Your own traces.  [default: simulated spins]"),
     ] = None,
     method: SpinMethodOption = "default",
     name: Annotated[
@@ -154,9 +154,7 @@ def train(
     output: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Save it there, not in the workspace.")
     ] = None,
-    spins: Annotated[
-        int | None, typer.Option(min=200, max=1_000_000, help="How many to simulate.")
-    ] = None,
+    spins: Annotated[int | None, typer.Option(min=1, help="How many to simulate.")] = None,
     seed: SeedOption = 0,
     tables: TablesOption = None,
     as_json: JsonOption = False,

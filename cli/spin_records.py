@@ -9,7 +9,13 @@ from forewarn.cli.output import print_table, say
 from forewarn.engine.spin.card import PaperReport, SpinCard
 from forewarn.engine.spin.forecast import Forecast, TimeLeft
 from forewarn.service.spin.answers import Forecaster
-from forewarn.service.spin.reports import NO_FORECAST, paper_facts, validation_table
+from forewarn.service.spin.reports import (
+    NO_FORECAST,
+    NOT_VALIDATED,
+    paper_facts,
+    shortfalls,
+    validation_table,
+)
 from forewarn.service.spin.wording import STAGES, figures
 
 _ROWS = 11
@@ -64,9 +70,14 @@ def print_forecast(
 
 
 def print_card(card: SpinCard) -> None:
-    say(f"Trained on {card.trained_on}.")
+    say(f"Trained on: {card.trained_on}.")
+    if not card.validations:
+        say(NOT_VALIDATED)
+        return
     say("RMSE in ft, on spins that the training never saw:")
     print_table(*validation_table(card))
+    for shortfall in shortfalls(card):
+        say(shortfall)
 
 
 def print_paper_report(report: PaperReport) -> None:

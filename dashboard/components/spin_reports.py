@@ -11,10 +11,18 @@ from forewarn.dashboard.regions import region
 from forewarn.engine.spin.card import SpinCard
 from forewarn.service.spin import wording
 from forewarn.service.spin.models import list_models, open_model, open_paper_report
-from forewarn.service.spin.reports import NO_FORECAST, paper_facts, validation_table
+from forewarn.service.spin.reports import (
+    NO_FORECAST,
+    NOT_VALIDATED,
+    paper_facts,
+    shortfalls,
+    validation_table,
+)
 
 
 def validation_card(card: SpinCard, query: Query) -> html.Section:
+    if not card.validations:
+        return ui.card("Validation", ui.callout(NOT_VALIDATED, tone="unknown"), _card(card))
     headings, rows = validation_table(card)
     names = [one.name for one in card.validations]
     chosen = query.get("set") if query.get("set") in names else names[0]
@@ -30,6 +38,7 @@ def validation_card(card: SpinCard, query: Query) -> html.Section:
             ([*row[:3], html.Strong(row[3]), *row[4:]] for row in rows),
             range(1, len(headings)),
         ),
+        *(ui.callout(shortfall, tone="medium") for shortfall in shortfalls(card)),
         ui.row(ui.field("Plot", ui.select("spin-set", names, chosen), 280)),
         _plots(query),
         _recoveries(card),

@@ -106,7 +106,9 @@ class FlightMotion:
         broken[:-1] |= np.diff(time_s) > GAP_PERIODS
         first = int(np.flatnonzero(broken).max(initial=-1)) + 1
         source = self._flight.recording.source
-        return Trace(source, time_s[first:], columns[0, first:], columns[1:, first:].T)
+        return Trace(
+            source, time_s[first:], columns[0, first:], columns[1:, first:].T, estimated=True
+        )
 
     def ground(self, at_s: float) -> Ground:
         """Level with what lies beneath the aircraft now: no terrain is known beyond that."""
@@ -221,12 +223,21 @@ def _rates(table: Table) -> dict[str, Candidates]:
         table.rate("track", 1, wraps=True),
         np.degrees(G_FT_S2 * np.tan(roll) / table["true_speed"]),
     )
-    estimates = {
-        "p_dps": ("roll_rate", rolling - turning * np.sin(pitch)),
-        "q_dps": ("pitch_rate", pitching * np.cos(roll) + turning * np.cos(pitch) * np.sin(roll)),
-        "r_dps": ("yaw_rate", turning * np.cos(pitch) * np.cos(roll) - pitching * np.sin(roll)),
-    }
+    p = rolling - turning * np.sin(pitch)
+    q = pitching * np.cos(roll) + turning * np.cos(pitch) * np.sin(roll)
+    r = turning * np.cos(pitch) * np.cos(roll) - pitching * np.sin(roll)
+
+    def choice(channel: str, body: Floats, euler: Floats) -> Candidates:
+        """Some recorders give the Euler angle's own rate under the same name."""
+        then = (table[channel] + table.earlier(channel, 0.5) + table.earlier(channel, 1)) / 3
+        is_euler = np.nancumsum((then - euler) ** 2 - (then - body) ** 2) < 0
+        return [
+            (np.where(is_euler, np.nan, table[channel]), _RECORDED),
+            (body, Origin("From the change in attitude")),
+        ]
+
     return {
-        name: [(table[channel], _RECORDED), (estimate, Origin("From the change in attitude"))]
-        for name, (channel, estimate) in estimates.items()
+        "p_dps": choice("roll_rate", p, rolling),
+        "q_dps": choice("pitch_rate", q, pitching),
+        "r_dps": choice("yaw_rate", r, turning),
     }

@@ -42,35 +42,41 @@ class Scale:
 
     def shrink(self, trace: Trace, anchor_ft: float) -> Trace:
         """Only changes of altitude are scaled, about `anchor_ft`."""
-        return Trace(
-            trace.source,
-            trace.time_s / self.time,
-            anchor_ft + (trace.altitude_ft - anchor_ft) / self.length,
-            trace.inputs / np.array([self.factor(name) for name in INPUTS]),
+        return replace(
+            trace,
+            time_s=trace.time_s / self.time,
+            altitude_ft=anchor_ft + (trace.altitude_ft - anchor_ft) / self.length,
+            inputs=trace.inputs / np.array([self.factor(name) for name in INPUTS]),
         )
 
     def enlarge(self, forecast: Forecast, anchor_ft: float, ground_ft: float) -> Forecast:
-        """For a forecast that has not been stopped at any ground yet."""
-
-        def altitude(model_ft: Floats) -> Floats:
-            scaled = anchor_ft + (model_ft - anchor_ft) * self.length
-            # What has met the ground does not climb away again.
-            return np.where(np.logical_or.accumulate(scaled <= ground_ft), ground_ft, scaled)
-
-        cost = forecast.recovery
-        return replace(
-            forecast,
-            time_s=forecast.time_s * self.time,
-            altitude_ft=altitude(forecast.altitude_ft),
-            lower_ft=altitude(forecast.lower_ft),
-            upper_ft=altitude(forecast.upper_ft),
-            recovery=cost
-            and Recovery(
-                *(self.length * ft for ft in (cost.height_ft, cost.lower_ft, cost.upper_ft))
-            ),
-            ground_ft=ground_ft,
+        """Stops at the ground a forecast that was made without one."""
+        given = forecast.altitude_ft, forecast.lower_ft, forecast.upper_ft
+        heights = [anchor_ft + (ft - anchor_ft) * self.length - ground_ft for ft in given]
+        # The steps are seconds long at full size, so each impact gets a point of its own.
+        impacts_s = np.array([_impact_s(forecast.time_s, height) for height in heights])
+        time_s = np.union1d(forecast.time_s, impacts_s[np.isfinite(impacts_s)])
+        altitude_ft, lower_ft, upper_ft = (
+            ground_ft + np.where(time_s < impact_s, np.interp(time_s, forecast.time_s, height), 0)
+            for height, impact_s in zip(heights, impacts_s, strict=True)
+        )
+        recovery = forecast.recovery
+        if recovery:
+            costs = recovery.height_ft, recovery.lower_ft, recovery.upper_ft
+            recovery = Recovery(
+                *(self.length * np.interp(time_s, forecast.time_s, ft) for ft in costs)
+            )
+        return Forecast(
+            time_s * self.time, altitude_ft, lower_ft, upper_ft, forecast.stage, recovery, ground_ft
         )
 
     def enlarge_excess(self, excess: Excess) -> Excess:
         factor = self.factor(excess.name)
         return Excess(excess.name, *(factor * n for n in (excess.value, excess.low, excess.high)))
+
+
+def _impact_s(time_s: Floats, height_ft: Floats) -> float:
+    if not (below := np.flatnonzero(height_ft <= 0)).size:
+        return math.inf
+    crossing = [below[0], max(below[0] - 1, 0)]
+    return float(np.interp(0, height_ft[crossing], time_s[crossing]))

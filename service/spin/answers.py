@@ -10,12 +10,13 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.spin.forecast import Forecast, NotStalledError, RefusalError
 from forewarn.engine.spin.from_flight import Ground, Origin
 from forewarn.engine.spin.model import SpinModel
+from forewarn.engine.spin.outputs import HORIZONS_S
 from forewarn.engine.spin.predict import predict, predict_departure
 from forewarn.engine.spin.scaling import Scale
 from forewarn.engine.spin.trace import Trace
 from forewarn.service.spin.wording import out_of_range
 
-HORIZON_S = 20  # at the model's size
+HORIZON_S = float(HORIZONS_S[-1])  # at the model's size
 
 
 @dataclass(frozen=True)
@@ -61,13 +62,15 @@ class Forecaster:
         scale = self.scale
         seen_ft = trace.altitude_ft[(trace.time_s <= at_s) & np.isfinite(trace.altitude_ft)]
         anchor_ft = float(seen_ft[-1]) if seen_ft.size else ground_ft
-        if anchor_ft < ground_ft:
+        if seen_ft.size and anchor_ft <= ground_ft:
             raise RefusalError(
-                f"The altitude, {anchor_ft:,.0f} ft, is below the ground at {ground_ft:,.0f} ft."
+                f"At {anchor_ft:,.0f} ft it is not above the ground, at {ground_ft:,.0f} ft."
             )
         small = scale.shrink(trace, anchor_ft)
         return self._enlarged(
-            lambda: predict(self.model, small, at_s / scale.time, ground_ft=-math.inf),
+            lambda: predict(
+                self.model, small, at_s / scale.time, ground_ft=-math.inf, time_scale=scale.time
+            ),
             anchor_ft,
             ground_ft,
         )

@@ -55,7 +55,9 @@ class FlightCase:
             forecast = forecaster.what_if(at_s, altitude_ft, eas_kt, ground.altitude_ft)
             return replace(answer, forecast=forecast)
         except ForewarnError as error:
-            return replace(answer, refusal=str(error))
+            flying = answer.what_if and not answer.stalled
+            lead = "The aircraft is not stalled here, and there is no what-if. " if flying else ""
+            return replace(answer, refusal=f"{lead}{error}")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ NO_FORECAST = (
     "The paper’s network is no forecast. It is given the whole history of a spin, and returns the "
     "altitude over that same history."
 )
+NOT_VALIDATED = "Not validated: it could forecast none of the spins that were kept back."
 _EARLY_S = 6
 
 
@@ -16,6 +17,15 @@ def validation_table(card: SpinCard) -> tuple[list[str], list[list[str]]]:
     baselines = list(dict.fromkeys(name for one in card.validations for name in one.baselines))
     headings = ["Unseen spins", "Count", "At, s", "This model", *baselines, "95% interval covers"]
     return headings, [_row(one, baselines) for one in card.validations]
+
+
+def shortfalls(card: SpinCard) -> list[str]:
+    """Where the table's reader should not miss that a simpler method did better."""
+    return [
+        f"{one.name}: at {one.time_s[-1]:g} s this model does worse than {' and '.join(better)}."
+        for one in card.validations
+        if (better := [name for name, ft in one.baselines.items() if ft[-1] < one.rmse_ft[-1]])
+    ]
 
 
 def paper_facts(report: PaperReport) -> dict[str, str]:

@@ -17,6 +17,7 @@ QUANTITIES = {
     "p_dps": ("Roll rate", "°/s", 1),
     "q_dps": ("Pitch rate", "°/s", 1),
     "r_dps": ("Yaw rate", "°/s", 1),
+    "density_ratio": ("Air density over that at sea level", "", 2),
 }
 STAGES: dict[Stage, str] = {
     "stall": "Stall",

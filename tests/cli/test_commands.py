@@ -133,7 +133,8 @@ def test_every_command_option_and_setting_is_documented():
     commands = root.commands
     assert sections.keys() == commands.keys()
     for name, command in commands.items():
-        options = {parameter.opts[0] for parameter in command.params if parameter.opts[0][0] == "-"}
+        parts = (command, *getattr(command, "commands", {}).values())
+        options = {one.opts[0] for part in parts for one in part.params if one.opts[0][0] == "-"}
         documented = {*re.findall(r"--[a-z-]+", sections[name]), "--workspace", "--json"}
         assert options <= documented, name
     everything = [*root.params, *(one for command in commands.values() for one in command.params)]
