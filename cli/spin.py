@@ -162,6 +162,7 @@ def train(
 ) -> None:
     """Train a spin model on your own traces, or on simulated spins, and validate it."""
     from forewarn.cli.spin_records import print_card, print_paper_report
+    from forewarn.engine.spin.model import SpinModel
     from forewarn.service.spin import models, training
 
     if paths and (spins or tables):
@@ -186,12 +187,12 @@ def train(
         if output:
             trained.save(output)
         saved = output or models.keep_model(workspace, method, name, trained)
-    made = trained.card if isinstance(trained, training.SpinModel) else trained.report
+    made = trained.card if isinstance(trained, SpinModel) else trained.report
     if as_json:
         print_json(
             {"name": None if output else name, "method": method, "folder": saved, **vars(made)}
         )
-    elif isinstance(trained, training.SpinModel):
+    elif isinstance(trained, SpinModel):
         print_card(trained.card)
     else:
         print_paper_report(trained.report)

@@ -44,7 +44,11 @@ class Moment:
         ground = self.answer.ground
         floor_ft = self.answer.floor_ft(self.floor_ft)
         return fan(
-            self.scene, self.at_s, self.answer.forecast, ground and ground.altitude_ft, floor_ft
+            self.scene,
+            self.at_s,
+            self.answer.forecast,
+            ground.altitude_ft if ground else None,
+            floor_ft,
         )
 
 

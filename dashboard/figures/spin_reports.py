@@ -50,7 +50,7 @@ def coverage(validation: Validation) -> Figure:
 
 def parity(report: PaperReport) -> Figure:
     ends = [min(report.parity_true_ft), max(report.parity_true_ft)]
-    dots = {"mode": "markers", "marker": {"size": 3, "color": faded(FORECAST, 0.5)}}
+    dots: Trace = {"mode": "markers", "marker": {"size": 3, "color": faded(FORECAST, 0.5)}}
     return base.figure(
         [
             base.line(ends, ends, base.EXPECTED, 1.2, hoverinfo="skip"),

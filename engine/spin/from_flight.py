@@ -143,7 +143,7 @@ class FlightMotion:
 def _flies(flight: Flight, time_s: Floats) -> Floats:
     starts, ends = np.array(flight.airborne).T
     span = starts.searchsorted(time_s, "right") - 1
-    return 1.0 * ((span >= 0) & (time_s <= ends[span]))
+    return np.where((span >= 0) & (time_s <= ends[span]), 1.0, 0.0)
 
 
 def _airborne(flight: Flight) -> Channel:
