@@ -40,6 +40,7 @@
 
   function select(finding) {
     change({ finding, from: null, to: null, moment: null });
+    markMoment();
     const top = byId("flight-charts").getBoundingClientRect().top - 56;
     if (top < 0) scrollBy(0, top);
     document.querySelector(`[data-finding="${finding}"]`)?.scrollIntoView({ block: "nearest" });
@@ -102,6 +103,7 @@
     drawn(frame) {
       const fresh = frame.readout !== shown?.readout || (frame.finding && frame.finding !== shown.finding);
       shown = frame;
+      markMoment();
       for (const button of document.querySelectorAll("[data-finding]")) {
         button.ariaPressed = +button.dataset.finding === frame.finding;
       }
@@ -135,7 +137,18 @@
   });
 
   // A click on the charts picks the moment for the spin prediction. Plotly takes the click itself.
-  const pick = () => change({ moment: +cursor.toFixed(1) });
+  function pick() {
+    change({ moment: +cursor.toFixed(1) });
+    markMoment();
+  }
+
+  function markMoment() {
+    const [from, to] = shown.window;
+    const share = (parseFloat(new URLSearchParams(location.search).get("moment")) - from) / (to - from);
+    byId("flight-charts")?.style.setProperty("--moment", share);
+    byId("flight-charts")?.style.setProperty("--picked", share >= 0 && share <= 1 ? "block" : "none");
+  }
+
   let pressed = null;
   addEventListener("pointerdown", (event) => {
     pressed = !event.button && event.target.closest("#flight-charts .nsewdrag") ? event : null;

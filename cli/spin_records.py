@@ -49,7 +49,7 @@ def print_forecast(
         f"{forecast.altitude_ft[0]:,.0f} ft. The floor is {floor_ft:,.0f} ft."
     )
     for figure in figures(forecast, floor_ft):
-        say(f"  {figure.label + ':':28}{figure.value:11}{figure.note}")
+        say(f"  {figure.label + ':':33}{figure.value:11}{figure.note}")
     say(forecaster.caveat)
     say()
     say("If the controls stay as they are:")

@@ -83,7 +83,7 @@ def flight_summary(view: FlightView) -> list[ui.Child]:
         head,
         html.Small(premise(answer) + floor),
         *lines,
-        html.Small(answer.caveat, className="caveat"),
+        html.Small(f"{answer.caveat} {answer.doubt}", className="caveat"),
     ]
 
 
@@ -111,11 +111,15 @@ def plan_events(group: Group, query: Query) -> ui.Child:
         grid.column("finding", "Finding", 200, grow=2),
         grid.column("answer", "Answer", 120),
         grid.column("height", "Above ground", 110, numeric=True),
-        grid.column("cost", "Recovery costs", 190, numeric=True),
+        grid.column("cost", "Spin recovery costs", 190, numeric=True),
         grid.column("left", "Time left to begin one", 230, grow=1, numeric=True),
     ]
     rows = [_row(one, query) for one in answers]
-    return [ui.callout(forecaster.caveat, tone="medium"), grid.grid("plan-spins", columns, rows)]
+    slow = any(one.answer.forecast and one.answer.doubt for one in answers)
+    caveat = forecaster.caveat + (
+        " It has no flaps, so from low speed it falls further than yours may." if slow else ""
+    )
+    return [ui.callout(caveat, tone="medium"), grid.grid("plan-spins", columns, rows)]
 
 
 def _row(event: EventAnswer, query: Query) -> grid.Row:
@@ -150,6 +154,6 @@ def _row(event: EventAnswer, query: Query) -> grid.Row:
             else {wording.STAGES[forecast.stage]: "neutral"},
         ),
         "height": grid.cell(f"{height_ft:,.0f} ft", order=height_ft),
-        "cost": grid.cell(cost.value, note=cost.note.partition(", with")[0]),
+        "cost": grid.cell(cost.value, note=cost.note.partition(". ")[0]),
         "left": grid.cell(left.value, note=left.note),
     }

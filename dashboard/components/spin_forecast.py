@@ -66,12 +66,21 @@ def model_field(query: Query) -> ui.Child:
 
 def wingspan_field(wingspan_ft: float | None, placeholder: str) -> ui.Child:
     text = "" if wingspan_ft is None else f"{wingspan_ft:g}"
-    box = dcc.Input(text, id="spin-wingspan", type="number", debounce=True, placeholder=placeholder)
+    box = dcc.Input(
+        text,
+        id="spin-wingspan",
+        type="number",
+        className="typed",
+        debounce=True,
+        placeholder=placeholder,
+    )
     return ui.field("Wingspan (ft)", box, 140)
 
 
 def floor_field(query: Query, id: str = "spin-floor") -> ui.Child:
-    box = dcc.Input(floor_in(query), id=id, type="number", min=0, placeholder="2000")
+    box = dcc.Input(
+        floor_in(query), id=id, type="number", className="typed", min=0, placeholder="2000"
+    )
     return ui.field("Floor (ft above the ground)", box, 170)
 
 
@@ -146,13 +155,8 @@ def premise(answer: Answer) -> str:
     if answer.what_if:
         state = "" if answer.stalled else "The aircraft is not stalled here. "
         return f"{state}This is if it departed into a spin from this height and speed."
-    if (
-        answer.ground
-        and answer.ground.origin
-        and answer.forecast
-        and answer.forecast.stage == "stall"
-    ):
-        return "If the stall is flown on into a spin, and the controls are held."
+    if answer.forecast and answer.forecast.stage == "stall":
+        return "If the stall is flown on into a spin. One that is stopped in time costs far less."
     return "If the controls stay as they are."
 
 
@@ -171,7 +175,7 @@ def _answer(moment: Moment) -> list[ui.Child]:
         head,
         html.P(premise(answer)),
         *tiles,
-        ui.callout(answer.caveat, tone="medium"),
+        ui.callout(f"{answer.caveat} {answer.doubt}", tone="medium"),
         moment.instead,
     ]
 

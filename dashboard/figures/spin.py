@@ -13,7 +13,6 @@ from forewarn.dashboard.figures.thinning import Window, thin
 from forewarn.engine.flight.channel import Channel
 from forewarn.engine.spin.forecast import Forecast
 
-HEIGHT = 500
 MARGIN = {"l": 72, "r": 14, "t": 26, "b": 42}  # fixed, so that "now" can be laid over the chart
 FORECAST = base.SEVERITY["high"]
 FLOOR = base.SEVERITY["medium"]
@@ -28,6 +27,7 @@ class Scene:
     altitude: Channel
     window: Window
     clock: Clock
+    is_spin: bool = True  # so that what followed is the truth, to hold the forecast against
 
 
 def fan(
@@ -45,26 +45,34 @@ def fan(
         traces += _levels(scene.window, ground_ft, floor_ft)
         heights.append(np.array([ground_ft, floor_ft]))
     if forecast:
-        traces = [*_forecast(forecast, floor_ft), *traces, *_departures(scene, forecast)]
+        traces = [*_forecast(forecast, floor_ft), *traces]
+        traces += _departures(scene, forecast) if scene.is_spin else []
     low, high = _limits(np.concatenate(heights))
     ticks = scene.clock.ticks(*scene.window)
     fixed: dict[str, Any] = {"automargin": False}
     title = "Time (s)" if scene.clock.style == "count" else scene.clock.title
     return base.figure(
         traces,
-        HEIGHT,
+        500 if scene.is_spin else 420,
         margin=MARGIN,
         xaxis=base.axis(
             title,
             range=scene.window,
             tickvals=list(ticks),
             ticktext=list(ticks.values()),
-            anchor="y2",
+            anchor="free",
+            position=0,
             **fixed,
         ),
-        yaxis=base.axis("Altitude (ft)", range=[low, high], domain=[0.27, 1], **fixed),
+        yaxis=base.axis(
+            "Altitude (ft)", range=[low, high], domain=[0.27 * scene.is_spin, 1], **fixed
+        ),
         yaxis2=base.axis(
-            "From forecast (ft)", domain=[0, 0.22], nticks=4, visible=bool(forecast), **fixed
+            "From forecast (ft)",
+            domain=[0, 0.22],
+            nticks=4,
+            visible=scene.is_spin and bool(forecast),
+            **fixed,
         ),
     )
 

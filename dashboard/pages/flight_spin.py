@@ -42,11 +42,13 @@ def layout(query: Query, flight_id: int) -> html.Div:
     for name, value in (("at", at_s), ("from", reach[0]), ("to", reach[1])):
         asked[name] = str(value)
     moment = _moment(case, forecaster, asked)
-    controls = ui.row(spin_forecast.floor_field(query), *scale_fields(query, type_id))
+    controls = ui.row(
+        spin_forecast.floor_field(query), *scale_fields(query, type_id), *_moments(case, query)
+    )
     panel = spin_forecast.forecast_panel(
         moment, reach, _STEP_S, f"{_address(case)}/forecast", asked
     )
-    return ui.page(head, controls, _moments(case, query), panel, wide=True)
+    return ui.page(head, controls, panel, wide=True)
 
 
 PAGE = Page("/flights/<int:flight_id>/spin", "Spin", layout, under="/", routes=routes)
@@ -57,7 +59,7 @@ def _address(case: FlightCase, query: Query | None = None, **changes: object) ->
     return url(f"/flights/{case.flight.id}/spin", **kept, **changes)
 
 
-def _moments(case: FlightCase, query: Query) -> html.Div:
+def _moments(case: FlightCase, query: Query) -> list[ui.Child]:
     events = (
         ui.link(
             f"{KINDS[event.kind]} at {clock(event.raised_s)}",
@@ -66,10 +68,7 @@ def _moments(case: FlightCase, query: Query) -> html.Div:
         )
         for event in case.events[:_MOST_EVENTS]
     )
-    other = ui.link("Signals", f"/flights/{case.flight.id}")
-    return ui.row(
-        *events, ui.muted(["For another part of the flight, click its charts under ", other, "."])
-    )
+    return [*events, ui.link("Pick another moment", f"/flights/{case.flight.id}", as_button=True)]
 
 
 def _moment(case: FlightCase, forecaster: Forecaster, query: Query) -> Moment:
@@ -78,7 +77,7 @@ def _moment(case: FlightCase, forecaster: Forecaster, query: Query) -> Moment:
     window = start_s - 5, max(start_s, end_s) + HORIZON_S * forecaster.scale.time
     altitude = Channel(case.motion.time_s, case.motion.altitude_ft, 2)
     instead = _instead(case, answer, query, at_s) if forecaster.model.card.simulated else None
-    scene = Scene(altitude, window, ELAPSED)
+    scene = Scene(altitude, window, ELAPSED, is_spin=False)
     return Moment(scene, at_s, answer, floor_in(query), case.flight.simulated, instead)
 
 

@@ -17,6 +17,7 @@ from forewarn.engine.spin.trace import Trace
 from forewarn.service.spin.wording import out_of_range
 
 HORIZON_S = float(HORIZONS_S[-1])  # at the model's size
+_LEAST_FLYING_KT = 50  # NASA's slowest level trim
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,16 @@ class Forecaster:
         return (
             "The model is a scaled transport, not your aircraft: simulated spins of NASA’s GTM, "
             f"{size}."
+        )
+
+    def too_slow(self, eas_kt: float) -> str:
+        """Why the curve of an aircraft that flies on its flaps drops so soon, where it does."""
+        least_kt = _LEAST_FLYING_KT * self.scale.factor("eas_kt")
+        if self.wingspan_ft is None or eas_kt >= least_kt:
+            return ""
+        return (
+            f"It has no flaps, and at this size cannot fly below about {round(least_kt, -1):.0f} kt. "
+            f"From {eas_kt:.0f} kt it falls sooner and further than your aircraft may."
         )
 
     def forecast(self, trace: Trace, at_s: float, ground_ft: float = 0) -> Forecast:
@@ -105,6 +116,7 @@ class Answer:
     forecast: Forecast | None = None
     refusal: str | None = None
     caveat: str = ""
+    doubt: str = ""  # about this moment in particular
     what_if: bool = False  # of a departure that did not happen
     stalled: bool = False
     ground: Ground | None = None

@@ -41,7 +41,14 @@ class FlightCase:
             )
             known = motion.read(at_s, ("altitude_ft", "eas_kt"))
             ground = motion.ground(at_s)
-            answer = Answer(None, None, forecaster.caveat, False, stalled, ground, dict(known))
+            altitude_ft, eas_kt = (value for value, _ in known.values())
+            answer = Answer(
+                caveat=forecaster.caveat,
+                doubt=forecaster.too_slow(eas_kt),
+                stalled=stalled,
+                ground=ground,
+                inputs=dict(known),
+            )
             if stalled and not what_if:
                 inputs = motion.read(at_s, ("altitude_ft", *INPUTS))
                 try:
@@ -51,7 +58,6 @@ class FlightCase:
                 except NotStalledError:
                     answer = replace(answer, stalled=False)
             answer = replace(answer, what_if=True, inputs=dict(known))
-            altitude_ft, eas_kt = (value for value, _ in known.values())
             forecast = forecaster.what_if(at_s, altitude_ft, eas_kt, ground.altitude_ft)
             return replace(answer, forecast=forecast)
         except ForewarnError as error:

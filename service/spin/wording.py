@@ -68,21 +68,22 @@ def figures(forecast: Forecast, floor_ft: float) -> list[Figure]:
 def _time_to_floor(forecast: Forecast, floor_ft: float) -> Figure:
     title, left = "Time to the floor", forecast.time_to(floor_ft)
     if left.expected_s is None:
-        return Figure(title, "None", "Already at or below it", grave=True)
+        return Figure(title, "0 s", "Already at or below it", grave=True)
     return Figure(title, _seconds(forecast, left.expected_s), _at_worst(forecast, left))
 
 
 def _recovery(forecast: Forecast) -> Figure:
-    title = "A recovery begun now costs"
+    title = "A spin recovery begun now costs"
     if reason := _no_recovery(forecast):
         return Figure(title, "–", reason)
     assert forecast.recovery
     cost = forecast.recovery
     height_ft = forecast.altitude_ft[0] - forecast.ground_ft
-    spread = f"95%: {_feet(cost.lower_ft[0])} to {_feet(cost.upper_ft[0])} ft"
+    step = 10 if cost.height_ft[0] < 2000 else 100
+    spread = f"95%: {_feet(cost.lower_ft[0], step)} to {_feet(cost.upper_ft[0], step)} ft"
     if grave := bool(cost.height_ft[0] > height_ft):
-        spread += f", with {height_ft:,.0f} ft to the ground"
-    return Figure(title, f"{_feet(cost.height_ft[0])} ft", spread, grave)
+        spread += f". The ground is {height_ft:,.0f} ft below"
+    return Figure(title, f"{_feet(cost.height_ft[0], step)} ft", spread, grave)
 
 
 def _last_moment(forecast: Forecast, floor_ft: float) -> Figure:
@@ -90,7 +91,7 @@ def _last_moment(forecast: Forecast, floor_ft: float) -> Figure:
     if (left := forecast.time_to_recover(floor_ft)) is None:
         return Figure(title, "–", _no_recovery(forecast))
     if left.expected_s is None:
-        return Figure(title, "None", "Too low to recover above the floor", grave=True)
+        return Figure(title, "Too late", "Too low to recover above the floor", grave=True)
     value = _seconds(forecast, left.expected_s)
     return Figure(title, value, _at_worst(forecast, left), grave=left.cautious_s is None)
 
@@ -115,7 +116,7 @@ def _no_recovery(forecast: Forecast) -> str:
 
 def _at_worst(forecast: Forecast, left: TimeLeft) -> str:
     if left.cautious_s is None:
-        return "None at the interval’s worse end"
+        return "No time at the interval’s worse end"
     if math.isinf(left.cautious_s):
         return "Beyond the forecast’s end"
     return f"{_seconds(forecast, left.cautious_s)} at the interval’s worse end"
@@ -125,12 +126,12 @@ def _seconds(forecast: Forecast, seconds: float) -> str:
     """Rounded down, since it is time that someone may count on."""
     if math.isinf(seconds):
         return f"Over {math.floor(_horizon_s(forecast) + 1e-6)} s"
-    return f"{math.floor(10 * seconds) / 10:.1f} s"
+    return f"{math.floor(10 * seconds) / 10:.1f} s" if seconds < 20 else f"{math.floor(seconds)} s"
 
 
 def _horizon_s(forecast: Forecast) -> float:
     return float(forecast.time_s[-1] - forecast.time_s[0])
 
 
-def _feet(height_ft: float) -> str:
-    return f"{round(float(height_ft), -1) + 0.0:,.0f}"
+def _feet(height_ft: float, step: int = 10) -> str:
+    return f"{round(height_ft / step) * step:,}"
