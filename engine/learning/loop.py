@@ -42,17 +42,22 @@ class History:
 
 
 class Trainer:
-    """Trains one network with Adam, as often as wanted from the same start, compiling once."""
+    """Trains one network, by default with Adam, as often as wanted from the same start."""
 
     def __init__(
-        self, network: Any, loss: Loss, rows: Singles, noise: Singles | None = None
+        self,
+        network: Any,
+        loss: Loss,
+        rows: Singles,
+        noise: Singles | None = None,
+        optimiser: Any = None,
     ) -> None:
         """Each training row has a random row of `noise` added to it."""
         self._network = network
         self._loss = loss
         self._rows, self._noise = rows, noise
         self._initial_weights = network.get_weights()
-        self._optimiser = keras.optimizers.Adam(beta_2=0.99)
+        self._optimiser = optimiser or keras.optimizers.Adam(beta_2=0.99)
         self._optimiser.build(network.trainable_variables)
         self._train = tf.function(self._train_on, jit_compile=True, autograph=False)
         self._validate = tf.function(self._loss_on, autograph=False)

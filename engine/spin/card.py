@@ -39,6 +39,7 @@ class SpinCard:
     spins: int
     settings: dict[str, float | int | str]
     ranges: dict[str, tuple[float, float]]  # of the inputs; outside them the model refuses
+    departure_ranges: dict[str, tuple[float, float]]  # the same for a what-if; empty if it has none
     training_loss: tuple[float, ...]
     validation_loss: tuple[float, ...]
     validations: tuple[Validation, ...]
@@ -61,6 +62,7 @@ class PaperReport:
     All but the losses and the folds is measured on further spins, outside the 80/20 split.
     """
 
+    simulated: bool
     seed: int
     spins: int
     test_spins: int

@@ -39,7 +39,9 @@ class Spins:
     def traces(self, name: str, first: int = 1) -> list[Trace]:
         time_s = np.arange(self.samples.shape[1]) / RATE_HZ
         return [
-            Trace(f"simulated_{name}_{number:05}.csv", time_s, spin[:, 0], spin[:, 1:])
+            Trace(
+                f"simulated_{name}_{number:05}.csv", time_s, spin[:, 0], spin[:, 1:], simulated=True
+            )
             for number, spin in enumerate(self.samples.astype(float), first)
         ]
 
@@ -81,7 +83,8 @@ def _split(plan: Plan, cores: int) -> list[Plan]:
 
 
 def _fly(tables: Tables, recipe: Recipe, plan: Plan) -> Spins:
-    samples = fly(Aerodynamics(tables), plan, recipe.duration_s, recipe.step_s)
+    with np.errstate(all="ignore"):  # a flight that leaves the tables ends in NaN
+        samples = fly(Aerodynamics(tables), plan, recipe.duration_s, recipe.step_s)
     kept = is_spinning(samples) if recipe.must_spin else slice(None)
     return Spins(samples[kept], plan.recovery_s[kept])
 

@@ -21,6 +21,15 @@ class Trace:
     time_s: Floats  # rising
     altitude_ft: Floats
     inputs: Floats  # a column for each of INPUTS; NaN where a sample is missing
+    estimated: bool = False  # the angles were derived from a recorder's channels, not measured
+    simulated: bool = False  # known to be; a file does not say
+
+    def at(self, elapsed_s: Floats) -> Floats:
+        """Altitude and the inputs at these times from the start, using no later sample."""
+        at_s = self.time_s[0] + elapsed_s
+        past = self.time_s <= at_s[-1] + 1e-6
+        columns = (self.altitude_ft, *self.inputs.T)
+        return np.column_stack([np.interp(at_s, self.time_s[past], one[past]) for one in columns])
 
 
 def read_trace(path: Path) -> Trace:

@@ -5,10 +5,10 @@ multilinear interpolations is then one sparse product: corner weights times the 
 """
 
 import itertools
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
 
 from forewarn.engine.arrays import Floats
 from forewarn.engine.spin.gtm.tables import Table, Tables
@@ -100,7 +100,9 @@ class Aerodynamics:
             np.multiply(product[:, None], ends, out=weights[part].reshape(-1, 2, flights))
         return np.ascontiguousarray((self._matrix @ self._stack).T)
 
-    def _blank(self, flights: int) -> "coo_array[np.float64, tuple[int, int]]":
+    def _blank(self, flights: int) -> Any:
+        from scipy.sparse import coo_array
+
         rows = np.tile(np.arange(flights, dtype=np.int32), self._corners)
         return coo_array(
             (np.zeros(len(rows)), (rows, np.zeros_like(rows))), shape=(flights, len(self._stack))

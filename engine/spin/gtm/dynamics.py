@@ -17,8 +17,8 @@ GRAVITY = 32.17405
 _MASS = 57.75 / GRAVITY
 _AREA, _CHORD, SPAN_FT = 5.9018, 0.9153, 6.8488
 _LENGTHS = np.array([[SPAN_FT], [_CHORD], [SPAN_FT]])
-_INERTIA = np.array([[1.221, -0.006, -0.274], [-0.006, 4.655, 0], [-0.274, 0, 5.587]])
-_INVERSE_INERTIA = np.linalg.inv(_INERTIA)
+INERTIA = np.array([[1.221, -0.006, -0.274], [-0.006, 4.655, 0], [-0.274, 0, 5.587]])
+_INVERSE_INERTIA = np.linalg.inv(INERTIA)
 # Coefficients to forces, and to moments about the centre of gravity.
 _TRANSFER = np.diag([1, 1, 1, *_LENGTHS[:, 0]])
 _TRANSFER[3:, :3] = np.cross([-0.02755, 0.0118, 0.036], np.eye(3)).T
@@ -114,7 +114,7 @@ def derivative(coefficients: Coefficients, state: Floats, commands: Floats) -> F
     loads *= dynamic_force
     loads += _PER_THRUST * thrust
     # The engines' momentum has NASA's sign.
-    momentum = _INERTIA @ rates - _SPOOL_MOMENTUM * spool
+    momentum = INERTIA @ rates - _SPOOL_MOMENTUM * spool
 
     change = np.empty_like(state)
     change[VELOCITY] = loads[:3] * (1 / _MASS) + GRAVITY * down - _cross(rates, velocity)

@@ -32,7 +32,7 @@ RECIPES = {
     "B": Recipe("stall", (4000, 8000), must_spin=True),
     "C": Recipe("stall", (4000, 8000), recovery_s=(4, 12)),
 }
-UPSET_EAS_KT = (28.0, 100.0)
+UPSET_EAS_KT = (22.0, 105.0)
 
 
 def spinning_state(altitude_ft: Floats, values: Floats) -> Floats:
@@ -60,7 +60,7 @@ def draw(
         state = make_state(
             altitude,
             uniform(UPSET_EAS_KT)[0],
-            uniform((8, 18), (-4, 4)),
+            uniform((6, 20), (-4, 4)),
             uniform((-20, 20), (-10, 10), (-10, 10)),
             uniform((-45, 45), (-5, 25)),
             uniform((-10, 0), (-3, 3), (-3, 3), (0, 80)),

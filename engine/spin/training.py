@@ -1,0 +1,110 @@
+"""Trains the default forecaster on simulated spins, or one like it on a user's own."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from forewarn.engine.errors import ForewarnError
+from forewarn.engine.progress import OnProgress, Progress, ignore_progress
+from forewarn.engine.spin.card import RecoveryValidation, Validation
+from forewarn.engine.spin.corpus import ALTITUDES_FT, fly_corpus
+from forewarn.engine.spin.gtm.recipes import UPSET_EAS_KT
+from forewarn.engine.spin.gtm.tables import Tables
+from forewarn.engine.spin.lessons import Lessons, cut_spins
+from forewarn.engine.spin.model import SpinModel
+from forewarn.engine.spin.own_traces import cut_traces, usable_traces
+from forewarn.engine.spin.trace import Trace
+
+DEFAULT_SPINS = 300_000
+FEWEST_SPINS, MOST_SPINS = 1000, 400_000  # the lessons take about 35 kB of memory a spin
+PASSES = 10
+TEST_SPINS = 1000
+# Separate streams of random numbers keep the test spins apart from those of training.
+_FLYING, _CUTTING, _TESTING = 1, 2, 3
+
+
+def _within(on_progress: OnProgress, start: float, end: float) -> OnProgress:
+    return lambda step: on_progress(replace(step, fraction=start + (end - start) * step.fraction))
+
+
+def train_default(
+    tables: Tables,
+    *,
+    spins: int = DEFAULT_SPINS,
+    seed: int = 0,
+    on_progress: OnProgress = ignore_progress,
+) -> SpinModel:
+    if not FEWEST_SPINS <= spins <= MOST_SPINS:
+        raise ForewarnError(
+            f"Training takes from {FEWEST_SPINS:,} to {MOST_SPINS:,} spins, not {spins:,}."
+        )
+    from forewarn.engine.spin.fitting import fit
+
+    lessons = simulate_lessons(tables, spins, seed, _within(on_progress, 0, 0.25))
+    model = fit(lessons, PASSES, seed, _within(on_progress, 0.25, 0.9))
+    return describe_default(model, tables, spins, _within(on_progress, 0.9, 1))
+
+
+def simulate_lessons(tables: Tables, spins: int, seed: int, on_progress: OnProgress) -> Lessons:
+    flying, cutting = (np.random.default_rng([seed, stream]) for stream in (_FLYING, _CUTTING))
+    parts, flown = [], 0
+    on_progress(Progress(0, "Flying spins"))
+    for recipe, batch in fly_corpus(tables, spins, flying):
+        parts.append(cut_spins(recipe, batch, cutting))
+        flown += len(batch.samples)
+        on_progress(Progress(min(flown / spins, 1), "Flying spins"))
+    return Lessons.join(parts)
+
+
+def describe_default(
+    model: SpinModel, tables: Tables, spins: int, on_progress: OnProgress
+) -> SpinModel:
+    from forewarn.engine.spin.validation import validate_recipes
+
+    seed, results = model.card.seed, []
+    testing = np.random.default_rng([seed, _TESTING])
+    for result in validate_recipes(model, tables, min(TEST_SPINS, spins // 20), testing):
+        results.append(result)
+        on_progress(Progress(len(results) / 10, "Testing on new spins"))
+    card = replace(
+        model.card,
+        simulated=True,
+        trained_on=(
+            "Simulated stalls, spins and recoveries of NASA's Generic Transport Model T2, "
+            f"a 5.5% scale twin-jet airliner, from sea level to {ALTITUDES_FT[1]:,.0f} ft"
+        ),
+        command=f"forewarn spin train --tables FILE --output FOLDER --spins {spins} --seed {seed}",
+        departure_ranges={"altitude_ft": (-1500, ALTITUDES_FT[1]), "eas_kt": UPSET_EAS_KT},
+        validations=tuple(result for result in results if isinstance(result, Validation)),
+        recoveries=tuple(result for result in results if isinstance(result, RecoveryValidation)),
+    )
+    return replace(model, card=card)
+
+
+def train_on_traces(
+    traces: Sequence[Trace], *, seed: int = 0, on_progress: OnProgress = ignore_progress
+) -> SpinModel:
+    """Each trace is one spin from its start. A fifth of them are kept for the card's test."""
+    random = np.random.default_rng(seed)
+    usable = usable_traces(traces)
+    from forewarn.engine.spin.fitting import fit
+    from forewarn.engine.spin.validation import TIMES_S, validate
+
+    shuffled = [usable[index] for index in random.permutation(len(usable))]
+    tested = min(math.ceil(len(shuffled) / 5), TEST_SPINS)
+    on_progress(Progress(0, "Cutting the spins into windows"))
+    lessons = cut_traces(shuffled[tested:], random)
+    model = fit(lessons, 2 * PASSES, seed, _within(on_progress, 0.1, 0.9))
+
+    on_progress(Progress(0.9, "Testing on the spins kept back"))
+    times_s = TIMES_S[min(np.ptp(trace.time_s) for trace in shuffled) + 1e-6 >= TIMES_S]
+    result = validate(model, "Spins kept back", shuffled, shuffled, tested, times_s)
+    card = replace(
+        model.card,
+        trained_on=f"{len(shuffled) - tested:,} traces given by the user",
+        command=f"forewarn spin train TRACES --output FOLDER --seed {seed}",
+        validations=(result,) if result else (),
+    )
+    return replace(model, card=card)
