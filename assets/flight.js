@@ -137,8 +137,8 @@
   });
 
   // A click on the charts picks the moment for the spin prediction. Plotly takes the click itself.
-  function pick() {
-    change({ moment: +cursor.toFixed(1) });
+  function pick(moment = +cursor.toFixed(1)) {
+    change({ moment });
     markMoment();
   }
 
@@ -150,11 +150,15 @@
   }
 
   let pressed = null;
+  let pickedAt = -Infinity;
   addEventListener("pointerdown", (event) => {
     pressed = !event.button && event.target.closest("#flight-charts .nsewdrag") ? event : null;
   });
   addEventListener("pointerup", (event) => {
-    if (shown && pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) < 4) pick();
+    const still = pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) < 4;
+    // The second click of a double-click takes back the first.
+    if (shown && still) pick(event.timeStamp - pickedAt < 350 ? null : undefined);
+    if (still) pickedAt = event.timeStamp;
   });
 
   addEventListener("click", (event) => {
@@ -162,6 +166,7 @@
     const finding = event.target.closest("[data-finding]");
     if (finding) select(finding.dataset.finding);
     moves[event.target.dataset.move]?.();
+    if (event.target.id === "flight-spin-hide") pick("none");
     if (event.target.closest("#flight-whereabouts")) {
       const [first, last] = shown.whole;
       const time = first + shareAt(event, byId("flight-whereabouts")) * (last - first);

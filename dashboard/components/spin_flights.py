@@ -14,7 +14,7 @@ from forewarn.service.groups import Group
 from forewarn.service.plans import count_analysed
 from forewarn.service.rules import get_rules
 from forewarn.service.spin import flights, wording
-from forewarn.service.spin.answers import Forecaster
+from forewarn.service.spin.answers import Answer, Forecaster
 from forewarn.service.spin.flights import EventAnswer
 from forewarn.service.spin.models import open_model
 from forewarn.service.views import counted
@@ -51,40 +51,35 @@ def scale_fields(query: Query, type_id: int) -> list[ui.Child]:
     return fields
 
 
-def flight_summary(view: FlightView) -> list[ui.Child]:
+def flight_summary(view: FlightView) -> ui.Child:
     """At the moment that was clicked, or else at the selected stall or upset."""
     flight, finding = view.flight.summary, view.selected
-    raised_s = finding.raised_s if finding and finding.kind in ("stall", "upset") else None
-    title = html.H2("Spin prediction")
-    if (at_s := view.query.get("moment", raised_s, finite)) is None:
-        return [ui.row(title, ui.muted("Click a chart, a stall or an upset."))]
-    link = ui.link("Open", url(f"/flights/{flight.id}/spin", at=at_s))
-    when = ui.muted(view.clock.read(at_s))
+    at_s = finding.raised_s if finding and finding.kind in ("stall", "upset") else None
+    if "moment" in view.query:
+        at_s = view.query.get("moment", type=finite)
+    if at_s is None:
+        return None
     try:
         forecaster = forecaster_in(view.query, flight.type_id)
+        answer = flights.open_case(workspace(), flight.id).ask(forecaster, at_s)
     except ForewarnError as error:
-        return [ui.row(title, ui.badge("No figure", "unknown"), link), html.Small(str(error))]
-    answer = flights.open_case(workspace(), flight.id).ask(forecaster, at_s)
-    head = ui.row(title, when, answer_badge(answer), link)
+        answer = Answer(refusal=str(error))
+    head = ui.row(
+        html.H2(f"Spin prediction at {view.clock.read(at_s)}"),
+        answer_badge(answer),
+        ui.link("Open the forecast", url(f"/flights/{flight.id}/spin", at=at_s)),
+        html.Button("Hide", id="flight-spin-hide", className="button quiet"),
+    )
     if answer.forecast is None:
         return [head, html.Small(answer.refusal)]
     floor_ft = floor_in(view.query)
-    figures = wording.figures(answer.forecast, answer.floor_ft(floor_ft))[1:]
-    lines = (
-        html.Div(
-            [ui.muted(one.label), html.Strong(one.value)],
-            title=one.note,
-            className="grave" if one.grave else None,
-        )
-        for one in figures
+    figures = (
+        html.Div(ui.stat(one.label, one.value, one.note), className="grave" if one.grave else None)
+        for one in wording.figures(answer.forecast, answer.floor_ft(floor_ft))[1:]
     )
-    floor = f" The floor is {floor_ft:,.0f} ft above the ground."
-    return [
-        head,
-        html.Small(premise(answer) + floor),
-        *lines,
-        html.Small(f"{answer.caveat} {answer.doubt}", className="caveat"),
-    ]
+    words = f"{premise(answer)} The floor is {floor_ft:,.0f} ft above the ground. "
+    caveat = html.Small([words, html.Strong(answer.caveat), " ", answer.doubt])
+    return [head, html.Div(list(figures), className="figures"), caveat]
 
 
 def plan_events(group: Group, query: Query) -> ui.Child:

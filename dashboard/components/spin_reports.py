@@ -78,7 +78,7 @@ def _paper(query: Query) -> ui.Child:
     return ui.columns(
         ui.stack(
             ui.row(html.H3("Figures"), ui.simulated_badge(report.simulated)),
-            ui.facts(paper_facts(report)),
+            ui.table(["Measure", "Value"], paper_facts(report).items(), numeric=[1]),
         ),
         _titled("Parity, over the first 6 s", figures.parity(report)),
         _titled("Error against time", figures.error_in_time(report)),

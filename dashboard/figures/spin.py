@@ -45,7 +45,7 @@ def fan(
         traces += _levels(scene.window, ground_ft, floor_ft)
         heights.append(np.array([ground_ft, floor_ft]))
     if forecast:
-        traces = [*_forecast(forecast, floor_ft), *traces]
+        traces = [*traces, *_forecast(forecast, floor_ft)]
         traces += _departures(scene, forecast) if scene.is_spin else []
     low, high = _limits(np.concatenate(heights))
     ticks = scene.clock.ticks(*scene.window)
@@ -100,7 +100,14 @@ def _forecast(forecast: Forecast, floor_ft: float) -> list[Trace]:
     edges = forecast.lower_ft[wide], forecast.upper_ft[wide]
     traces = [
         base.band(time_s[wide], *edges, faded(FORECAST, 0.2), name="Interval"),
-        base.line(time_s[middle], forecast.altitude_ft[middle], FORECAST, 2, name="Forecast"),
+        base.line(
+            time_s[middle],
+            forecast.altitude_ft[middle],
+            FORECAST,
+            2.6,
+            dash="7px,4px",
+            name="Forecast",
+        ),
     ]
     left = forecast.time_to_recover(floor_ft)
     if left and forecast.recovery:

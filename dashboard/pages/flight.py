@@ -42,6 +42,7 @@ from forewarn.service.fleet import get_summary
 from forewarn.service.jobs import list_jobs
 from forewarn.service.views import NotFoundError
 
+_MOUSE = "Drag to zoom, double-click to go back, and click for a spin prediction."
 _KEYS = "Arrow keys move the cursor, with Shift the window. + and − zoom, and 0 shows everything."
 _MOVES = {
     "earlier": ("←", "Earlier"),
@@ -62,7 +63,6 @@ def layout(query: Query, flight_id: int) -> html.Div:
     aside = [
         ui.card(None, html.Div([instruments(view), chart], className="cockpit")),
         ui.card("Findings", _findings(query, flight_id=flight_id)),
-        ui.card(None, _spin(query, flight_id=flight_id)),
     ]
     return ui.page(
         _head(query, flight_id=flight_id),
@@ -103,7 +103,8 @@ def _charts(view: FlightView, overview: Any, rows: Any) -> html.Section:
                 role="group",
                 **ui.attributes(aria_label=f"Charts. {_KEYS}"),
             ),
-            ui.row(ui.muted(f"Drag to zoom, and double-click to go back. {_KEYS}")),
+            _spin(view.query, flight_id=view.flight.summary.id),
+            ui.row(ui.muted(f"{_MOUSE} {_KEYS}")),
         ],
         id="flight-charts",
         style={"--gutter": f"{GUTTER}px", "--right": f"{RIGHT}px"},

@@ -23,7 +23,6 @@ from forewarn.service.spin.models import open_model
 from forewarn.service.spin.traces import ask_trace
 from forewarn.service.workspace import Workspace
 
-_FIRST_NOW_S = 2
 _UPLOAD_HINT = f"A table with the columns {', '.join(COLUMNS)}"
 
 routes = Blueprint("spin", __name__, url_prefix="/spin")
@@ -102,7 +101,7 @@ def _moment(query: Query) -> Moment:
         refusal, stretch = None, forecaster.scale.time
     except ForewarnError as error:
         refusal, stretch = Answer(refusal=str(error)), 1
-    asked_s = query.get("at", time_s[0] + _FIRST_NOW_S * stretch, finite)
+    asked_s = query.get("at", time_s[len(time_s) // 4], finite)
     at_s = float(np.clip(asked_s, time_s[0], time_s[-1]))
     altitude = Channel(time_s, trace.altitude_ft, 1 / float(np.median(np.diff(time_s))))
     window = float(time_s[0]), float(time_s[-1] + HORIZON_S * stretch)

@@ -31,11 +31,11 @@ def shortfalls(card: SpinCard) -> list[str]:
 def paper_facts(report: PaperReport) -> dict[str, str]:
     folds = np.array(report.fold_rmse_ft)
     return {
-        "Spins": f"{report.spins:,} to train and validate on, and {report.test_spins:,} to test",
+        "Spins to train and validate on": f"{report.spins:,}",
         "RMSE, 80/20 split": f"{report.validation_rmse_ft:,.1f} ft",
         f"RMSE, {len(folds)} folds": f"{folds.mean():,.1f} ± {folds.std():,.1f} ft",
-        "RMSE, test spins": f"{report.rmse_ft:,.1f} ft",
-        "RMSE of integrating the sink rate, with no network": f"{report.integral_rmse_ft:,.1f} ft",
+        f"RMSE, {report.test_spins:,} further spins": f"{report.rmse_ft:,.1f} ft",
+        "RMSE of simply integrating the sink rate": f"{report.integral_rmse_ft:,.1f} ft",
         "R² over the first 6 s": f"{report.r_squared:.4f}",
         "R² of the mean curve, which has no skill": f"{report.mean_curve_r_squared:.4f}",
     }

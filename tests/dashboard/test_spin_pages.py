@@ -19,7 +19,7 @@ def flight_with(site, kind):
 def test_the_forecast_follows_now_and_the_floor(demo_site, page, plotted):
     page.goto(f"{demo_site.url}/spin")
     answer = page.locator("#spin-answer")
-    expect(answer).to_contain_text("At 2.00 s")
+    expect(answer).to_contain_text("At 7.50 s")
     expect(answer).to_contain_text(CAVEAT)
     expect(answer.locator(".badge.simulated")).to_be_visible()
 
@@ -78,7 +78,7 @@ def test_a_stall_finding_and_a_click_give_a_prediction(demo_site, page):
     expect(summary).to_contain_text("Time to the ground")
     expect(summary).not_to_contain_text("What-if")
 
-    summary.get_by_role("link", name="Open").click()
+    summary.get_by_role("link", name="Open the forecast").click()
     expect(page.locator("#spin-answer")).to_contain_text("span of 86 ft")
     expect(page.locator("#spin-inputs tr", has_text="Roll rate")).to_contain_text("Estimate")
     expect(page.locator("#spin-inputs tr", has_text="True airspeed")).to_contain_text("Recorded")
