@@ -19,7 +19,7 @@ from forewarn.db.tables import (
     ShapeRow,
     TypeRow,
 )
-from forewarn.engine.flight.aircraft import class_named
+from forewarn.engine.flight.type_names import class_named
 from forewarn.service.choice import refresh_status, rules_of
 from forewarn.service.groups import (
     AircraftType,

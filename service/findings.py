@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
-from typing import Any
 
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
@@ -79,12 +78,6 @@ def get_analysis(
                 for check in session.scalars(coverage.order_by(CoverageRow.position))
             ),
         )
-
-
-def analysed_methods(workspace: Workspace, flight_id: int) -> list[Method]:
-    query: Any = select(AnalysisRow.method).filter_by(flight_id=flight_id)
-    with workspace.catalog.reading() as session:
-        return sorted(session.scalars(query))
 
 
 def load_scores(workspace: Workspace, flight_id: int, method: Method = "default") -> Scores | None:

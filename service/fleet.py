@@ -17,7 +17,7 @@ from forewarn.service.workspace import Workspace
 Status = Literal["not_analysed", "out_of_date", "analysed"]
 Verdict = Literal["confirmed", "false_alarm"]
 
-_SORT_KEYS: dict[str, Any] = {
+SORT_KEYS: dict[str, Any] = {
     "concern": FlightRow.concern,
     "id": FlightRow.id,
     "source": func.lower(FlightRow.source),
@@ -34,7 +34,6 @@ _SORT_KEYS: dict[str, Any] = {
     "finding_count": FlightRow.finding_count,
     "episode_count": FlightRow.episode_count,
 }
-SORT_KEYS = tuple(_SORT_KEYS)
 
 
 @dataclass(frozen=True)
@@ -118,7 +117,7 @@ def list_flights(
     limit: int | None = None,
 ) -> list[FlightSummary]:
     """Flights without a value to sort by come last, whichever way it goes."""
-    key = _SORT_KEYS[sort]
+    key = SORT_KEYS[sort]
     order = (key.desc() if descending else key.asc()).nulls_last()
     with workspace.catalog.reading() as session:
         query = select(FlightRow).where(*conditions(session, where)).order_by(order, FlightRow.id)

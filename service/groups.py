@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from forewarn.db.tables import FlightRow, TypeRow
 from forewarn.engine.errors import ForewarnError
-from forewarn.engine.flight.aircraft import class_named
+from forewarn.engine.flight.type_names import class_named
 from forewarn.service.fleet import FlightFilter, shows_simulated
 from forewarn.service.views import NotFoundError, require, view_of
 from forewarn.service.workspace import Workspace

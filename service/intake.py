@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from forewarn.engine.flight.aircraft import class_named
 from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.flight.flight import Flight
+from forewarn.engine.flight.type_names import class_named
 from forewarn.engine.progress import OnProgress, Progress
 from forewarn.engine.readers import read_source
 from forewarn.engine.readers.mapping import Profile

@@ -96,7 +96,7 @@ def _overscaled(table: Table) -> Bools:
     wrong_s = table.seconds_of("pitch moved too much", too_much)
     surely_s = table.seconds_of("and flap was not why", too_much & not_flap)
     wrong, cleared = (surely_s >= 12) & (wrong_s > 0.8 * seen_s), wrong_s < 0.4 * seen_s
-    return table.latch("pitch overscaled", 1.0 * wrong, wrong | cleared) == 1
+    return table.latch("pitch overscaled", wrong.astype(np.float64), wrong | cleared) > 0
 
 
 def estimated_stall_index(table: Table) -> Floats:

@@ -17,6 +17,7 @@ _TERRAIN_WITHIN_KM = 60
 _PRACTICE_CEILING_FT = 14_000
 _PRACTICE_LOSS_FT = 2000
 _PRACTICE_STALL_KT = 90  # what stalls faster is no trainer, or is being mishandled
+_LARGEST_ESTIMATE_DEG = 40  # beyond it the pitot, and so the flight path, cannot be trusted
 _ATTACHED = {"deg": "°", "deg/s": "°/s", "%": "%", "": ""}
 
 
@@ -140,6 +141,8 @@ def _angle_of_attack(rule: Rule, peak: Peak, figures: Reference) -> str:
         at["estimated_stall_index"]
     ):
         text = f"recorded angle of attack reached {amount(at['aoa'], 'deg')}"
+    elif at["aoa_from_path"] > _LARGEST_ESTIMATE_DEG:
+        text = f"estimated angle of attack passed {amount(_LARGEST_ESTIMATE_DEG, 'deg')}"
     else:
         text = f"estimated angle of attack reached {amount(at['aoa_from_path'], 'deg')}"
     if rule.signal == "control_loss_index":

@@ -1,28 +1,13 @@
 """Which class of aircraft made a recording."""
 
-import re
-
 import numpy as np
 
 from forewarn.engine.flight.channel import Channels
 from forewarn.engine.flight.flight import AircraftClass
 from forewarn.engine.flight.recording import Recording
+from forewarn.engine.flight.type_names import class_named
 
 _LIGHT_LIMIT_LB = 12_500
-# Makers and models of airliners and business jets, less the small things that share a maker.
-_TRANSPORTS = re.compile(
-    r"^(?!.*(stearman|helicopter|ipanema|aa ?[15]))(.* )?("
-    r"boeing|airbus|embraer|bombardier|canadair|mcdonnell|douglas|fokker|gulfstream|learjet|dassault"
-    r"|citation|hawker|b?7[0-8]7|b7[3-8]\w|a ?3[0-8]\d|a ?220|atr|crj|erj|dhc ?[78]|dash ?[78]"
-    r"|q[1-4]00|md ?(11|8\d|90)|dc ?(8|9|10)|saab ?(340|2000)|bae ?146|avro rj|g ?650|g ?iv"
-    r")(?!(?<=[a-z])[a-z])"
-)
-
-
-def class_named(type_name: str | None) -> AircraftClass | None:
-    """The class that a type's name gives away, if it does."""
-    words = re.sub(r"[\W_]+", " ", (type_name or "").lower())
-    return "transport" if _TRANSPORTS.match(words) else None
 
 
 def classify(recording: Recording) -> AircraftClass:

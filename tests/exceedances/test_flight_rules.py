@@ -72,6 +72,12 @@ def test_a_stall_on_approach_needs_neither_shaker_nor_vane(jet, rate_hz, lacking
     assert not found["stall"].intentional
 
 
+def test_a_deep_stall_is_given_no_angle_that_the_pitot_cannot_support(jet):
+    script = jet([(0, 35000, 270), (100, 35000, 180), (130, 34000, 60), (250, 23000, 60)])
+    finding = script.set("pitch", 100, 300, 15).drop("ground_speed").found()["stall"]
+    assert "estimated angle of attack passed 40°" in finding.summary
+
+
 def test_a_recorded_angle_of_attack_is_enough(jet):
     script = jet().drop("pitch").set("aoa", 0, 2000, 4).add("aoa", (1100, 0), (1110, 20), (1120, 0))
     finding = script.found()["stall"]

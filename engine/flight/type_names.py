@@ -1,0 +1,19 @@
+"""What the name of an aircraft type gives away."""
+
+import re
+from typing import Literal
+
+# Makers and models of airliners and business jets, less the small things that share a maker.
+_TRANSPORTS = re.compile(
+    r"^(?!.*(stearman|helicopter|ipanema|aa ?[15]))(.* )?("
+    r"boeing|airbus|embraer|bombardier|canadair|mcdonnell|douglas|fokker|gulfstream|learjet|dassault"
+    r"|citation|hawker|b?7[0-8]7|b7[3-8]\w|a ?3[0-8]\d|a ?220|atr|crj|erj|dhc ?[78]|dash ?[78]"
+    r"|q[1-4]00|md ?(11|8\d|90)|dc ?(8|9|10)|saab ?(340|2000)|bae ?146|avro rj|g ?650|g ?iv"
+    r")(?!(?<=[a-z])[a-z])"
+)
+
+
+def class_named(type_name: str | None) -> Literal["transport"] | None:
+    """Its class, if the name tells."""
+    words = re.sub(r"[\W_]+", " ", (type_name or "").lower())
+    return "transport" if _TRANSPORTS.match(words) else None
