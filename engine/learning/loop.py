@@ -21,7 +21,8 @@ class Schedule:
     epochs: int
     batch_size: int
     learning_rate: float  # the peak of a cosine schedule
-    patience: int  # epochs without a better validation loss before stopping early
+    # Epochs without a better validation loss before going back to the best. None: keep the last.
+    patience: int | None = None
     steps_per_epoch: int | None = None  # None: one pass over the rows
     validation_rows: int = 32_768  # a sample of this many stands for any more
 
@@ -65,7 +66,6 @@ class Trainer:
         seed: int,
         on_epoch: OnEpoch,
     ) -> History:
-        """Leaves the network with the weights of its best epoch."""
         self._network.set_weights(self._initial_weights)
         for state in self._optimiser.variables:
             state.assign(tf.zeros_like(state))
@@ -88,7 +88,7 @@ class Trainer:
             if not math.isfinite(history.training_loss[-1] + history.validation_loss[-1]):
                 raise ForewarnError("Training diverged. Check these flights for extreme values.")
             on_epoch((epoch + 1) / schedule.epochs, float(loss), history.validation_loss[-1])
-            if history.best_epoch == epoch:
+            if schedule.patience is None or history.best_epoch == epoch:
                 best_weights = self._network.get_weights()
             elif epoch - history.best_epoch >= schedule.patience:
                 break

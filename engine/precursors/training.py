@@ -30,5 +30,6 @@ def train(
     from forewarn.engine.precursors.masked.training import train_masked
     from forewarn.engine.precursors.paper_training import train_paper
 
+    on_progress(Progress(0, "Preparing the flights"))
     trainer = train_paper if method == "paper" else train_masked
     return trainer(flights, variables, seed, on_progress)

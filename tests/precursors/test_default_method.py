@@ -157,3 +157,15 @@ def test_chunks_give_the_same_scores_and_findings(simulated, simulated_model, se
     assert {found for update in updates for found in update.ended} == set(whole.findings)
     streamed = join([update.scores for update in updates])
     np.testing.assert_allclose(streamed.excess, whole.scores.excess, atol=1e-3)
+
+
+def test_setting_the_altimeter_changes_no_feature_and_no_altitude_error():
+    layout = Layout(("altitude", "vertical_speed", "airspeed", "pitch", "altimeter_setting"))
+    climbing = np.tile([5000.0, 600, 120, 5, 29.92], (200, 1))
+    climbing[:, 0] += 10 * np.arange(200)
+    reset = climbing.copy()
+    reset[100:] += [0.6 * 925, 0, 0, 0, 0.6]
+    airborne = np.ones(200, bool)
+    features = [layout.features_of(rows, airborne) for rows in (climbing, reset)]
+    np.testing.assert_allclose(*features, atol=1e-6)
+    assert layout.anchors_of(reset, airborne)[20:, 0] == pytest.approx(reset[20:, 0])

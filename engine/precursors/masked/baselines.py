@@ -82,7 +82,7 @@ def fit_baselines(
     held_out: Sequence[Errors], tolerance: Floats, families: Sequence[str]
 ) -> Baselines:
     """The narrowest baselines that leave most flights quiet, widening the most specific first."""
-    widest = np.quantile(np.concatenate([flight.spread for flight in held_out]), 0.99, axis=0)
+    widest = np.quantile(np.concatenate([flight.spread for flight in held_out]), 0.998, axis=0)
     narrowest = Baselines(tolerance, np.full_like(tolerance, _SPREADS[0]), widest)
     # A plain fault says nothing about the noise, however many of the flights have one.
     held_out = [

@@ -18,6 +18,7 @@ from forewarn.engine.precursors.masked.physics import (
     derive,
     energy_budget,
     lagged,
+    pressure_altitude,
     trailing_mean,
 )
 from forewarn.engine.precursors.masked.tolerances import DYNAMICS, SCORED
@@ -116,6 +117,8 @@ class Layout:
 
     def _features(self, rows: Floats, airborne: Bools) -> dict[str, Derived]:
         columns = dict(zip(self.inputs, rows.T, strict=True))
+        if "altitude" in columns:
+            columns["altitude"] = pressure_altitude(columns)
         levels = {
             name: Derived(values, (name,))
             for name, values in columns.items()

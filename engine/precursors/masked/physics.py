@@ -15,7 +15,7 @@ WIND_MEMORY_S = 150
 _WIND_AGE_S = WIND_MEMORY_S // 2
 ALTITUDE_MEMORY_S = 15
 ENERGY_MEMORY_S = 60
-_FT_AN_INCH_OF_MERCURY = 925
+_STANDARD_INHG, _FT_AN_INHG = 29.92, 925
 # Drift comes first, since a recorded track often lags the heading in a turn.
 _DIRECTION_PAIRS = (("heading", "drift"), ("heading", "track"))
 _G_KT_PER_S = 19.06
@@ -45,14 +45,17 @@ def trailing_mean(values: Floats, seconds: int) -> Floats:
     return np.where(holes == lagged(holes, seconds), means, np.nan)[1:]
 
 
+def pressure_altitude(columns: Mapping[str, Floats]) -> Floats:
+    """Setting the altimeter moves the altitude that it shows, and not the aircraft."""
+    setting = columns.get("altimeter_setting", _STANDARD_INHG)
+    return columns["altitude"] - np.nan_to_num(setting - _STANDARD_INHG) * _FT_AN_INHG
+
+
 def dead_reckoned_altitude(columns: Mapping[str, Floats]) -> Floats:
     climb = trailing_mean(columns["vertical_speed"], ALTITUDE_MEMORY_S)
-    climb = (climb + lagged(climb, 1)) / 2
-    if (setting := columns.get("altimeter_setting")) is not None:
-        # Setting the altimeter moves the altitude, and not the aircraft.
-        reset = np.nan_to_num(setting - lagged(setting, ALTITUDE_MEMORY_S))
-        climb += reset * _FT_AN_INCH_OF_MERCURY * 60 / ALTITUDE_MEMORY_S
-    return lagged(columns["altitude"], ALTITUDE_MEMORY_S) + climb * ALTITUDE_MEMORY_S / 60
+    climbed = (climb + lagged(climb, 1)) / 2 * ALTITUDE_MEMORY_S / 60
+    pressure = pressure_altitude(columns)
+    return lagged(pressure, ALTITUDE_MEMORY_S) + climbed + columns["altitude"] - pressure
 
 
 def derive(columns: Mapping[str, Floats], airborne: Bools) -> dict[str, Derived]:

@@ -41,11 +41,11 @@ from forewarn.engine.precursors.model import Model
 from forewarn.engine.precursors.normality import error_distributions
 from forewarn.engine.progress import OnProgress, Progress
 
+# No early stopping: the baselines must come from fits that are like the one that is kept.
 SCHEDULE = Schedule(
     epochs=20,
     batch_size=256,
     learning_rate=0.015,
-    patience=20,
     steps_per_epoch=80,
     validation_rows=3000,
 )
@@ -54,6 +54,8 @@ FOLDS = 3
 ONE_FOLD_FROM = 12
 # More flights than this add time and memory, and no accuracy: a seeded sample stands for them.
 MAX_FLIGHTS = 100
+# In baselines. A marginal violation is more often something rare but normal, and worth learning.
+_CLEAR = 1.5
 _MOST_REPEATS = 6
 
 
@@ -97,7 +99,7 @@ def train_masked(
     baselines = fit_baselines([errors[i] for i in held_out], fit.tolerance, layout.families)
     excesses = [flight.excess(baselines) for flight in errors]
     normal = ~np.concatenate(
-        [abnormal_rows(excess / baselines.global_score) for excess in excesses]
+        [abnormal_rows(excess / baselines.global_score / _CLEAR) for excess in excesses]
     )
     if normal.mean() < 0.5:
         # Then it is the first fits that are wrong about what is normal.
