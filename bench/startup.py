@@ -18,10 +18,10 @@ from common import print_table
 
 ROUNDS = 7
 FOREWARN = "from forewarn.cli.main import main; main()"
-# It imports only the libraries that Forewarn has loaded by its first page: no pandas, no SciPy.
+# It imports only the libraries that Forewarn has loaded by its first page: no SciPy.
 BARE = """
 import sys
-import dash_ag_grid, flask_caching, numpy, pyarrow.parquet, pydantic_settings, sqlalchemy.orm
+import dash_ag_grid, flask_caching, pandas, pyarrow.parquet, pydantic, sqlalchemy.orm
 import tsdownsample, typer, waitress
 from dash import Dash, Input, Output, dcc, html
 

@@ -7,6 +7,9 @@ from importlib.resources import files
 from pathlib import Path
 from threading import Thread
 
+# Plotly uses pandas if it is in `sys.modules`, even while another request is half-way through
+# importing it. So it must be whole before the first request.
+import pandas  # noqa: F401
 from dash import Dash
 from flask import Flask
 from waitress.server import create_server

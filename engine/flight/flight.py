@@ -32,7 +32,7 @@ class Flight:
 
     @property
     def airborne_s(self) -> float:
-        return sum(end - start for start, end in self.airborne)
+        return round(sum(end - start for start, end in self.airborne), 3)
 
     @property
     def plan(self) -> str | None:

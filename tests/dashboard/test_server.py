@@ -65,9 +65,10 @@ import sys
 from forewarn.dashboard.server import create_app
 from forewarn.service.workspace import Workspace
 
+assert "pandas" in sys.modules  # or one request may meet it half imported by another
 client = create_app(Workspace({str(demo_folder)!r})).server.test_client()
 assert client.get("/").status_code == client.get("/pulse").status_code == 200
-assert not {{"tensorflow", "pandas", "scipy.special"}} & sys.modules.keys()
+assert not {{"tensorflow", "scipy.special"}} & sys.modules.keys()
 assert b"airspeed_reconstructed" in client.get("/flights/1/export.csv", buffered=True).data
 assert "tensorflow" not in sys.modules
 """

@@ -73,7 +73,8 @@ class Errors:
 def abnormal_rows(excess: Floats) -> Bools:
     """Lasting violations, with the time before and after in which they show in the features."""
     violated = np.pad(np.abs(excess) > 1, ((0, _ABNORMAL_FROM_S - 1), (0, 0)))
-    starts = sliding_window_view(violated, _ABNORMAL_FROM_S, axis=0).all(axis=2).any(axis=1)
+    lasting = np.asarray(sliding_window_view(violated, _ABNORMAL_FROM_S, axis=0).all(axis=2))
+    starts = np.asarray(lasting.any(axis=1))
     around = np.pad(starts, (_ABNORMAL_FROM_S + ENERGY_MEMORY_S, 2 * TREND_S))
     return np.asarray(sliding_window_view(around, len(around) - len(starts) + 1).any(axis=1))
 

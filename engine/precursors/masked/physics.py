@@ -139,7 +139,7 @@ def _from_recent_wind(
     columns: Mapping[str, Floats], true_speed: Floats, thinness: Floats, airborne: Bools
 ) -> dict[str, Derived]:
     """Each speed from the other and the wind of the last minutes, which changes slowly."""
-    import pandas as pd  # slow to import, and pages that list models never get here
+    import pandas as pd  # slow to import, and most commands never get here
 
     # Without both directions the wind is only a headwind, which turns with the aircraft.
     directions = next((pair for pair in _DIRECTION_PAIRS if set(pair) <= set(columns)), ())

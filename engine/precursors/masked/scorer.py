@@ -51,10 +51,15 @@ class MaskedScorer:
         global_score = np.where(
             evaluated, combined(excess) / self._model.baselines.global_score, np.nan
         )
-        observed, expected, band, excess, global_score = (
-            values.astype(np.float32) for values in (observed, expected, band, excess, global_score)
+        return Scores(
+            time_s,
+            self._layout.scored,
+            observed.astype(np.float32),
+            expected.astype(np.float32),
+            band.astype(np.float32),
+            excess.astype(np.float32),
+            global_score.astype(np.float32),
         )
-        return Scores(time_s, self._layout.scored, observed, expected, band, excess, global_score)
 
     def _expect(
         self, time_s: Floats, rows: Floats, features: Singles, anchors: Floats
