@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from forewarn.engine.arrays import Floats
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.channel import Channel
 from forewarn.engine.flight.recording import Note, Recording
@@ -34,7 +35,7 @@ def read_sequence(
     }
     if not tables:
         raise ForewarnError("it holds no topic of an ALFA sequence but its labels")
-    start_ns = min(np.nanmin(table.columns[0].values) for table in tables.values())
+    start_ns = min(np.nanmin(_time_ns(table)) for table in tables.values())
     fields = [
         channel
         for topic, table in tables.items()
@@ -68,20 +69,25 @@ def _read_topic(archive: zipfile.ZipFile, member: str) -> Table:
         table = read_text(to_lines(archive.read(member)))
     except ForewarnError as error:
         raise ForewarnError(f"its topic {member} is unreadable, as {error}") from error
-    if not table.rows or not 1e17 < np.nanmedian(table.columns[0].values) < 1e19:
-        raise ForewarnError(f"its topic {member} does not start with a time in nanoseconds")
+    if not table.rows or not 1e17 < np.nanmedian(_time_ns(table)) < 1e19:
+        raise ForewarnError(f"its topic {member} has no %time in nanoseconds")
     return table
 
 
+def _time_ns(table: Table) -> Floats:
+    times = (column.values for column in table.columns if column.header.lower() == "%time")
+    return next(times, np.zeros(table.rows))
+
+
 def _fields(topic: str, table: Table, start_ns: float, ignored: str) -> list[Channel]:
-    time_s = np.round((table.columns[0].values - start_ns) / 1e9, 6)
+    time_s = np.round((_time_ns(table) - start_ns) / 1e9, 6)
     rows = np.flatnonzero(np.diff(np.fmax.accumulate(time_s), prepend=-1) > 0)
     time_s = time_s[rows]
     limits.check_duration(time_s.max(initial=0))
     rate_hz = nominal_rate(time_s)
     return [
         Channel(time_s, column.values[rows], rate_hz, "", f"{topic}.{field}")
-        for column in table.columns[1:]
-        if not re.search(ignored, field := column.header.removeprefix("field."))
-        and not (column.is_text or column.is_empty)
+        for column in table.columns
+        if not re.search(ignored, field := column.header.lower().removeprefix("field."))
+        and not (column.decoded.labels or np.isnan(column.values).all())
     ]

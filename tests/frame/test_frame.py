@@ -10,7 +10,9 @@ from forewarn.engine.flight.channel import Channel, between
 from forewarn.engine.flight.filters import DEFAULT, PAPER
 from forewarn.engine.flight.frame import Framer, prepare
 
-both_preparations = pytest.mark.parametrize("preparation", [DEFAULT, PAPER], ids=["default", "paper"])
+both_preparations = pytest.mark.parametrize(
+    "preparation", [DEFAULT, PAPER], ids=["default", "paper"]
+)
 
 
 def channel(values, rate=1.0, start_s=0.0):

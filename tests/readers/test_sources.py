@@ -4,6 +4,7 @@ import tracemalloc
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 import xlsxwriter
 
@@ -167,3 +168,24 @@ def test_a_dynon_download_gives_one_recording_for_each_power_on(scanned):
     assert [(r.aircraft, len(r.channels["airspeed"].values)) for r in recordings] == [
         ("N0TEST", 200)
     ] * 2
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda table: table.rename(columns=str.upper),
+        lambda table: table[table.columns[::-1]],
+        lambda table: table.assign(**{"%time": table["%time"].map("{:,}".format)}),
+    ],
+    ids=["upper case", "another order", "thousands"],
+)
+def test_alfa_topics_saved_again_give_the_same_variables(data, tmp_path, respell):
+    path = data / "alfa" / "carbonZ_2018-10-18-11-08-24_no_failure.zip"
+    with zipfile.ZipFile(path) as archive:
+        archive.extractall(tmp_path)
+    for topic in tmp_path.rglob("*.csv"):
+        respell(pd.read_csv(topic)).to_csv(topic, index=False)
+    clean, again = read(path).channels, read(tmp_path).channels
+    assert set(again) == set(clean)
+    np.testing.assert_allclose(again["ground_speed"].values, clean["ground_speed"].values)
+    np.testing.assert_allclose(again["pitch"].time_s, clean["pitch"].time_s)
