@@ -104,6 +104,8 @@ def test_sets_that_cannot_be_trained_on_are_refused(routine):
         train([routine[0], real])
     with pytest.raises(ForewarnError, match="share 2 of the variables"):
         train(routine[:3], variables=("pitch", "roll"))
+    with pytest.raises(ForewarnError, match="too few variables to check"):
+        train(routine[:3], variables=("heading", "flap", "altitude"))
 
 
 def test_the_study_trains_the_papers_cases(routine, monkeypatch):
