@@ -92,11 +92,11 @@ def layout(query: Query, type_id: int) -> html.Div:
         ),
         _findings(query, type_id=type_id),
         ui.card(
-            "Spin prediction at each stall and upset",
+            ["Spin prediction at each stall and upset", ui.simulated_badge(kind.simulated)],
             ui.row(floor_field(query, "plan-floor"), *scale_fields(query, type_id)),
             _spins(query, type_id=type_id),
-            note="At the moment when each could have been raised. A what-if stands where the "
-            "aircraft was not stalled. False alarms are left out.",
+            note="At the moment when each could have been raised, and if it had gone on into a "
+            "spin. A what-if stands where the aircraft was not stalled. False alarms are left out.",
         ),
     )
 

@@ -92,7 +92,7 @@ class FlightMotion:
         return found
 
     def trace(self, at_s: float) -> Trace:
-        """The unbroken stretch in the air that ends at that moment."""
+        """The unbroken stretch that ends at that moment."""
         now = self._row(at_s)
         rows = slice(int(self.time_s.searchsorted(at_s - _HISTORY_S)), now + 1)
         time_s = self.time_s[rows]
@@ -102,7 +102,7 @@ class FlightMotion:
                 for name in ("altitude_ft", *INPUTS)
             ]
         )
-        broken = np.isnan(columns).any(axis=0) | (self._table[AIRBORNE][rows] != 1)
+        broken = np.isnan(columns).any(axis=0)
         broken[:-1] |= np.diff(time_s) > GAP_PERIODS
         first = int(np.flatnonzero(broken).max(initial=-1)) + 1
         source = self._flight.recording.source

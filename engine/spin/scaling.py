@@ -14,7 +14,7 @@ from forewarn.engine.spin.trace import INPUTS, Trace
 MODEL_SPAN_FT = 6.8488
 NOT_A_TRANSPORT = (
     "The spin model is a scaled transport, and for anything else its heights would be several "
-    "times wrong. `forewarn spin train` fits a model to your own spin traces."
+    "times wrong. The command “forewarn spin train” fits a model to your own spin traces."
 )
 
 

@@ -38,7 +38,8 @@ class Forewarn:
 
     def json_and_modules(self, *arguments):
         """With the names of all the modules that it imported."""
-        result = self.json(*arguments, PYTHONPATH=str(self._spy()))
+        paths = filter(None, (str(self._spy()), os.environ.get("PYTHONPATH")))
+        result = self.json(*arguments, PYTHONPATH=os.pathsep.join(paths))
         return result, set(self.workspace.with_name("modules").read_text().split())
 
     def _spy(self):

@@ -77,3 +77,23 @@ def test_refusals_name_the_file_and_the_cause_and_spare_the_rest(forewarn, examp
     for line, (path, cause) in zip(forewarn.err.splitlines(), causes.items(), strict=True):
         assert path.name in line
         assert cause in line
+
+
+def test_simulated_traces_train_a_model_that_can_then_be_used(forewarn, example, data, tmp_path):
+    tables = "--tables", data / "gtm" / "T2_polynomial_aerodatabase.mat"
+    (made,) = forewarn.json(
+        "spin", "simulate", "--recipe", "b", "--spins", 24, "--output", tmp_path, *tables
+    )
+    assert (made["recipe"], made["simulated"]) == ("B", True)
+    assert len(list((tmp_path / "B").iterdir())) == 24
+
+    trained = forewarn.json("spin", "train", made["folder"], "--name", "Our trainer")
+    assert not trained["simulated"]
+    asked = "spin", "predict", example, "--at", 4, "--model", "Our trainer"
+    (result,) = forewarn.json(*asked)
+    assert "your own traces" in result["caveat"]
+    assert result["recovery"] is None
+    assert np.interp(10, result["time_s"], result["altitude_ft"]) == pytest.approx(7306, abs=100)
+    forewarn.run(*asked, "--wingspan", 90, status=1)
+    assert "takes no wingspan" in forewarn.err
+    assert forewarn.json("spin", "models", "--delete", "Our trainer") == []
