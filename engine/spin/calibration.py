@@ -3,8 +3,8 @@
 import numpy as np
 
 from forewarn.engine.arrays import Floats, Singles
-from forewarn.engine.spin.outputs import ABOVE, BELOW, DEPARTURE, MEAN, TARGETS, group_of
-from forewarn.engine.spin.window import FEATURES, HISTORY
+from forewarn.engine.spin.outputs import ABOVE, BELOW, GROUPS, MEAN, TARGETS, group_of
+from forewarn.engine.spin.window import FEATURES
 
 COVERAGE = 0.95
 # With fewer lessons a target has no 95% point, and a group borrows that of all groups.
@@ -15,8 +15,8 @@ def calibrate(answers: Singles, rows: Singles) -> Floats:
     """By group and target, from lessons cut from spins that training never saw."""
     error = rows[:, FEATURES:-1] - answers[:, MEAN]
     needed = np.maximum(error / answers[:, ABOVE], -error / answers[:, BELOW])
-    groups = group_of(answers, rows[:, HISTORY] == 0)
-    widening = np.full((DEPARTURE + 1, TARGETS), np.nan)
+    groups = group_of(answers, rows)
+    widening = np.full((GROUPS, TARGETS), np.nan)
     for target, values in enumerate(needed.T):
         known = np.isfinite(values)
         if known.sum() >= _FEWEST:

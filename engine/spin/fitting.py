@@ -5,20 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from forewarn.engine.learning.backend import keras
+from forewarn.engine.arrays import Indices, Singles
+from forewarn.engine.learning.backend import keras, tf
 from forewarn.engine.learning.export import export
-from forewarn.engine.learning.loop import Schedule, Trainer
+from forewarn.engine.learning.loop import History, Schedule, Trainer
 from forewarn.engine.progress import OnProgress, Progress
 from forewarn.engine.spin.calibration import calibrate
 from forewarn.engine.spin.card import SpinCard
 from forewarn.engine.spin.lessons import RECOVERING, Lessons
 from forewarn.engine.spin.model import SpinModel
 from forewarn.engine.spin.network import build_loss, build_network
+from forewarn.engine.spin.outputs import ABOVE, BELOW, CHANGES
 from forewarn.engine.spin.trace import ALPHA
-from forewarn.engine.spin.window import FEATURES, HISTORY, RANGES
+from forewarn.engine.spin.window import ESTIMATED, FEATURES, HISTORY, LOG_SPACING, RANGES
 
-_EPOCHS = 25
-_MARGIN = 0.03  # of each range, allowed beyond it
+_EPOCHS = (5, 25)  # on all lessons alike, then favouring the doubtful
+_LEARNING_RATE = 0.004
 
 
 def fit(
@@ -34,23 +36,32 @@ def fit(
     calibration = np.flatnonzero((rank >= held_out // 4) & (rank < held_out))
 
     width, batch_size = (256, 1024) if len(training) > 200_000 else (96, 256)
-    steps = math.ceil(passes * len(training) / batch_size / _EPOCHS)
-    schedule = Schedule(_EPOCHS, batch_size, 0.004, _EPOCHS, steps, validation_rows=8192)
+    steps = math.ceil(passes * len(training) / batch_size / sum(_EPOCHS))
     sample = lessons.rows[random.permutation(training)[:60_000]]
     network = build_network(sample, width, seed, cell)
-    trainer = Trainer(network, build_loss(network, sample), lessons.rows, optimiser=_optimiser())
-    history = trainer.fit(
-        training,
-        validation,
-        schedule,
-        seed,
-        lambda done, *losses: on_progress(Progress(done, "Training", *losses)),
-    )
+    loss, history = build_loss(network, sample), History()
+
+    def on_epoch(_: float, training_loss: float, validation_loss: float) -> None:
+        history.training_loss.append(training_loss)
+        history.validation_loss.append(validation_loss)
+        done = len(history.training_loss) / sum(_EPOCHS)
+        on_progress(Progress(done, "Training", training_loss, validation_loss))
+
+    for epochs in _EPOCHS:
+        chosen = (
+            _favour_doubtful(network, lessons.rows, training) if history.training_loss else training
+        )
+        schedule = Schedule(
+            epochs, batch_size, _LEARNING_RATE, epochs, steps, validation_rows=16_384
+        )
+        trainer = Trainer(network, loss, lessons.rows, optimiser=_optimiser())
+        trainer.fit(chosen, validation, schedule, seed, on_epoch)
 
     exported, rows = export(network), lessons.rows[calibration]
     departure = lessons.rows[:, HISTORY] == 0
     low, high = np.quantile(lessons.extremes[~departure], [1e-4, 1 - 1e-4], axis=0)[[0, 1], [0, 1]]
-    margin = _MARGIN * (high - low)
+    # The fewer the spins, the further the next one of their kind may fall outside them.
+    margin = np.clip(6 / spins, 0.03, 0.25) * (high - low)
     stalled = ~departure & (lessons.rows[:, -1] != RECOVERING)
     card = SpinCard(
         simulated=False,
@@ -62,9 +73,9 @@ def fit(
             "recurrent layer": f"{cell}, {width // 4} units",
             "weights": network.count_params(),
             "training windows": len(training),
-            "steps": steps * _EPOCHS,
+            "steps": steps * sum(_EPOCHS),
             "batch size": batch_size,
-            "peak learning rate": schedule.learning_rate,
+            "peak learning rate": _LEARNING_RATE,
             "spins for calibration": held_out - held_out // 4,
         },
         ranges={
@@ -79,6 +90,26 @@ def fit(
     )
     stall_deg = float(np.quantile(lessons.extremes[stalled, 1, ALPHA], 0.001))
     return SpinModel(card, exported, calibrate(exported(rows[:, :FEATURES]), rows), stall_deg)
+
+
+def _favour_doubtful(network: Any, rows: Singles, training: Indices) -> Indices:
+    """Repeats the lessons that are doubtful although well recorded.
+
+    They lie near the divide between kinds of spin: a few in a hundred, with most of the error.
+    The choice reads only the features, so it biases no forecast.
+    """
+    clear = (rows[training, HISTORY] > 1.4) & (rows[training, ESTIMATED] == 0)
+    clear &= rows[training, LOG_SPACING] < np.quantile(rows[training, LOG_SPACING], 0.5) + 0.01
+    if not clear.any():
+        return training
+    answer = tf.function(network, jit_compile=True, autograph=False)
+    widths = []
+    for start in range(0, clear.sum(), 4096):
+        outputs = answer(rows[training[clear][start : start + 4096], :FEATURES]).numpy()
+        widths.append((outputs[:, BELOW] + outputs[:, ABOVE])[:, CHANGES].sum(axis=1))
+    doubt, repeats = np.concatenate(widths), np.ones(len(training), np.intp)
+    repeats[clear] = np.clip(np.round(doubt / np.median(doubt) / 1.2), 1, 8)
+    return np.repeat(training, repeats)
 
 
 def _optimiser() -> Any:

@@ -175,7 +175,7 @@ def _as_recorded(
 def _misjudge(grid: Singles, random: np.random.Generator) -> Singles:
     """Inputs derived from a recorder's channels are off by a slowly changing amount."""
     offset, trend = random.standard_normal((2, len(grid), 1, 9)) * _ESTIMATE_ERRORS
-    grid = (grid + offset + trend * AGES_S[:, None] / 2).astype(np.float32)
+    grid += offset + trend * AGES_S[:, None] / 2
     grid[..., 1 + EAS : 2 + TAS] *= random.normal(1, 0.03, (len(grid), 1, 1))
     # Few recorders hold sideslip at all.
     grid[random.random(len(grid)) < 0.5, :, 1 + BETA] = 0

@@ -13,6 +13,7 @@ from forewarn.engine.arrays import Floats
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.learning.inference import Network
 from forewarn.engine.spin.card import PaperReport, SpinCard
+from forewarn.engine.spin.outputs import CHANGES, HORIZONS_S
 
 # The features and the outputs' order are code, so a change to them is a new format.
 FORMAT = 1
@@ -26,6 +27,10 @@ class SpinModel:
     network: Network
     widening: Floats  # of the intervals, by group and target; NaN for what was never learnt
     stall_deg: float  # a trace whose α stays under this is not stalled
+
+    @property
+    def horizon_s(self) -> float:
+        return float(HORIZONS_S[np.isfinite(self.widening[0, CHANGES])].max())
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

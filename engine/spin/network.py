@@ -14,6 +14,7 @@ from forewarn.engine.spin.window import FEATURES, KINEMATIC, POINTS, SERIES
 # The recurrent layer takes 0.3 s a step: as much is seen, in a sixth of the steps.
 _STEPS = 7
 _SPLIT = POINTS * SERIES
+_LEAST_ROOM_FT = 0.03
 _RECURRENT = {"GRU": keras.layers.GRU, "LSTM": keras.layers.LSTM}
 
 
@@ -57,7 +58,7 @@ def build_network(rows: Singles, width: int, seed: int, cell: str = "GRU") -> An
     )
 
     prior = ops.matmul(features[:, _SPLIT : _SPLIT + KINEMATIC], lines[:-1]) + lines[-1]
-    room = [(ops.softplus(raw[:, side]) + 0.003) * scatter for side in (BELOW, ABOVE)]
+    room = [ops.softplus(raw[:, side]) * scatter + _LEAST_ROOM_FT for side in (BELOW, ABOVE)]
     outputs = layers.Concatenate()([prior + raw[:, MEAN] * scatter, *room, raw[:, LOGITS]])
     return keras.Model(features, outputs)
 

@@ -13,7 +13,7 @@ from forewarn.engine.spin.lessons import RECOVERING, Lessons, make_lessons, spin
 from forewarn.engine.spin.outputs import CHANGES, HORIZONS_S, TARGETS
 from forewarn.engine.spin.predict import window_at
 from forewarn.engine.spin.trace import ALPHA, Trace
-from forewarn.engine.spin.window import MAX_SPACING_S, MIN_HISTORY_S, Windows
+from forewarn.engine.spin.window import FEATURES, MAX_SPACING_S, MIN_HISTORY_S, Windows
 
 FEWEST_TRACES, SHORTEST_S = 20, 4.0
 _LESSONS = 30_000
@@ -47,7 +47,11 @@ def usable_traces(traces: Sequence[Trace]) -> list[Trace]:
 
 def cut_traces(traces: Sequence[Trace], random: np.random.Generator) -> Lessons:
     each = int(np.clip(_LESSONS // len(traces), 6, 100))
-    return Lessons.join([_cut(trace, each, random) for trace in traces])
+    lessons = Lessons.join([_cut(trace, each, random) for trace in traces])
+    # A horizon that only the traces' first moments reach would be a guess from any later one.
+    targets = lessons.rows[:, FEATURES:-1]
+    targets[:, np.isfinite(targets).mean(axis=0) < 0.5] = np.nan
+    return lessons
 
 
 def _cut(trace: Trace, count: int, random: np.random.Generator) -> Lessons:

@@ -23,6 +23,7 @@ FOLDS, TEST_SPINS, DURATION_S, INCIPIENT_S = 5, 100, 20.0, 6.0
 # The paper gives none of these. Its learning rate of 2e-5 would take hours to get as far.
 RECURRENT_UNITS, DENSE_UNITS, DROPOUT = 32, 32, 0.02
 EPOCHS, BATCH_SIZE, LEARNING_RATE = 30, 32, 0.004
+FEWEST_STEPS = 30  # in an epoch, or a few traces would leave it untrained
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,8 @@ def train_paper(
         return tf.sqrt(tf.reduce_mean(tf.square(error / spread_ft)))
 
     trainer, histories = Trainer(network, rmse, pool), []
-    schedule = Schedule(EPOCHS, BATCH_SIZE, LEARNING_RATE, patience=EPOCHS)
+    steps = max(math.ceil(0.8 * len(pool) / BATCH_SIZE), FEWEST_STEPS)
+    schedule = Schedule(EPOCHS, BATCH_SIZE, LEARNING_RATE, EPOCHS, steps)
     everything = np.arange(len(pool))
     for fold, validation in enumerate(np.array_split(everything, FOLDS)):
 

@@ -82,7 +82,7 @@ def window_at(trace: Trace, at_s: float, time_scale: float = 1.0) -> tuple[float
     values = np.column_stack([trace.altitude_ft[recent], trace.inputs[recent]])
     present = np.isfinite(values)
     time_s, values = trace.time_s[recent][present.all(axis=1)], values[present.all(axis=1)]
-    absent = [name for name, whole in zip(COLUMNS[1:], present.all(0), strict=True) if not whole]
+    absent = [COLUMNS[1 + column] for column in np.unique(np.nonzero(~present)[1])]
     cause = f" Samples are missing in {', '.join(absent)}." if absent else ""
     if not len(time_s) or at_s - time_s[-1] > longest_s:
         raise RefusalError(
@@ -149,7 +149,7 @@ def _forecast(model: SpinModel, window: Windows, now_s: float, ground_ft: float)
         raise RefusalError("The aircraft is at or below the ground here.")
     features, now_ft = encode(window)
     answer = model.network(features)
-    widening = model.widening[outputs.group_of(answer, window.history_s == 0)[0]]
+    widening = model.widening[outputs.group_of(answer, features)[0]]
     mean = answer[0, outputs.MEAN].astype(float)
     curves = np.array(
         [

@@ -19,7 +19,7 @@ from forewarn.engine.spin.trace import Trace
 
 DEFAULT_SPINS = 300_000
 FEWEST_SPINS, MOST_SPINS = 1000, 400_000  # the lessons take about 35 kB of memory a spin
-PASSES = 10
+PASSES = 7
 TEST_SPINS = 1000
 # Separate streams of random numbers keep the test spins apart from those of training.
 _FLYING, _CUTTING, _TESTING = 1, 2, 3
@@ -90,7 +90,7 @@ def train_on_traces(
     random = np.random.default_rng(seed)
     usable = usable_traces(traces)
     from forewarn.engine.spin.fitting import fit
-    from forewarn.engine.spin.validation import TIMES_S, validate
+    from forewarn.engine.spin.validation import NOW_S, TIMES_S, validate
 
     shuffled = [usable[index] for index in random.permutation(len(usable))]
     tested = min(math.ceil(len(shuffled) / 5), TEST_SPINS)
@@ -99,7 +99,8 @@ def train_on_traces(
     model = fit(lessons, 2 * PASSES, seed, _within(on_progress, 0.1, 0.9))
 
     on_progress(Progress(0.9, "Testing on the spins kept back"))
-    times_s = TIMES_S[min(np.ptp(trace.time_s) for trace in shuffled) + 1e-6 >= TIMES_S]
+    end_s = min(NOW_S + model.horizon_s, *(np.ptp(trace.time_s) for trace in shuffled))
+    times_s = TIMES_S[end_s + 1e-6 >= TIMES_S]
     result = validate(model, "Spins kept back", shuffled, shuffled, tested, times_s)
     card = replace(
         model.card,

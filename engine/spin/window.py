@@ -17,7 +17,7 @@ PULLED_OUT_DEG = -5.0  # the flight path angle that ends a recovery
 # The features are SERIES for each point, then SUMMARIES, whose first KINEMATIC set the prior.
 SERIES, SUMMARIES, KINEMATIC = 16, 18, 3
 FEATURES = POINTS * SERIES + SUMMARIES
-HISTORY = POINTS * SERIES + 6  # the feature that holds its length
+ESTIMATED, HISTORY, LOG_SPACING, PATH_JITTER = (POINTS * SERIES + at for at in (5, 6, 7, 14))
 RANGES = (*INPUTS, "altitude_ft", "density_ratio")  # the last is (EAS / TAS)²
 
 _MIRRORED = np.array([False, False, False, True, False, True, False, True])

@@ -1,7 +1,6 @@
 """NASA's aerodynamic tables, which are not shipped: read from a path, or downloaded."""
 
 import hashlib
-import io
 import urllib.request
 from dataclasses import dataclass
 from http.client import HTTPException
@@ -52,7 +51,7 @@ def load_tables(path: Path) -> Tables:
     except OSError as error:
         raise ForewarnError(f"{path}: {error.strerror}. It should be {FILE_NAME}.") from error
     _check(data, str(path))
-    stored = loadmat(io.BytesIO(data), squeeze_me=True, struct_as_record=False)
+    stored = loadmat(path, squeeze_me=True, struct_as_record=False)
     tables = {}
     for name, (axes, slots) in _LAYOUT.items():
         values = np.zeros((*stored[name].data.shape[:-1], 6))

@@ -1,0 +1,28 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from forewarn.engine.spin.gtm.recipes import RECIPES
+from forewarn.engine.spin.gtm.tables import FILE_NAME, load_tables
+from forewarn.engine.spin.simulate import simulate_all
+
+
+@pytest.fixture(scope="session")
+def tables(data):
+    return load_tables(data / "gtm" / FILE_NAME)
+
+
+@pytest.fixture(scope="session")
+def flown(tables):
+    """Spins of each recipe that no model has seen, flown with a long step to save time."""
+    sizes = {"A": (500, 20), "B": (450, 20), "C": (400, 24)}
+    return {
+        name: simulate_all(
+            tables,
+            replace(RECIPES[name], step_s=0.05, duration_s=duration_s),
+            count,
+            np.random.default_rng(2025),
+        )
+        for name, (count, duration_s) in sizes.items()
+    }
