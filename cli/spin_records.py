@@ -16,7 +16,7 @@ from forewarn.service.spin.reports import (
     shortfalls,
     validation_table,
 )
-from forewarn.service.spin.wording import STAGES, figures
+from forewarn.service.spin.wording import STAGES, figures, premise
 
 _ROWS = 11
 
@@ -52,7 +52,7 @@ def print_forecast(
         say(f"  {figure.label + ':':33}{figure.value:11}{figure.note}")
     say(forecaster.caveat)
     say()
-    say("If the controls stay as they are:")
+    say(premise(forecast))
     landed = np.flatnonzero(forecast.upper_ft <= forecast.ground_ft)
     last = landed[0] if landed.size else len(forecast.time_s) - 1
     print_table(

@@ -7,7 +7,7 @@ from forewarn.dashboard.cache import FIGURES
 from forewarn.dashboard.components import grid, spin_forecast, ui
 from forewarn.dashboard.components.spin_forecast import answer_badge, floor_in, premise
 from forewarn.dashboard.flight_view import FlightView
-from forewarn.dashboard.page import Query, finite, navigate, notify, url, workspace
+from forewarn.dashboard.page import Query, finite, notify, url, workspace
 from forewarn.dashboard.wording import KINDS, clock
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.groups import Group
@@ -16,7 +16,6 @@ from forewarn.service.rules import get_rules
 from forewarn.service.spin import flights, wording
 from forewarn.service.spin.answers import Answer, Forecaster
 from forewarn.service.spin.flights import EventAnswer
-from forewarn.service.spin.models import open_model
 from forewarn.service.views import counted
 
 
@@ -29,26 +28,26 @@ def forecaster_in(query: Query, type_id: int) -> Forecaster:
 def keep_wingspan(type_id: int, wingspan_ft: float) -> None:
     flights.save_wingspan(workspace(), type_id, wingspan_ft)
     notify(f"This type’s wingspan is now {wingspan_ft:g} ft.")
-    navigate()
 
 
-def scale_fields(query: Query, type_id: int) -> list[ui.Child]:
-    rules, typed_ft = get_rules(workspace(), type_id), query.get("wingspan", type=finite)
-    fields = [spin_forecast.model_field(query)]
-    if (
-        rules.aircraft_class != "transport"
-        or not open_model(workspace(), query.get("model")).card.simulated
-    ):
-        return fields
-    own_ft = rules.reference.wingspan
-    fields.append(
-        spin_forecast.wingspan_field(own_ft if typed_ft is None else typed_ft, "Enter it")
-    )
-    if typed_ft not in (None, own_ft):
-        fields.append(
-            button("Keep for this type", keep_wingspan, type_id=type_id, wingspan_ft=typed_ft)
+def scale_fields(query: Query, type_id: int, page: str = "spin") -> list[ui.Child]:
+    rules = get_rules(workspace(), type_id)
+    fields = [spin_forecast.model_field(query, f"{page}-model-choice")]
+    if rules.aircraft_class == "transport":
+        own_ft = rules.reference.wingspan
+        shown_ft, hint = (
+            query.get("wingspan", own_ft, finite),
+            f"{own_ft:g}" if own_ft else "Enter it",
         )
+        fields.append(spin_forecast.wingspan_field(shown_ft, hint, f"{page}-wingspan"))
     return fields
+
+
+def keep_button(query: Query, type_id: int) -> ui.Child:
+    rules, typed_ft = get_rules(workspace(), type_id), query.get("wingspan", type=finite)
+    if rules.aircraft_class != "transport" or typed_ft in (None, rules.reference.wingspan):
+        return None
+    return button("Keep for this type", keep_wingspan, type_id=type_id, wingspan_ft=typed_ft)
 
 
 def flight_summary(view: FlightView) -> ui.Child:

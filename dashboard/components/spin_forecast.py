@@ -56,19 +56,20 @@ def floor_in(query: Query) -> float:
     return min(max(query.get("floor", DEFAULT_FLOOR_FT, finite), 0), 60_000)
 
 
-def model_field(query: Query) -> ui.Child:
+def model_field(query: Query, id: str = "spin-model-choice") -> ui.Child:
     """Only once there is a choice."""
     if not (names := list_models(workspace())):
         return None
     options = {"": "Shipped (scaled transport)"} | {name: name for name in names}
-    return ui.field("Model", ui.select("spin-model", options, query.get("model", "")), 220)
+    return ui.field("Model", ui.select(id, options, query.get("model", "")), 220)
 
 
-def wingspan_field(wingspan_ft: float | None, placeholder: str) -> ui.Child:
-    text = "" if wingspan_ft is None else f"{wingspan_ft:g}"
+def wingspan_field(
+    wingspan_ft: float | None, placeholder: str, id: str = "spin-wingspan"
+) -> ui.Child:
     box = dcc.Input(
-        text,
-        id="spin-wingspan",
+        wingspan_ft,
+        id=id,
         type="number",
         className="typed",
         debounce=True,
@@ -87,7 +88,7 @@ def floor_field(query: Query, id: str = "spin-floor") -> ui.Child:
 def forecast_panel(
     moment: Moment, reach: Window, step_s: float, address: str, query: Query
 ) -> html.Div:
-    """ "Now" moves within `reach`. `address` answers with `update`, given the query and `at`."""
+    """Now moves within `reach`. `address` answers with `update`, given the query and `at`."""
     start_s, end_s = moment.scene.window
     slider = html.Div(
         html.Span("Now"),
@@ -114,10 +115,6 @@ def forecast_panel(
     chart = html.Div(
         [ui.graph(moment.figure, "spin-chart", staticPlot=True), slider], className="chart"
     )
-    side = [
-        html.Div(_answer(moment), id="spin-answer"),
-        html.Div(_inputs(moment.answer), id="spin-inputs"),
-    ]
     return html.Div(
         [
             ui.card(
@@ -125,9 +122,9 @@ def forecast_panel(
                 ui.legend(_LEGEND),
                 chart,
                 ui.muted(f"{_HINT}. The forecast sees nothing after it."),
-                side[1],
+                html.Div(_inputs(moment.answer), id="spin-inputs"),
             ),
-            ui.card(None, side[0]),
+            ui.card(None, html.Div(_answer(moment), id="spin-answer")),
         ],
         className="spin",
     )
@@ -155,9 +152,7 @@ def premise(answer: Answer) -> str:
     if answer.what_if:
         state = "" if answer.stalled else "The aircraft is not stalled here. "
         return f"{state}This is if it departed into a spin from this height and speed."
-    if answer.forecast and answer.forecast.stage == "stall":
-        return "If the stall is flown on into a spin. One that is stopped in time costs far less."
-    return "If the controls stay as they are."
+    return wording.premise(answer.forecast) if answer.forecast else ""
 
 
 def _answer(moment: Moment) -> list[ui.Child]:
@@ -204,6 +199,6 @@ def _inputs(answer: Answer) -> ui.Child:
     return ui.table(["Input", "Now", "Where it comes from"], rows, numeric=[1])
 
 
-run_in_browser("(model) => forewarn.spin.open({model})", Input("spin-model", "value"))
+run_in_browser("(model) => forewarn.spin.open({model})", Input("spin-model-choice", "value"))
 run_in_browser("(wingspan) => forewarn.spin.open({wingspan})", Input("spin-wingspan", "value"))
 run_in_browser("() => forewarn.spin.ask()", Input("spin-floor", "value"))

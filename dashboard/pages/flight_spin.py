@@ -6,14 +6,16 @@ from flask import Blueprint, Response, request
 from forewarn.dashboard.clocks import ELAPSED
 from forewarn.dashboard.components import spin_forecast, ui
 from forewarn.dashboard.components.flight_heading import flight_heading
-from forewarn.dashboard.components.spin_flights import forecaster_in, scale_fields
+from forewarn.dashboard.components.spin_flights import forecaster_in, keep_button, scale_fields
 from forewarn.dashboard.components.spin_forecast import Moment, floor_in
 from forewarn.dashboard.figures.spin import Scene
 from forewarn.dashboard.flight_view import FlightView
-from forewarn.dashboard.page import Page, Query, finite, url, workspace
+from forewarn.dashboard.page import REVISION, Page, Query, finite, url, workspace
+from forewarn.dashboard.regions import region
 from forewarn.dashboard.wording import KINDS, clock
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.channel import Channel
+from forewarn.service.fleet import get_summary
 from forewarn.service.spin.answers import HORIZON_S, Answer, Forecaster
 from forewarn.service.spin.flights import FlightCase, open_case
 
@@ -43,7 +45,10 @@ def layout(query: Query, flight_id: int) -> html.Div:
         asked[name] = str(value)
     moment = _moment(case, forecaster, asked)
     controls = ui.row(
-        spin_forecast.floor_field(query), *scale_fields(query, type_id), *_moments(case, query)
+        spin_forecast.floor_field(query),
+        *scale_fields(query, type_id),
+        _keep(query, flight_id=flight_id),
+        *_moments(case, query),
     )
     panel = spin_forecast.forecast_panel(
         moment, reach, _STEP_S, f"{_address(case)}/forecast", asked
@@ -52,6 +57,11 @@ def layout(query: Query, flight_id: int) -> html.Div:
 
 
 PAGE = Page("/flights/<int:flight_id>/spin", "Spin", layout, under="/", routes=routes)
+
+
+@region("spin-keep", REVISION)
+def _keep(query: Query, flight_id: int) -> ui.Child:
+    return keep_button(query, get_summary(workspace(), flight_id).type_id)
 
 
 def _address(case: FlightCase, query: Query | None = None, **changes: object) -> str:

@@ -7,7 +7,7 @@ from dash import ALL, Input, State, callback, dcc, html
 from forewarn.dashboard.cache import FIGURES
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.catalog import catalog, fleet_stats
-from forewarn.dashboard.components.spin_flights import plan_events, scale_fields
+from forewarn.dashboard.components.spin_flights import keep_button, plan_events, scale_fields
 from forewarn.dashboard.components.spin_forecast import floor_field
 from forewarn.dashboard.components.training import model_panel
 from forewarn.dashboard.figures.bands import percentile_band
@@ -93,7 +93,11 @@ def layout(query: Query, type_id: int) -> html.Div:
         _findings(query, type_id=type_id),
         ui.card(
             ["Spin prediction at each stall and upset", ui.simulated_badge(kind.simulated)],
-            ui.row(floor_field(query, "plan-floor"), *scale_fields(query, type_id)),
+            ui.row(
+                floor_field(query, "plan-floor"),
+                *scale_fields(query, type_id, "plan"),
+                _keep(query, type_id=type_id),
+            ),
             _spins(query, type_id=type_id),
             note="At the moment when each could have been raised, and if it had gone on into a "
             "spin. A what-if stands where the aircraft was not stalled. False alarms are left out.",
@@ -167,6 +171,11 @@ def _findings(query: Query, type_id: int) -> ui.Child:
     ]
 
 
+@region("plan-keep", REVISION, QUERY)
+def _keep(query: Query, type_id: int) -> ui.Child:
+    return keep_button(query, type_id)
+
+
 @region("plan-spin", REVISION, QUERY)
 def _spins(query: Query, type_id: int) -> ui.Child:
     return plan_events(_summary(query, type_id).group, query)
@@ -213,6 +222,8 @@ def _why_none(group: Group, method: Method) -> str:
 
 keep_in_url(variable=Input("plan-variables", "value"), method=Input("plan-method", "value"))
 keep_in_url(floor=Input("plan-floor", "value"))
+keep_in_url(wingspan=Input("plan-wingspan", "value"))
+keep_in_url(model=Input("plan-model-choice", "value"))
 run_in_browser(
     """() => {
         const [{prop_id, value}] = dash_clientside.callback_context.triggered;

@@ -55,6 +55,13 @@ def out_of_range(excesses: Iterable[Excess]) -> str:
     return f"Outside the model’s training range: {'; '.join(parts)}."
 
 
+def premise(forecast: Forecast) -> str:
+    return {
+        "stall": "If the stall is flown on into a spin. One that is stopped in time costs far less.",
+        "recovering": "If the recovery goes on to a gentle pull-out.",
+    }.get(forecast.stage, "If the controls stay as they are.")
+
+
 def figures(forecast: Forecast, floor_ft: float) -> list[Figure]:
     """Always the same four, in the same order. `floor_ft` is an altitude."""
     return [
