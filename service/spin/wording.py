@@ -57,7 +57,7 @@ def out_of_range(excesses: Iterable[Excess]) -> str:
 
 def premise(forecast: Forecast) -> str:
     return {
-        "stall": "If the stall is flown on into a spin. One that is stopped in time costs far less.",
+        "stall": "If the stall is flown on into a spin. One stopped in time costs far less.",
         "recovering": "If the recovery goes on to a gentle pull-out.",
     }.get(forecast.stage, "If the controls stay as they are.")
 
