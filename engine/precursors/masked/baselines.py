@@ -10,7 +10,6 @@ from forewarn.engine.arrays import Bools, Floats
 from forewarn.engine.precursors.masked.features import TREND_S
 from forewarn.engine.precursors.masked.offsets import Offsets, blocks
 from forewarn.engine.precursors.masked.physics import ENERGY_MEMORY_S
-from forewarn.engine.precursors.violations import PERSISTENCE_S
 
 # The upper bounds keep a fleet whose every flight has manoeuvres or faults from going blind.
 _SPREADS = (3.5, 8.0)
@@ -19,6 +18,7 @@ _GLOBAL_BASELINE = (1.15, 1.4)
 # A quarter of the flights may hold anything at all without moving a baseline.
 _FLIGHT_QUANTILE = 0.75
 _HEADROOM = 1.1
+_MARGINAL_S = 10  # how long the alarm rule takes over a violation that only just is one
 _PLAIN_FAULT = 2.5  # of the narrowest bands
 # A shorter violation teaches little harm, and is more often something rare but normal.
 _ABNORMAL_FROM_S = 15
@@ -109,7 +109,7 @@ def _global_baseline_needed(excess: Floats) -> Floats:
 
 
 def _sustained_peak(values: Floats) -> Floats:
-    windows = sliding_window_view(np.nan_to_num(values), PERSISTENCE_S, axis=0)
+    windows = sliding_window_view(np.nan_to_num(values), _MARGINAL_S, axis=0)
     return np.asarray(windows.min(axis=-1).max(axis=0))
 
 

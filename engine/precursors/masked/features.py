@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from forewarn.engine.arrays import Bools, Floats, Indices
+from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.variables import describe
 from forewarn.engine.precursors.masked.physics import (
     ENERGY_MEMORY_S,
@@ -65,6 +66,8 @@ class Layout:
         self.scored = tuple(
             name for name in SCORED if name in inputs and _ANCHORS.get(name, name) in inputs
         )
+        if len(self.scored) < 2:
+            raise ForewarnError("These flights have too few variables to check against each other.")
         self.scored_columns = [self.inputs.index(name) for name in self.scored]
 
         # Where there are several engines, each is compared with its peers, and then with itself.

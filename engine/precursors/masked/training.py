@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.filters import DEFAULT
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.frame import Frame
@@ -45,8 +44,6 @@ def train_masked(
     sample = np.random.default_rng(seed).permutation(len(flights))[:MAX_FLIGHTS].tolist()
     frames = [airborne_frame(flights[index], candidates, DEFAULT) for index in sample]
     layout = Layout(_inputs(frames, candidates))
-    if len(layout.scored) < 2:
-        raise ForewarnError("These flights have too few variables to check against each other.")
     prepared = [FlightRows.of(frame, layout) for frame in frames]
     usable = usable_flights([np.isfinite(rows.observed).any(axis=1).sum() for rows in prepared])
     fit = Fits(layout, [prepared[index] for index in usable], seed, on_progress)
