@@ -19,7 +19,6 @@
   // One question at a time: when the answer comes, it asks again if anything has changed.
   async function ask() {
     stale = asking;
-    clearTimeout(resting);
     const slider = scrubber();
     if (asking || !slider) return;
     asking = true;
@@ -33,21 +32,12 @@
     if (slider === scrubber()) {
       // An old forecast must not stand beside a new "now".
       slider.closest(".spin").classList.toggle("lost", !answer);
-      if (answer) show(answer, chosen, slider);
+      for (const [id, props] of Object.entries(answer ?? {})) forewarn.set(id, props);
+      // Browsers ration changes to the address.
+      clearTimeout(resting);
+      resting = setTimeout(() => slider === scrubber() && forewarn.remember(Object.keys(chosen), Object.values(chosen)), 200);
     }
     if (stale) ask();
-  }
-
-  // Plotly is quicker alone than through Dash, which is told, like the address, once the hand rests.
-  function show({ "spin-chart": chart, ...words }, chosen, slider) {
-    const plot = document.querySelector("#spin-chart .js-plotly-plot");
-    if (plot?.layout) Plotly.react(plot, structuredClone(chart.figure));
-    for (const [id, props] of Object.entries(words)) forewarn.set(id, props);
-    resting = setTimeout(() => {
-      if (slider !== scrubber()) return;
-      forewarn.set("spin-chart", chart);
-      forewarn.remember(Object.keys(chosen), Object.values(chosen));
-    }, 250);
   }
 
   function follow(event) {
