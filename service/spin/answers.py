@@ -105,7 +105,14 @@ class Forecaster:
             raise
         except RefusalError as error:
             if excesses := tuple(map(self.scale.enlarge_excess, error.excesses)):
-                raise RefusalError(out_of_range(excesses), excesses) from error
+                unscaled = self.model.card.simulated and self.wingspan_ft is None
+                fast = any(one.name == "eas_kt" and one.value > one.high for one in excesses)
+                hint = (
+                    " If a full-size transport flew it, give its wingspan."
+                    if unscaled and fast
+                    else ""
+                )
+                raise RefusalError(out_of_range(excesses) + hint, excesses) from error
             raise
 
 

@@ -61,6 +61,8 @@ def test_a_wingspan_scales_a_full_size_trace_and_it_stops_at_the_ground(
     assert scaled["time_to_recover"]["expected_s"] == 0
 
     assert "not your aircraft" in forewarn.run(*asked, "--wingspan", 110)
+    assert not forewarn.run(*asked, status=1)
+    assert "give its wingspan" in forewarn.err
     assert not forewarn.run(*asked, "--wingspan", 36, status=1)
     assert "several times wrong" in forewarn.err
 

@@ -74,7 +74,7 @@ def test_a_stall_finding_and_a_click_give_a_prediction(demo_site, page):
     page.locator("#flight-overview .nsewdrag").first.click()
     expect(summary).to_contain_text("What-if")
     expect(summary).to_contain_text(CAVEAT)
-    page.locator("[data-finding]", has_text="Stall: ").click()
+    page.locator("[data-finding]", has_text=re.compile("Stall: ")).click()
     expect(summary).to_contain_text("Time to the ground")
     expect(summary).not_to_contain_text("What-if")
 
