@@ -8,11 +8,13 @@ from itertools import count
 import numpy as np
 import plain_route as plain
 from common import DATA, flights_in, median_seconds, print_table
+from threadpoolctl import threadpool_limits
 
 from forewarn.engine.exceedances.rules import default_rules
 from forewarn.engine.flight.channel import between
 from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.flight.frame import AIRBORNE
+from forewarn.engine.flight.variables import ALL_VARIABLES
 from forewarn.engine.learning.backend import keras
 from forewarn.engine.monitor import Monitor, analyse
 from forewarn.engine.precursors import paper_training as paper
@@ -35,7 +37,8 @@ def one_core():
             os.sched_setaffinity(int(thread), allowed)
 
     allow({min(cores)})
-    yield
+    with threadpool_limits(1):
+        yield
     allow(cores)
 
 
@@ -120,9 +123,12 @@ def window_row(job, flight, model, rules, peer, target):
         for s in starts_s
     )
     windows = list(windows)
-    chunks = [(between(flight.channels, s, s + WINDOW_S), s + WINDOW_S) for s in starts_s]
+    # The plain route too is given only the channels that it reads.
+    wanted = ALL_VARIABLES if rules else (*model.inputs, "on_ground")
+    channels = {name: flight.channels[name] for name in wanted if name in flight.channels}
+    chunks = [(between(channels, s, s + WINDOW_S), s + WINDOW_S) for s in starts_s]
     monitor = Monitor(flight.aircraft_class, model, rules)
-    monitor.push(between(flight.channels, 0, starts_s[0]), starts_s[0])
+    monitor.push(between(channels, 0, starts_s[0]), starts_s[0])
     plain_turn, forewarn_turn = count(), count()
     seconds = median_seconds(
         lambda: peer.precursors(plain.prepare(windows[next(plain_turn)])),

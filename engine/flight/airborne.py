@@ -8,6 +8,7 @@ from forewarn.engine.flight import transitions
 from forewarn.engine.flight.channel import Channel, Channels
 from forewarn.engine.flight.cues import RATE_HZ, VARIABLES, Cues
 from forewarn.engine.flight.flight import AircraftClass
+from forewarn.engine.flight.tails import Tails
 from forewarn.engine.flight.transitions import ENVELOPES, MEMORY_S, Departure
 
 _MEMORY = MEMORY_S * RATE_HZ
@@ -20,7 +21,8 @@ class AirborneTracker:
 
     def __init__(self, aircraft_class: AircraftClass) -> None:
         self._envelope = ENVELOPES[aircraft_class]
-        self._kept: dict[str, Channel] = {}
+        self._tails = Tails(VARIABLES)
+        self._kept = self._tails.channels
         self._next_tick: int | None = None
         self._latest_s = -math.inf
         self._airborne = False
@@ -28,10 +30,12 @@ class AirborneTracker:
 
     def push(self, channels: Channels, until_s: float) -> Channel:
         """The states before `until_s`; infinity ends the stream."""
-        self._append(channels)
+        ends = [time_s[-1] for channel in channels.values() if len(time_s := channel.time_s)]
+        self._latest_s = max([self._latest_s, *ends])
+        judged_s = -math.inf if self._next_tick is None else self._next_tick / RATE_HZ
+        self._tails.append(channels, judged_s - MEMORY_S)
         if self._next_tick is None:
-            first_s = min((kept.time_s[0] for kept in self._kept.values()), default=math.inf)
-            if first_s >= until_s:
+            if (first_s := self._tails.earliest_s) >= until_s:
                 return Channel(np.empty(0), np.empty(0), RATE_HZ)
             self._next_tick = math.ceil(first_s * RATE_HZ)
         first = tick = self._next_tick
@@ -70,20 +74,3 @@ class AirborneTracker:
             run = Cues(self._kept, tick - _MEMORY, tick + 1)
             self._departure = self._departure.updated(run, self._envelope)
         return tick + 1
-
-    def _append(self, channels: Channels) -> None:
-        ends = [time_s[-1] for channel in channels.values() if len(time_s := channel.time_s)]
-        self._latest_s = max([self._latest_s, *ends])
-        for name in VARIABLES:
-            new = channels.get(name)
-            if new is None or not new.time_s.size:
-                continue
-            if old := self._kept.get(name):
-                judged_s = -math.inf if self._next_tick is None else self._next_tick / RATE_HZ
-                start = old.time_s.searchsorted(judged_s - MEMORY_S - old.max_step_s)
-                new = Channel(
-                    np.concatenate((old.time_s[start:], new.time_s)),
-                    np.concatenate((old.values[start:], new.values)),
-                    old.rate_hz,
-                )
-            self._kept[name] = new

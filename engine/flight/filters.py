@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from forewarn.engine.arrays import Floats
 from forewarn.engine.flight.channel import GAP_PERIODS
@@ -49,7 +48,10 @@ def decimate(samples: Floats, taps: Floats, rate: int) -> Floats:
 
     Where the filter would touch a gap, the unfiltered sample stands, so no gap grows or shrinks.
     """
-    windows = sliding_window_view(samples, len(taps), axis=1)[:, ::rate]
+    # What `sliding_window_view` gives, whose checks would cost more than filtering a live chunk.
+    shape = len(samples), (samples.shape[1] - len(taps)) // rate + 1, len(taps)
+    row, step = samples.strides
+    windows: Floats = np.ndarray(shape, samples.dtype, samples, strides=(row, rate * step, step))
     filtered: Floats = np.einsum("vst,t->vs", windows, taps)
     np.copyto(filtered, windows[:, :, len(taps) // 2], where=np.isnan(filtered))
     return filtered

@@ -10,6 +10,7 @@ import numpy as np
 from forewarn.engine.arrays import Floats
 from forewarn.engine.flight.channel import GAP_PERIODS, Channel, Channels
 from forewarn.engine.flight.filters import DEFAULT, Preparation, decimate
+from forewarn.engine.flight.tails import Tails
 from forewarn.engine.flight.variables import ALL_VARIABLES, describe
 
 AIRBORNE = "airborne"  # the state that the monitor adds to a flight's channels
@@ -45,49 +46,28 @@ class Framer:
         self._variables = tuple(variables)
         self._kinds = ["state" if name == AIRBORNE else describe(name).kind for name in variables]
         self._preparation = preparation
-        self._kept: dict[str, Channel] = {}
+        self._tails = Tails(self._variables)
         self._next_row: int | None = None
-        self._latest_s = -math.inf
 
     def push(self, channels: Channels, until_s: float) -> Frame:
         """The rows that no sample at or after `until_s` can change; infinity ends the stream."""
-        self._append(channels)
-        if not self._kept:
+        self._tails.append(channels, (self._next_row or 0) - self._preparation.delay_s)
+        if not self._tails.channels:
             return self._frame(0, 0)
         if self._next_row is None:
-            self._next_row = math.ceil(min(kept.time_s[0] for kept in self._kept.values()))
+            self._next_row = math.ceil(self._tails.earliest_s)
         first = self._next_row
-        end = math.ceil(min(until_s - self._preparation.delay_s, math.floor(self._latest_s) + 1))
+        recorded = math.floor(self._tails.latest_s) + 1
+        end = math.ceil(min(until_s - self._preparation.delay_s, recorded))
         self._next_row = max(first, end)
         return self._frame(first, self._next_row)
-
-    def _append(self, channels: Channels) -> None:
-        # Channels of one rate mostly share a time array, which is then joined only once.
-        joined: dict[tuple[int, int], tuple[int, Floats]] = {}
-        needed_from_s = (self._next_row or 0) - self._preparation.delay_s
-        before = self._kept.copy()
-        for name in self._variables:
-            new, old = channels.get(name), before.get(name)
-            if new is None or not new.time_s.size:
-                continue
-            if old is None:
-                self._kept[name] = new
-                self._latest_s = max(self._latest_s, new.time_s[-1])
-                continue
-            if (clocks := (id(old.time_s), id(new.time_s))) not in joined:
-                start = int(old.time_s.searchsorted(needed_from_s - old.max_step_s))
-                joined[clocks] = start, np.concatenate((old.time_s[start:], new.time_s))
-                self._latest_s = max(self._latest_s, new.time_s[-1])
-            start, time_s = joined[clocks]
-            values = np.concatenate((old.values[start:], new.values))
-            self._kept[name] = Channel(time_s, values, old.rate_hz)
 
     def _frame(self, first: int, end: int) -> Frame:
         time_s = np.arange(first, end, dtype=np.float64)
         columns = np.full((len(self._variables), end - first), np.nan)
         by_rate: dict[int, list[int]] = defaultdict(list)
         for column, name in enumerate(self._variables if end > first else ()):
-            if (channel := self._kept.get(name)) is None:
+            if (channel := self._tails.channels.get(name)) is None:
                 continue
             if self._kinds[column] == "state" or channel.rate_hz < _SLOWEST_INTERPOLATED_HZ:
                 columns[column] = _hold(channel, time_s)
@@ -104,7 +84,7 @@ class Framer:
         samples = np.full((len(columns), len(grid_s)), np.nan)
         overlaps: dict[int, tuple[slice, slice] | None] = {}
         for row, column in enumerate(columns):
-            channel = self._kept[self._variables[column]]
+            channel = self._tails.channels[self._variables[column]]
             if id(channel.time_s) not in overlaps:
                 overlaps[id(channel.time_s)] = _overlap(channel.time_s, grid_s)
             wraps = self._kinds[column] in _LOWEST_ANGLE

@@ -1,10 +1,8 @@
 """Turns a precursor into a finding: ranked variables, a severity and one plain sentence."""
 
+import math
 from collections import defaultdict
 
-import numpy as np
-
-from forewarn.engine.arrays import Floats
 from forewarn.engine.findings import Finding, Onset, Severity
 from forewarn.engine.flight.frame import Frame
 from forewarn.engine.flight.variables import describe, quantity
@@ -12,19 +10,18 @@ from forewarn.engine.precursors.violations import Precursor, Violation
 
 UNFAMILIAR = "outside_experience"  # the `rule` of the statement that replaces single findings
 SITUATION_VARIABLES = ("vertical_speed", "radio_height", "height_agl")
-_SITUATIONS = np.array(
-    ["in flight", "on approach", "in the descent", "in the climb", "in level flight"], object
-)
 # A departure in these is a threat to control, and not only to an engine or a sensor.
 _FLIGHT_PATH = frozenset({"airspeed", "aoa", "pitch", "roll", "vertical_speed", "accel_vert"})
 
 
-def situations(frame: Frame) -> list[str]:
-    """What the aircraft was doing in each row, as far as that row can tell."""
-    climb: Floats = frame.column("vertical_speed")
-    low = np.fmin(frame.column("radio_height"), frame.column("height_agl")) < 2000
-    cases = [np.isnan(climb), low & (climb < -300), climb < -300, climb > 300]
-    return list(_SITUATIONS[np.select(cases, range(len(cases)), len(cases))].tolist())
+def situation(frame: Frame, row: int) -> str:
+    """What the aircraft was doing, as far as that row can tell."""
+    climb, *heights = (frame.column(name)[row] for name in SITUATION_VARIABLES)
+    if climb < -300:
+        return "on approach" if any(height < 2000 for height in heights) else "in the descent"
+    if climb > 300:
+        return "in the climb"
+    return "in flight" if math.isnan(climb) else "in level flight"
 
 
 def explain(precursor: Precursor, delay_s: float) -> Finding:

@@ -11,6 +11,7 @@ from forewarn.engine.precursors.scores import AlarmRule, Scores
 
 OFF_NOMINAL_RATIO = 0.001
 LOCAL_SIGMAS = 6
+_PIECE = 128
 
 
 def fit_baselines(errors: Singles) -> dict[str, NDArray[Any]]:
@@ -53,7 +54,11 @@ class PaperScorer:
         expected = np.full_like(observed, np.nan)
         expected[complete] = reconstructed * self._span + self._centre
         excess = (observed - expected) / self._band
-        whitened = excess @ self._to_global
+        whitened = np.empty_like(excess)
+        # In pieces too small for BLAS to use threads, which stall on a busy machine.
+        for start in range(0, len(excess), _PIECE):
+            piece = slice(start, start + _PIECE)
+            np.matmul(excess[piece], self._to_global, out=whitened[piece])
         global_score = np.sqrt(np.einsum("rv,rv->r", whitened, whitened))
         band = np.where(complete[:, None], self._band, np.float32(np.nan))
         return Scores(time_s, self._variables, observed, expected, band, excess, global_score)

@@ -1,12 +1,15 @@
 """Samples in, scores and precursors out: the one path for whole flights and live streams."""
 
+from functools import partial
+
 import numpy as np
 
+from forewarn.engine.arrays import Indices
 from forewarn.engine.findings import Coverage, Finding
 from forewarn.engine.flight.channel import Channels
 from forewarn.engine.flight.frame import AIRBORNE, Frame, Framer
 from forewarn.engine.flight.variables import describe
-from forewarn.engine.precursors.explanation import SITUATION_VARIABLES, explain, situations
+from forewarn.engine.precursors.explanation import SITUATION_VARIABLES, explain, situation
 from forewarn.engine.precursors.model import Detector
 from forewarn.engine.precursors.scores import Scores
 from forewarn.engine.precursors.violations import Precursor, ViolationTracker
@@ -26,7 +29,8 @@ class PrecursorStream:
         self._scorer = model.scorer()
         self._tracker = ViolationTracker(self._scorer.alarm_rule)
         self._airborne_seconds = 0
-        self._recorded_seconds: dict[str, int] = {}
+        self._scored_variables: tuple[str, ...] = ()
+        self._recorded_seconds: Indices | int = 0
 
     def push(self, channels: Channels, until_s: float) -> tuple[Scores, list[Finding]]:
         """The new rows' scores, and the findings that have ended."""
@@ -39,10 +43,9 @@ class PrecursorStream:
         scores = self._scorer.score(frame.time_s, rows, airborne)
 
         self._airborne_seconds += int(airborne.sum())
-        recorded = np.count_nonzero(np.isfinite(scores.observed[airborne]), axis=0).tolist()
-        for name, seconds in zip(scores.variables, recorded, strict=True):
-            self._recorded_seconds[name] = self._recorded_seconds.get(name, 0) + seconds
-        return scores, self._explain(self._tracker.push(scores, situations(frame)))
+        self._scored_variables = scores.variables
+        self._recorded_seconds += np.isfinite(scores.observed[airborne]).sum(axis=0)
+        return scores, self._explain(self._tracker.push(scores, partial(situation, frame)))
 
     def open(self) -> list[Finding]:
         """The findings that are raised and have not ended."""
@@ -52,11 +55,8 @@ class PrecursorStream:
         return self._explain(self._tracker.close())
 
     def coverage(self) -> Coverage:
-        missing = tuple(
-            name
-            for name, seconds in self._recorded_seconds.items()
-            if seconds < self._airborne_seconds / 2
-        )
+        lacking = np.flatnonzero(self._recorded_seconds < self._airborne_seconds / 2)
+        missing = tuple(self._scored_variables[column] for column in lacking)
         scored = self._tracker.scored_seconds
         limits = []
         if not self._airborne_seconds:

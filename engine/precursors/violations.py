@@ -1,6 +1,6 @@
 """Follows each variable's violations of the baselines, and gathers them into precursors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -98,7 +98,7 @@ class ViolationTracker:
         in_doubt = self._rule.knows_its_limits and self._experience.in_doubt
         return in_doubt or self.unfamiliar is not None
 
-    def push(self, scores: Scores, situations: Sequence[str]) -> list[Precursor]:
+    def push(self, scores: Scores, situation_at: Callable[[int], str]) -> list[Precursor]:
         """The precursors that have ended."""
         scored = self.scored_seconds + np.isfinite(scores.global_score).cumsum()
         ended = []
@@ -113,7 +113,7 @@ class ViolationTracker:
                 violation = self._violation_of(scores.variables[column], time_s)
                 violation.add(time_s, excess, error)
                 if violation.confirmed_s is None and self._is_enough(violation):
-                    self._confirm(violation, time_s, situations[row])
+                    self._confirm(violation, time_s, situation_at(row))
             self._experience.strange_seconds += len(columns) >= 2
             if self._rule.knows_its_limits and self.open and self._experience.exceeded:
                 self.unfamiliar = self.open[0]

@@ -29,7 +29,7 @@ def findings_of(excess, cuts=(), global_score=None, rule=None):
         scores = Scores(
             rows * 1.0, VARIABLES, part * band, 0 * part, band, part, global_score[rows]
         )
-        precursors += tracker.push(scores, ["on approach"] * len(rows))
+        precursors += tracker.push(scores, lambda row: "on approach")
     findings = [explain(precursor, delay_s=3) for precursor in precursors + tracker.close()]
     return sorted(findings, key=lambda finding: finding.start_s)
 
