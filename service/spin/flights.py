@@ -96,7 +96,7 @@ def forecaster_for(
         raise ForewarnError(f"This is {other}. {NOT_A_TRANSPORT}")
     if (wingspan_ft := rules.reference.wingspan if wingspan_ft is None else wingspan_ft) is None:
         raise ForewarnError(
-            "The model is scaled by the wingspan, and this type’s is not known yet."
+            "The model is scaled by the wingspan, and this type’s is not known. Enter it first."
         )
     return Forecaster(opened, model, wingspan_ft)
 

@@ -56,7 +56,7 @@ def test_an_upload_is_checked_forecast_and_removed(demo_site, page, data):
 
     page.goto(f"{demo_site.url}/spin")
     upload({"name": "notes.csv", "mimeType": "text/csv", "buffer": b"time_s,x\n0,1\n1,2\n"})
-    expect(page.locator(".notice.error")).to_contain_text("notes.csv: it lacks columns")
+    expect(page.locator("#notices")).to_contain_text("notes.csv: it lacks columns")
     upload(data / "gtm" / "example_spin.csv")
     expect(page.locator("#spin-inputs")).to_contain_text("7,973 ft")
     page.locator("#spin-wingspan").fill("36")
