@@ -4,7 +4,7 @@ import numpy as np
 
 from forewarn.engine.arrays import Indices, Singles
 from forewarn.engine.spin.forecast import STAGES
-from forewarn.engine.spin.window import ESTIMATED, HISTORY, LOG_SPACING, PATH_JITTER
+from forewarn.engine.spin.window import AGES_S, ESTIMATED, HISTORY, LOG_SPACING, PATH_JITTER
 
 HORIZONS_S = np.concatenate([np.arange(0, 4, 0.25), np.arange(4, 20.5, 0.5)])
 RECOVERY_DELAYS_S = np.array([0, 1, 2, 3, 4, 6, 9, 12, 16, 20.0])
@@ -14,9 +14,10 @@ CHANGES, HEIGHTS = slice(0, len(HORIZONS_S)), slice(len(HORIZONS_S), TARGETS)
 # The output: each target's mean, the room below it and the room above it, then the stages' logits.
 MEAN, BELOW, ABOVE = (slice(part * TARGETS, (part + 1) * TARGETS) for part in range(3))
 LOGITS = slice(3 * TARGETS, None)
-# Intervals are calibrated for each stage and quality of record, and last for departures.
+# Intervals are calibrated by stage, by quality of record and by whether it fills the window.
+# Departures are the last group.
 _QUALITIES = 4  # clean, noisy, sparse or short, and estimated
-GROUPS = len(STAGES) * _QUALITIES + 1
+GROUPS = 2 * len(STAGES) * _QUALITIES + 1
 
 
 def stage_of(outputs: Singles) -> Indices:
@@ -27,5 +28,6 @@ def group_of(outputs: Singles, features: Singles) -> Indices:
     noisy = features[:, PATH_JITTER] > np.log(1.0)
     poor = (features[:, LOG_SPACING] > np.log(0.11)) | (features[:, HISTORY] < 1.5)
     quality = np.where(features[:, ESTIMATED] == 1, 3, np.where(poor, 2, noisy))
-    group = stage_of(outputs) * _QUALITIES + quality
+    young = features[:, HISTORY] < AGES_S[0] - 0.01
+    group = 2 * (stage_of(outputs) * _QUALITIES + quality) + young
     return np.where(features[:, HISTORY] == 0, GROUPS - 1, group)

@@ -13,7 +13,6 @@ from forewarn.engine.arrays import Floats, Singles
 from forewarn.engine.learning.inference import Network
 from forewarn.engine.progress import OnProgress, Progress, ignore_progress
 from forewarn.engine.spin.card import Box, PaperReport
-from forewarn.engine.spin.gtm.flying import RATE_HZ
 from forewarn.engine.spin.model import PAPER_REPORT
 from forewarn.engine.spin.own_traces import usable_traces
 from forewarn.engine.spin.trace import Trace
@@ -23,13 +22,14 @@ FOLDS, TEST_SPINS, DURATION_S, INCIPIENT_S = 5, 100, 20.0, 6.0
 # The paper gives none of these. Its learning rate of 2e-5 would take hours to get as far.
 RECURRENT_UNITS, DENSE_UNITS, DROPOUT = 32, 32, 0.02
 EPOCHS, BATCH_SIZE, LEARNING_RATE = 30, 32, 0.004
+RATE_HZ = 4  # of the histories: training on all 401 samples takes ten times as long
 FEWEST_STEPS = 30  # in an epoch, or a few traces would leave it untrained
 
 
 @dataclass(frozen=True, eq=False)
 class PaperModel:
     report: PaperReport
-    network: Network  # from the eight inputs at 20 Hz to altitude in feet
+    network: Network  # from the eight inputs to altitude in feet
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -137,8 +137,8 @@ def _compare(predicted: Floats, test: Singles, pool: Singles) -> dict[str, Any]:
         "r_squared": r_squared(predicted),
         "mean_curve_r_squared": r_squared(mean_curve),
         "integral_rmse_ft": float(np.sqrt(np.mean((integral - true) ** 2))),
-        "parity_true_ft": plain(true[:, early][:, ::10]),
-        "parity_predicted_ft": plain(predicted[:, early][:, ::10]),
+        "parity_true_ft": plain(true[:, early][:, ::2]),
+        "parity_predicted_ft": plain(predicted[:, early][:, ::2]),
         "time_s": plain(np.arange(true.shape[1]) / RATE_HZ),
         "mean_true_ft": plain(true.mean(axis=0)),
         "mean_predicted_ft": plain(predicted.mean(axis=0)),

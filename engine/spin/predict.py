@@ -33,6 +33,7 @@ from forewarn.engine.spin.window import (
 )
 
 _ROUNDING_S = 1e-6
+_RESOLUTION_FT = 0.02  # a trace holds hundredths of a foot, both now and at the horizon
 _NEAR_STALL, _RISING_DEG = 0.65, 0.2  # a share of the stall's α, and its rise in half a second
 _RECOVERY_S = 25.0  # how long after a stall a dive still counts as its recovery
 
@@ -154,8 +155,8 @@ def _forecast(model: SpinModel, window: Windows, now_s: float, ground_ft: float)
     curves = np.array(
         [
             mean,
-            mean - widening * answer[0, outputs.BELOW],
-            mean + widening * answer[0, outputs.ABOVE],
+            mean - widening * answer[0, outputs.BELOW] - _RESOLUTION_FT,
+            mean + widening * answer[0, outputs.ABOVE] + _RESOLUTION_FT,
         ]
     )
     learnt = np.isfinite(widening[CHANGES])

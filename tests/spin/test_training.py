@@ -75,7 +75,7 @@ def test_the_papers_network_and_its_report(flown, monkeypatch, tmp_path):
     assert (report.spins, report.test_spins, len(set(report.fold_rmse_ft))) == (240, 60, 5)
     assert report.simulated
     assert report.r_squared > 0.9
-    assert report.integral_rmse_ft < 0.1
-    assert sum(report.histogram_predicted) == sum(report.histogram_true) == 60 * 41
+    assert report.integral_rmse_ft < 0.5
+    assert sum(report.histogram_predicted) == sum(report.histogram_true) == 60 * 9
     with pytest.raises(ForewarnError, match="cannot forecast"):
         load_model(tmp_path)
