@@ -169,8 +169,9 @@ def _answer(moment: Moment) -> list[ui.Child]:
     return [
         head,
         html.P(premise(answer)),
+        ui.callout(answer.caveat, tone="medium"),
         *tiles,
-        ui.callout(f"{answer.caveat} {answer.doubt}", tone="medium"),
+        ui.callout(answer.doubt, tone="medium") if answer.doubt else None,
         moment.instead,
     ]
 

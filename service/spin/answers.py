@@ -64,7 +64,7 @@ class Forecaster:
         if self.wingspan_ft is None or eas_kt >= least_kt:
             return ""
         return (
-            f"With no flaps, at this size it cannot fly below {round(least_kt, -1):.0f} kt. "
+            f"The model has no flaps and cannot fly below {round(least_kt, -1):.0f} kt. "
             f"From {eas_kt:.0f} kt it falls sooner and further than your aircraft may."
         )
 
