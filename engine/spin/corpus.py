@@ -1,5 +1,6 @@
 """The simulated spins that the default model learns from."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -38,6 +39,20 @@ def fly_corpus(
     for parts, recipe in MIX:
         count = round(spins * parts / whole)
         for batch in simulate(tables, replace(recipe, step_s=_STEP_S), count, random):
+            yield recipe, _without_tumbles(batch)
+
+
+def fly_for_calibration(
+    tables: Tables, spins: int, random: np.random.Generator
+) -> Iterator[tuple[Recipe, Spins]]:
+    """The same mix at the recipes' own step, so that the intervals hold the long step's error too.
+
+    There are more recoveries, since each teaches little about any one delay.
+    """
+    weights = [parts * (4 if recipe.recovery_s else 1) for parts, recipe in MIX]
+    for weight, (_, recipe) in zip(weights, MIX, strict=True):
+        count = math.ceil(spins * weight / sum(weights))
+        for batch in simulate(tables, replace(recipe, on_sample=True), count, random):
             yield recipe, _without_tumbles(batch)
 
 

@@ -8,21 +8,23 @@ import numpy as np
 
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.progress import OnProgress, Progress, ignore_progress
+from forewarn.engine.spin.calibration import calibrate
 from forewarn.engine.spin.card import RecoveryValidation, Validation
-from forewarn.engine.spin.corpus import ALTITUDES_FT, fly_corpus
+from forewarn.engine.spin.corpus import ALTITUDES_FT, fly_corpus, fly_for_calibration
 from forewarn.engine.spin.gtm.recipes import UPSET_EAS_KT
 from forewarn.engine.spin.gtm.tables import Tables
 from forewarn.engine.spin.lessons import Lessons, cut_spins
 from forewarn.engine.spin.model import SpinModel
 from forewarn.engine.spin.own_traces import cut_traces, usable_traces
 from forewarn.engine.spin.trace import Trace
+from forewarn.engine.spin.window import FEATURES
 
 DEFAULT_SPINS = 300_000
 FEWEST_SPINS, MOST_SPINS = 1000, 400_000  # the lessons take about 35 kB of memory a spin
 PASSES = 7
 TEST_SPINS = 1000
 # Separate streams of random numbers keep the test spins apart from those of training.
-_FLYING, _CUTTING, _TESTING = 1, 2, 3
+_FLYING, _CUTTING, _CALIBRATING, _TESTING = 1, 2, 4, 5
 
 
 def _within(on_progress: OnProgress, start: float, end: float) -> OnProgress:
@@ -43,7 +45,9 @@ def train_default(
     from forewarn.engine.spin.fitting import fit
 
     lessons = simulate_lessons(tables, spins, seed, _within(on_progress, 0, 0.25))
-    model = fit(lessons, PASSES, seed, _within(on_progress, 0.25, 0.9))
+    model = fit(lessons, PASSES, seed, _within(on_progress, 0.25, 0.85))
+    on_progress(Progress(0.85, "Calibrating the intervals"))
+    model = calibrate_default(model, tables, max(spins // 25, FEWEST_SPINS))
     return describe_default(model, tables, spins, _within(on_progress, 0.9, 1))
 
 
@@ -56,6 +60,14 @@ def simulate_lessons(tables: Tables, spins: int, seed: int, on_progress: OnProgr
         flown += len(batch.samples)
         on_progress(Progress(min(flown / spins, 1), "Flying spins"))
     return Lessons.join(parts)
+
+
+def calibrate_default(model: SpinModel, tables: Tables, spins: int) -> SpinModel:
+    random = np.random.default_rng([model.card.seed, _CALIBRATING])
+    flown = fly_for_calibration(tables, spins, random)
+    rows = Lessons.join([cut_spins(recipe, batch, random) for recipe, batch in flown]).rows
+    card = replace(model.card, settings=model.card.settings | {"spins for calibration": spins})
+    return replace(model, card=card, widening=calibrate(model.network(rows[:, :FEATURES]), rows))
 
 
 def describe_default(

@@ -79,7 +79,7 @@ def validate_recipes(
         "Recipe A": RECIPES["A"],
         "Recipe B": RECIPES["B"],
         "Recipe B from 0 to 41,000 ft": replace(RECIPES["B"], altitude_ft=(0, 41_000)),
-        "Recipe C": replace(RECIPES["C"], duration_s=32),
+        "Recipe C": replace(RECIPES["C"], duration_s=32, on_sample=True),
     }
     for name, recipe in recipes.items():
         true = simulate_all(tables, recipe, 3 * tested, random)

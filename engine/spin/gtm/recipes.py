@@ -25,6 +25,7 @@ class Recipe:
     recovery_s: Span | None = None
     duration_s: float = 20
     step_s: float = STEP_S
+    on_sample: bool = False  # recoveries begin exactly at a sample, as one begun now does
 
 
 RECIPES = {
@@ -48,6 +49,8 @@ def draw(
 
     altitude, ramp_s = uniform(recipe.altitude_ft, (0.2, 1.5))
     recovery_s = uniform(recipe.recovery_s)[0] if recipe.recovery_s else np.full(count, np.inf)
+    if recipe.on_sample:
+        recovery_s = np.round(recovery_s * RATE_HZ) / RATE_HZ - 1e-9
     if recipe.entry == "spinning":
         state = spinning_state(altitude, random.normal(STEEP_SPIN, _STEEP_SPREAD, (count, 12)).T)
         return Plan(state, settled_commands(state), ramp_s, recovery_s)
