@@ -112,8 +112,11 @@ def forecast_panel(
             data_query=urlencode(list(query.items())),
         ),
     )
+    figure = moment.figure
     chart = html.Div(
-        [ui.graph(moment.figure, "spin-chart", staticPlot=True), slider], className="chart"
+        [ui.graph(figure, "spin-chart", staticPlot=True), slider],
+        className="chart",
+        style={"height": figure["layout"]["height"]},  # so that it can be dragged as Plotly loads
     )
     return html.Div(
         [

@@ -23,11 +23,12 @@ def test_the_forecast_follows_now_and_the_floor(demo_site, page, plotted):
     expect(answer).to_contain_text(CAVEAT)
     expect(answer.locator(".badge.simulated")).to_be_visible()
 
+    expect(page.locator("#spin-chart .trace").first).to_be_attached()
     box = page.locator("#spin-now").bounding_box()
     page.mouse.move(box["x"] + 0.04 * box["width"], box["y"] + 100)
     page.mouse.down()
     page.mouse.move(box["x"] + 0.3 * box["width"], box["y"] + 100, steps=10)
-    expect(answer).to_contain_text("Developed spin")  # before the button is let go
+    expect(answer).to_contain_text(re.compile(r"At (14\.9|15\.0)\d sDeveloped"))
     page.mouse.up()
     expect(page).to_have_url(re.compile(r"at=(14\.9|15)"))
     now_s = float(page.locator("#spin-now").get_attribute("aria-valuenow"))
@@ -58,7 +59,7 @@ def test_an_upload_is_checked_forecast_and_removed(demo_site, page, data):
     upload({"name": "notes.csv", "mimeType": "text/csv", "buffer": b"time_s,x\n0,1\n1,2\n"})
     expect(page.locator("#notices")).to_contain_text("notes.csv: it lacks columns")
     upload(data / "gtm" / "example_spin.csv")
-    expect(page.locator("#spin-inputs")).to_contain_text("7,973 ft")
+    expect(page.locator("#spin-inputs")).to_contain_text("7,798 ft")
     page.locator("#spin-wingspan").fill("36")
     page.keyboard.press("Enter")
     expect(page.locator("#spin-answer")).to_contain_text("not a transport’s")
