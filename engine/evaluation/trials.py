@@ -14,6 +14,7 @@ from forewarn.engine.flight.variables import ALL_VARIABLES
 from forewarn.engine.monitor import Monitor, analyse
 from forewarn.engine.precursors.explanation import UNFAMILIAR
 from forewarn.engine.precursors.model import Detector
+from forewarn.engine.precursors.violations import MERGE_GAP_S
 
 PLANTS_A_FLIGHT = 4
 _FOLLOW_S = 15  # after a fault's end, for the filters' delay
@@ -86,10 +87,11 @@ def _trial(
     if not any(np.isfinite(c.between(start_s, end_s).values).any() for c in planted.values()):
         return None
 
-    def overlapping(findings: Sequence[Finding]) -> list[Finding]:
-        return [found for found in findings if found.start_s < end_s and found.end_s > start_s]
+    def overlapping(findings: Sequence[Finding], lingering_s: float = 0) -> list[Finding]:
+        return [f for f in findings if f.start_s < end_s and f.end_s + lingering_s > start_s]
 
-    if overlapping(alarms):
+    # An alarm that has only just ended would take the fault in, and seem to have foreseen it.
+    if overlapping(alarms, MERGE_GAP_S):
         return Trial(fault, start_s, tuple(planted), alarm_stood=True, finding=None)
     findings = Monitor(flight.aircraft_class, model, None).close(channels | planted).ended
     specific = [found for found in overlapping(findings) if found.rule != UNFAMILIAR]

@@ -20,7 +20,6 @@ _ABSOLUTE = {
     "oil_temp": 12,
     "epr": 0.05,
     "torque": 6,
-    "manifold_pressure": 2.5,
     "cht": 20,
 }
 # These differ too much between types for one number, and are shares of the type's mean.
@@ -28,25 +27,20 @@ _RELATIVE = {"fuel_flow": 0.12, "oil_pressure": 0.1, "rpm": 0.06}
 
 _ENGINE_STEMS = (
     *("n1", "n2", "fuel_flow", "egt", "oil_temp", "oil_pressure"),
-    *("epr", "torque", "rpm", "manifold_pressure", "cht"),
+    *("epr", "torque", "rpm", "cht"),
 )
 DYNAMICS = (
     *("altitude", "pitch", "roll", "vertical_speed", "ground_speed", "airspeed", "aoa"),
     *("accel_long", "accel_vert", "accel_lat"),
 )
 SCORED = (*DYNAMICS, "fuel_flow", *per_engine(*_ENGINE_STEMS))
-# Commands and surroundings explain the rest, and are not judged. Directions enter only as rates
-# and differences. True airspeed, Mach and wind are left out: they come from the airspeed sensor,
-# so they would fail with it and vouch for it.
+# Commands and surroundings explain the rest, and are not judged: manifold pressure is all that a
+# piston aircraft records of its throttle. Directions enter only as rates and differences.
+# True airspeed, Mach and wind are left out: they come from the airspeed sensor, so they would
+# fail with it and vouch for it.
 CONTEXT = (
-    "flap",
-    "gear_down",
-    "radio_height",
-    "altimeter_setting",
-    "heading",
-    "track",
-    "drift",
-    *per_engine("pla"),
+    *("flap", "gear_down", "radio_height", "altimeter_setting", "heading", "track", "drift"),
+    *per_engine("pla", "manifold_pressure"),
 )
 
 
