@@ -23,9 +23,7 @@ _EPOCHS = (5, 25)  # on all lessons alike, then favouring the doubtful
 _LEARNING_RATE = 0.004
 
 
-def fit(
-    lessons: Lessons, passes: float, seed: int, on_progress: OnProgress, cell: str = "GRU"
-) -> SpinModel:
+def fit(lessons: Lessons, passes: float, seed: int, on_progress: OnProgress) -> SpinModel:
     """The card still lacks the spins' origin and the validation."""
     random = np.random.default_rng(seed)
     spins = int(lessons.spin.max()) + 1
@@ -38,7 +36,7 @@ def fit(
     width, batch_size = (256, 1024) if len(training) > 200_000 else (96, 256)
     steps = math.ceil(passes * len(training) / batch_size / sum(_EPOCHS))
     sample = lessons.rows[random.permutation(training)[:60_000]]
-    network = build_network(sample, width, seed, cell)
+    network = build_network(sample, width, seed)
     loss, history = build_loss(network, sample), History()
 
     def on_epoch(_: float, training_loss: float, validation_loss: float) -> None:
@@ -70,7 +68,7 @@ def fit(
         seed=seed,
         spins=spins,
         settings={
-            "recurrent layer": f"{cell}, {width // 4} units",
+            "recurrent layer": f"GRU, {width // 4} units",
             "weights": network.count_params(),
             "training windows": len(training),
             "steps": steps * sum(_EPOCHS),
@@ -79,7 +77,7 @@ def fit(
             "spins for calibration": held_out - held_out // 4,
         },
         ranges={
-            name: (round(float(lowest), 2), round(float(highest), 2))
+            name: (math.floor(100 * lowest) / 100, math.ceil(100 * highest) / 100)
             for name, lowest, highest in zip(RANGES, low - margin, high + margin, strict=True)
         },
         departure_ranges={},

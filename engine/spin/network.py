@@ -15,7 +15,6 @@ from forewarn.engine.spin.window import FEATURES, KINEMATIC, POINTS, SERIES
 _STEPS = 7
 _SPLIT = POINTS * SERIES
 _LEAST_ROOM_FT = 0.03
-_RECURRENT = {"GRU": keras.layers.GRU, "LSTM": keras.layers.LSTM}
 
 
 def fit_prior(rows: Singles) -> tuple[Floats, Floats]:
@@ -29,7 +28,7 @@ def fit_prior(rows: Singles) -> tuple[Floats, Floats]:
     return lines, scatter
 
 
-def build_network(rows: Singles, width: int, seed: int, cell: str = "GRU") -> Any:
+def build_network(rows: Singles, width: int, seed: int) -> Any:
     """`rows` are a sample of the lessons, which sets the scaling and the prior."""
     keras.utils.set_random_seed(seed)
     layers, ops = keras.layers, keras.ops
@@ -48,7 +47,7 @@ def build_network(rows: Singles, width: int, seed: int, cell: str = "GRU") -> An
     steps = layers.Reshape((_STEPS, _SPLIT // _STEPS))(scaled[:, :_SPLIT])
     context = ops.expand_dims(layers.Dense(width * 3 // 8)(summaries), 1)
     steps = ops.silu(layers.Dense(width * 3 // 8)(steps) + context)
-    memory = _RECURRENT[cell](width // 4, unroll=True)(steps)
+    memory = layers.GRU(width // 4, unroll=True)(steps)
     hidden = layers.Dense(width * 3 // 4)(layers.Concatenate()([memory, steps[:, -1], summaries]))
     for _ in range(3):
         inner = layers.Dense(width * 3 // 4, activation="silu")(hidden)

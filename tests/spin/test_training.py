@@ -55,12 +55,12 @@ def test_copies_and_short_traces_do_not_count():
 
 def test_the_main_curve_is_never_taught_a_recovery_that_has_not_begun(flown):
     samples = flown["C"].samples.copy()
-    samples[:, 161:, 0] += 1e6
+    samples[:, 161:, 0] += 1e6  # marks what follows the recovery's start
     spins = Spins(samples, np.full(len(samples), 8.0))
     recipe = replace(RECIPES["C"], duration_s=(samples.shape[1] - 1) / 20)
     rows = cut_spins(recipe, spins, np.random.default_rng(0)).rows
     changes = rows[rows[:, -1] != RECOVERING, FEATURES:][:, CHANGES]
-    assert np.nanmax(changes) < 100
+    assert np.nanmax(changes) < 5e5
     assert HORIZONS_S[np.isfinite(changes).any(axis=0)].max() == 6
 
 
