@@ -82,18 +82,14 @@ class Framer:
         reach = len(taps) // 2
         grid_s = np.arange(first * rate - reach, (end - 1) * rate + reach + 1) / rate
         samples = np.full((len(columns), len(grid_s)), np.nan)
-        overlaps: dict[int, tuple[slice, slice] | None] = {}
+        by_clock: dict[int, tuple[Floats, dict[int, Floats]]] = {}
         for row, column in enumerate(columns):
             channel = self._tails.channels[self._variables[column]]
-            if id(channel.time_s) not in overlaps:
-                overlaps[id(channel.time_s)] = _overlap(channel.time_s, grid_s)
             wraps = self._kinds[column] in _LOWEST_ANGLE
-            values = _unwrapped(channel.values) if wraps else channel.values
-            # Most recorders sample on the grid already, and then there is only a copy to make.
-            if (overlap := overlaps[id(channel.time_s)]) and math.isfinite(np.add.reduce(values)):
-                samples[row, overlap[1]] = values[overlap[0]]
-            else:
-                _interpolate(*_valid(channel.time_s, values), grid_s, out=samples[row])
+            _, signals = by_clock.setdefault(id(channel.time_s), (channel.time_s, {}))
+            signals[row] = _unwrapped(channel.values) if wraps else channel.values
+        for time_s, signals in by_clock.values():
+            _onto_grid(time_s, signals, grid_s, samples)
         rows = decimate(samples, taps, rate)
         for angles, column in zip(rows, columns, strict=True):
             if (lowest := _LOWEST_ANGLE.get(self._kinds[column])) is not None:
@@ -126,6 +122,25 @@ def _unwrapped(angles: Floats) -> Floats:
     return unwrapped
 
 
+def _onto_grid(time_s: Floats, signals: dict[int, Floats], grid_s: Floats, out: Floats) -> None:
+    """Fills the rows of `out` for signals that share one clock."""
+    if (overlap := _overlap(time_s, grid_s)) is None:
+        for row, values in signals.items():
+            out[row] = _interpolate(*_valid(time_s, values), grid_s)
+        return
+    # Most recorders sample on the grid already, and then only the holes need any work.
+    recorded, on_grid = overlap
+    for row, values in signals.items():
+        out[row, on_grid] = values[recorded]
+    whole = np.isfinite(np.add.reduce(out[:, on_grid], axis=1)).tolist()
+    for row in (row for row in signals if not whole[row]):
+        valid = np.isfinite(values := signals[row])
+        edges = np.flatnonzero(valid[1:] != valid[:-1])
+        beside = edges + ~valid[edges]
+        holes = on_grid.start + np.flatnonzero(~valid[recorded])
+        out[row, holes] = _interpolate(time_s[beside], values[beside], grid_s[holes])
+
+
 def _overlap(time_s: Floats, grid_s: Floats) -> tuple[slice, slice] | None:
     """The stretch of each in which they are the same, if they are wherever they meet."""
     source, start = int(time_s.searchsorted(grid_s[0])), int(grid_s.searchsorted(time_s[0]))
@@ -134,11 +149,13 @@ def _overlap(time_s: Floats, grid_s: Floats) -> tuple[slice, slice] | None:
     return (recorded, on_grid) if count and (time_s[recorded] == grid_s[on_grid]).all() else None
 
 
-def _interpolate(time_s: Floats, values: Floats, grid_s: Floats, out: Floats) -> None:
+def _interpolate(time_s: Floats, values: Floats, grid_s: Floats) -> Floats:
     """Bridges a few missing samples, and leaves anything longer as a gap."""
     if not time_s.size:
-        return
-    out[:] = np.interp(grid_s, time_s, values, left=np.nan, right=np.nan)
-    for gap in np.flatnonzero(time_s[1:] - time_s[:-1] > GAP_PERIODS):
-        after = grid_s.searchsorted(time_s[gap], side="right")
-        out[after : grid_s.searchsorted(time_s[gap + 1])] = np.nan
+        return np.full(len(grid_s), np.nan)
+    bridged = np.interp(grid_s, time_s, values, left=np.nan, right=np.nan)
+    gaps = np.flatnonzero(time_s[1:] - time_s[:-1] > GAP_PERIODS)
+    starts, ends = grid_s.searchsorted(time_s[gaps], "right"), grid_s.searchsorted(time_s[gaps + 1])
+    for gap in np.flatnonzero(ends > starts):
+        bridged[starts[gap] : ends[gap]] = np.nan
+    return bridged

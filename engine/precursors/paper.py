@@ -50,15 +50,18 @@ class PaperScorer:
         observed = rows.astype(np.float32, order="C")
         # The paper's network has no way to do without an input.
         complete = airborne & np.isfinite(observed).all(axis=1)
-        reconstructed = self._reconstruct((observed[complete] - self._low) / self._span)
-        expected = np.full_like(observed, np.nan)
-        expected[complete] = reconstructed * self._span + self._centre
-        excess = (observed - expected) / self._band
+        band = np.where(complete[:, None], self._band, np.float32(np.nan))
+        expected = band.copy()
+        scaled = observed[complete]
+        scaled -= self._low
+        scaled /= self._span
+        expected[complete] = self._reconstruct(scaled) * self._span + self._centre
+        excess = observed - expected
+        excess /= self._band
         whitened = np.empty_like(excess)
         # In pieces too small for BLAS to use threads, which stall on a busy machine.
         for start in range(0, len(excess), _PIECE):
             piece = slice(start, start + _PIECE)
             np.matmul(excess[piece], self._to_global, out=whitened[piece])
         global_score = np.sqrt(np.einsum("rv,rv->r", whitened, whitened))
-        band = np.where(complete[:, None], self._band, np.float32(np.nan))
         return Scores(time_s, self._variables, observed, expected, band, excess, global_score)

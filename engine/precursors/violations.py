@@ -153,7 +153,7 @@ class ViolationTracker:
         self._experience.precursors += 1
 
     def _end_before(self, time_s: float) -> list[Precursor]:
-        if self._holding_together:
+        if not self.open or self._holding_together:
             return []
         ended = [found for found in self.open if time_s - found.last_s > MERGE_GAP_S]
         self.open = [found for found in self.open if found not in ended]
