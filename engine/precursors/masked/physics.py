@@ -3,6 +3,7 @@
 A few flights cannot teach a network these relations well enough to hold on the next one.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -60,7 +61,8 @@ def dead_reckoned_altitude(columns: Mapping[str, Floats]) -> Floats:
 
 def derive(columns: Mapping[str, Floats], airborne: Bools) -> dict[str, Derived]:
     """Every relation whose variables are among the columns."""
-    known = _Known(columns, len(airborne))
+    # NaN for any variable that the type does not record.
+    known = defaultdict(lambda: np.full(len(airborne), np.nan), columns)
     # Thinner air matters too little for a wrong altitude to show through it.
     altitude = np.nan_to_num(known["altitude"]).clip(-2000, 60_000)
     thinness = (1 - 6.876e-6 * altitude) ** -2.128
@@ -159,13 +161,3 @@ def _from_recent_wind(
         ),
         "ground_speed_from_wind": Derived(np.abs(through_air + recent), ("airspeed", *directions)),
     }
-
-
-class _Known:
-    """The columns, with NaN for any that the type does not record."""
-
-    def __init__(self, columns: Mapping[str, Floats], rows: int) -> None:
-        self._columns, self._absent = columns, np.full(rows, np.nan)
-
-    def __getitem__(self, name: str) -> Floats:
-        return self._columns.get(name, self._absent)
