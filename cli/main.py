@@ -4,7 +4,18 @@ import sys
 
 import typer
 
-from forewarn.cli import analyse, catalog, importing, serve, spin, training, watch
+from forewarn.cli import (
+    analyse,
+    catalog,
+    importing,
+    review,
+    risk,
+    serve,
+    spin,
+    team,
+    training,
+    watch,
+)
 from forewarn.cli.options import FirstWorkspaceOption, opened_workspaces
 from forewarn.cli.output import complain
 
@@ -49,6 +60,9 @@ COMMANDS = {
 for name, command in COMMANDS.items():
     app.command(name)(command)  # type: ignore[type-var]
 app.add_typer(spin.app, name="spin")
+app.add_typer(risk.app, name="risk")
+app.add_typer(review.app)
+app.add_typer(team.app)
 
 
 def with_command(arguments: list[str]) -> list[str]:

@@ -10,11 +10,11 @@ from sqlalchemy import URL, Connection, create_engine, event, inspect, select, u
 from sqlalchemy.exc import DatabaseError, OperationalError
 from sqlalchemy.orm import Session
 
-from forewarn.db.tables import RevisionRow
+from forewarn.db.tables.base import RevisionRow
 from forewarn.engine.errors import ForewarnError
 
 # The newest migration. It is written here so that an up-to-date catalog never loads Alembic.
-REVISION = "0001"
+REVISION = "0006"
 _WAIT_FOR_WRITER_S = 60
 
 

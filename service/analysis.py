@@ -8,7 +8,9 @@ from sqlalchemy.orm import Session
 
 from forewarn.db import store
 from forewarn.db.scores import write_scores
-from forewarn.db.tables import AnalysisRow, FlightRow, MeasurementRow, TypeRow, now
+from forewarn.db.tables.analyses import AnalysisRow, MeasurementRow
+from forewarn.db.tables.base import now
+from forewarn.db.tables.flights import FlightRow, TypeRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.exceedances.measurements import Measurement, measure
 from forewarn.engine.flight.flight import Flight
@@ -17,6 +19,7 @@ from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.model import Detector
 from forewarn.engine.precursors.stream import CHECK
 from forewarn.engine.progress import OnProgress, Progress, ignore_progress
+from forewarn.service.access import needs
 from forewarn.service.choice import Choice, choose
 from forewarn.service.failures import explain
 from forewarn.service.findings import replace_findings
@@ -53,6 +56,7 @@ def open_choice(
     return open_model(workspace, choice.model.id) if choice.model else None, choice
 
 
+@needs("flights")
 def outstanding(workspace: Workspace, where: FlightFilter, method: Method = "default") -> list[int]:
     """The flights that are not analysed or out of date, the oldest first."""
     own = (AnalysisRow.flight_id == FlightRow.id) & (AnalysisRow.method == method)
@@ -67,6 +71,7 @@ def outstanding(workspace: Workspace, where: FlightFilter, method: Method = "def
     return [row.id for row in rows if row.basis != wanted[row.type_id, row.plan]]
 
 
+@needs("curate")
 def analyse_flights(
     workspace: Workspace,
     flight_ids: Sequence[int],

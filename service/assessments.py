@@ -7,11 +7,13 @@ from typing import Generic, TypeVar
 from pydantic import TypeAdapter
 from sqlalchemy import select
 
-from forewarn.db.tables import AssessmentRow, TypeRow
+from forewarn.db.tables.flights import TypeRow
+from forewarn.db.tables.models import AssessmentRow
 from forewarn.engine.evaluation.evaluate import Evaluation, evaluate
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.study import Study, run_study
 from forewarn.engine.progress import OnProgress, ignore_progress
+from forewarn.service.access import needs
 from forewarn.service.flights import StoredFlights
 from forewarn.service.groups import Group, group_label
 from forewarn.service.training_sets import MAX_FLIGHTS, spread, trainable
@@ -34,6 +36,7 @@ class Assessment(Generic[Result]):
     result: Result
 
 
+@needs("curate")
 def study_group(
     workspace: Workspace, group: Group, *, seed: int = 0, on_progress: OnProgress = ignore_progress
 ) -> Assessment[Study]:
@@ -41,6 +44,7 @@ def study_group(
     return _keep(workspace, group, "paper", run_study(flights, seed=seed, on_progress=on_progress))
 
 
+@needs("curate")
 def evaluate_group(
     workspace: Workspace,
     group: Group,
@@ -55,11 +59,13 @@ def evaluate_group(
     return _keep(workspace, group, method, result)
 
 
+@needs("flights")
 def list_studies(workspace: Workspace, type_id: int | None = None) -> list[Assessment[Study]]:
     """The newest first."""
     return _list(workspace, Study, type_id)
 
 
+@needs("flights")
 def list_evaluations(
     workspace: Workspace, type_id: int | None = None
 ) -> list[Assessment[Evaluation]]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlalchemy import select, update
 
 from forewarn.db import store
-from forewarn.db.tables import JobRow
+from forewarn.db.tables.jobs import JobRow
 from forewarn.service.choice import refresh_status
 from forewarn.service.failures import explain
 from forewarn.service.jobs import ACTIVE, finish

@@ -10,7 +10,9 @@ from sqlalchemy.orm import Session
 
 from forewarn.db.signals import is_intact, list_signals, write_signals
 from forewarn.db.store import new_key
-from forewarn.db.tables import AnnotationRow, FlightRow, now
+from forewarn.db.tables.annotations import AnnotationRow
+from forewarn.db.tables.base import now
+from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.phases import find_phases
 from forewarn.service.editing import forget_analyses, retype

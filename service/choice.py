@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from sqlalchemy import case, select, update
 from sqlalchemy.orm import Session
 
-from forewarn.db.tables import AnalysisRow, ComparisonRow, FlightRow, ModelRow, TypeRow
+from forewarn.db.tables.analyses import AnalysisRow
+from forewarn.db.tables.flights import FlightRow, TypeRow
+from forewarn.db.tables.models import ComparisonRow, ModelRow
 from forewarn.engine.exceedances.rules import RuleSet, default_rules
 from forewarn.engine.precursors.card import Method
+from forewarn.service.access import needs
 from forewarn.service.groups import Group
 from forewarn.service.models import ModelSummary, newest_model, summarise_model
 from forewarn.service.views import counted, require
@@ -32,6 +35,7 @@ class Choice:
         return hashlib.sha256(f"{ALGORITHMS} {model} {rules}".encode()).hexdigest()
 
 
+@needs("flights")
 def choice_for(workspace: Workspace, group: Group, method: Method = "default") -> Choice:
     """What the group's flights would be analysed with now."""
     with workspace.catalog.reading() as session:

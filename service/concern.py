@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from forewarn.db.tables import FindingRow, FlightRow
+from forewarn.db.tables.analyses import FindingRow
+from forewarn.db.tables.flights import FlightRow
 
 # The worst finding sets the band, and nothing lesser can lift a flight into the band above.
 _OF_SEVERITY = {"low": 10.0, "medium": 40.0, "high": 70.0}

@@ -3,11 +3,14 @@
 from sqlalchemy import delete, select
 
 from forewarn.db import store
-from forewarn.db.tables import FlightRow, JobRow, ModelRow, TypeRow
+from forewarn.db.tables.flights import FlightRow, TypeRow
+from forewarn.db.tables.jobs import JobRow
+from forewarn.db.tables.models import ModelRow
 from forewarn.engine.demo.fleet import simulate_fleet
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.progress import OnProgress, Progress, ignore_progress
+from forewarn.service.access import needs
 from forewarn.service.analysis import analyse_flights, outstanding
 from forewarn.service.cataloguing import add_flight, stage
 from forewarn.service.choice import choice_for
@@ -22,6 +25,7 @@ SIZE = 36
 _STORED = select(FlightRow.type_id).filter_by(original=None).limit(1)
 
 
+@needs("curate")
 def create_demo(
     workspace: Workspace, *, size: int = SIZE, on_progress: OnProgress = ignore_progress
 ) -> None:
@@ -37,6 +41,7 @@ def create_demo(
         raise ForewarnError(batch.failures[0])
 
 
+@needs("curate")
 def store_demo(
     workspace: Workspace, *, size: int = SIZE, on_progress: OnProgress = ignore_progress
 ) -> None:
@@ -56,6 +61,7 @@ def store_demo(
                 add_flight(session, one, None, None)
 
 
+@needs("curate")
 def remove_demo(workspace: Workspace) -> None:
     """Every simulated flight, model, assessment and job. Nothing real is touched."""
     with workspace.catalog.writing() as session:

@@ -7,19 +7,12 @@ from sqlalchemy import ColumnElement, delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from forewarn.db import store
-from forewarn.db.tables import (
-    AnalysisRow,
-    AssessmentRow,
-    CoverageRow,
-    FindingRow,
-    FlightRow,
-    MeasurementRow,
-    ModelRow,
-    PendingRow,
-    ShapeRow,
-    TypeRow,
-)
+from forewarn.db.tables.analyses import AnalysisRow, CoverageRow, FindingRow, MeasurementRow
+from forewarn.db.tables.flights import FlightRow, ShapeRow, TypeRow
+from forewarn.db.tables.imports import PendingRow
+from forewarn.db.tables.models import AssessmentRow, ModelRow
 from forewarn.engine.flight.type_names import class_named
+from forewarn.service.access import needs
 from forewarn.service.choice import refresh_status, rules_of
 from forewarn.service.groups import (
     AircraftType,
@@ -35,6 +28,7 @@ from forewarn.service.workspace import Workspace
 Where = Sequence[ColumnElement[bool]]
 
 
+@needs("curate")
 def relabel(
     workspace: Workspace,
     flight_ids: Sequence[int],
@@ -64,6 +58,7 @@ def retype(session: Session, row: FlightRow, type_name: str) -> None:
     refresh_status(session, row.type_id)
 
 
+@needs("curate")
 def rename_type(workspace: Workspace, type_id: int, name: str) -> AircraftType:
     """If another type has that name, the flights join it."""
     name = clean_name(name)
@@ -81,6 +76,7 @@ def rename_type(workspace: Workspace, type_id: int, name: str) -> AircraftType:
         return view_of(AircraftType, kind)
 
 
+@needs("curate")
 def delete_flights(workspace: Workspace, flight_ids: Sequence[int]) -> None:
     """With their findings, verdicts, samples and original files. Their models stay."""
     with workspace.catalog.writing() as session:

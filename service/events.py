@@ -7,12 +7,14 @@ from typing import Any, Literal, get_args
 
 from sqlalchemy import ColumnElement, Integer, Select, and_, cast, func, or_, select
 
-from forewarn.db.tables import CoverageRow, FindingRow, FlightRow, MeasurementRow
+from forewarn.db.tables.analyses import CoverageRow, FindingRow, MeasurementRow
+from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.evaluation.estimates import Estimate, share
 from forewarn.engine.exceedances.rules import default_rules
 from forewarn.engine.findings import SEVERITIES, Severity
 from forewarn.engine.flight.flight import AircraftClass
 from forewarn.engine.precursors.stream import CHECK as PRECURSORS
+from forewarn.service.access import needs
 from forewarn.service.groups import AircraftType, list_types
 from forewarn.service.workspace import Workspace
 
@@ -73,6 +75,7 @@ class Reading:
     airport: str | None
 
 
+@needs("aggregates")
 def types_with_flights(workspace: Workspace) -> list[AircraftType]:
     """The real ones first."""
     return [kind for side in (False, True) for kind in list_types(workspace, simulated=side)]
@@ -84,6 +87,7 @@ def rule_labels() -> dict[str, str]:
     return {rule.id: rule.label for rule in sorted(rules, key=lambda rule: rule.label)}
 
 
+@needs("aggregates")
 def count_outstanding(workspace: Workspace, type_id: int | None) -> int:
     """Flights with no analysis, or with one by other rules or another model than today's."""
     query = select(func.count()).where(_flights_of(type_id), FlightRow.status != "analysed")
@@ -91,6 +95,7 @@ def count_outstanding(workspace: Workspace, type_id: int | None) -> int:
         return session.scalar(query) or 0
 
 
+@needs("aggregates")
 def event_rates(workspace: Workspace, selection: Selection) -> EventRates:
     """Without false alarms, and without what is suggested as intentional unless it is confirmed."""
     chosen = _flights_of(selection.type_id)
@@ -145,6 +150,7 @@ def event_rates(workspace: Workspace, selection: Selection) -> EventRates:
     )
 
 
+@needs("flights")
 def readings(workspace: Workspace, type_id: int) -> dict[str, list[Reading]]:
     """By measurement. For one type only, since another's speeds are not comparable."""
     measured = MeasurementRow

@@ -19,6 +19,7 @@ from forewarn.engine.flight.filters import DEFAULT
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.frame import prepare
 from forewarn.engine.precursors.card import Method
+from forewarn.service.access import needs
 from forewarn.service.choice import choice_for
 from forewarn.service.fleet import get_summary
 from forewarn.service.flights import KNOWN, load_flight
@@ -35,6 +36,7 @@ MAX_NATIVE_CELLS = 200_000_000
 _EXCEL_ROWS = 1_048_576
 
 
+@needs("flights")
 def export_flight(
     workspace: Workspace,
     flight_id: int,

@@ -8,24 +8,21 @@ from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from forewarn.db.scores import read_scores
-from forewarn.db.tables import (
-    AnalysisRow,
-    AnnotationRow,
-    CoverageRow,
-    FindingRow,
-    FlightRow,
-    ModelRow,
-)
+from forewarn.db.tables.analyses import AnalysisRow, CoverageRow, FindingRow
+from forewarn.db.tables.annotations import AnnotationRow
+from forewarn.db.tables.flights import FlightRow
+from forewarn.db.tables.models import ModelRow
 from forewarn.engine.episodes import Episode, group_episodes
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.findings import Coverage, Finding, Onset
 from forewarn.engine.flight.phases import Phase, PhaseName, phase_at
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.scores import Scores
+from forewarn.service.access import needs
 from forewarn.service.choice import choose
 from forewarn.service.concern import rank
-from forewarn.service.fleet import Verdict
 from forewarn.service.models import ModelSummary, summarise_model
+from forewarn.service.verdicts import Verdict
 from forewarn.service.views import NotFoundError, require, view_of
 from forewarn.service.workspace import Workspace
 
@@ -57,6 +54,7 @@ class StoredAnalysis:
         return group_episodes(self.findings)
 
 
+@needs("flights")
 def get_analysis(
     workspace: Workspace, flight_id: int, method: Method = "default"
 ) -> StoredAnalysis | None:
@@ -80,12 +78,14 @@ def get_analysis(
         )
 
 
+@needs("flights")
 def load_scores(workspace: Workspace, flight_id: int, method: Method = "default") -> Scores | None:
     with workspace.catalog.reading() as session:
         row = session.get(AnalysisRow, (flight_id, method))
         return read_scores(workspace.store.scores(row.scores)) if row and row.scores else None
 
 
+@needs("annotate")
 def set_verdict(workspace: Workspace, finding_id: int, verdict: Verdict | None) -> None:
     """None takes it back. A flight with a confirmed finding leaves the next training set."""
     if verdict is not None and verdict not in VERDICTS:

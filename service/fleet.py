@@ -9,13 +9,15 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, case, exists, func, or_, select
 from sqlalchemy.orm import Session
 
-from forewarn.db.tables import FindingRow, FlightRow, TypeRow
+from forewarn.db.tables.analyses import FindingRow
+from forewarn.db.tables.flights import FlightRow, TypeRow
 from forewarn.engine.findings import SEVERITIES, FindingKind, Severity
+from forewarn.service.access import needs
+from forewarn.service.verdicts import Verdict
 from forewarn.service.views import find, require, view_of
 from forewarn.service.workspace import Workspace
 
 Status = Literal["not_analysed", "out_of_date", "analysed"]
-Verdict = Literal["confirmed", "false_alarm"]
 
 SORT_KEYS: dict[str, Any] = {
     "concern": FlightRow.concern,
@@ -107,6 +109,7 @@ class AircraftSummary:
 EVERY_FLIGHT = FlightFilter()
 
 
+@needs("flights")
 def list_flights(
     workspace: Workspace,
     where: FlightFilter = EVERY_FLIGHT,
@@ -124,21 +127,25 @@ def list_flights(
         return summarise(session, session.scalars(query.offset(offset).limit(limit)).all())
 
 
+@needs("flights")
 def get_summary(workspace: Workspace, flight_id: int) -> FlightSummary:
     return get_summaries(workspace, [flight_id])[0]
 
 
+@needs("flights")
 def get_summaries(workspace: Workspace, flight_ids: Sequence[int]) -> list[FlightSummary]:
     with workspace.catalog.reading() as session:
         rows = [require(session, FlightRow, one, "flight") for one in dict.fromkeys(flight_ids)]
         return summarise(session, rows)
 
 
+@needs("flights")
 def has_flight(workspace: Workspace, flight_id: int) -> bool:
     with workspace.catalog.reading() as session:
         return find(session, FlightRow, flight_id) is not None
 
 
+@needs("aggregates")
 def totals(workspace: Workspace, where: FlightFilter = EVERY_FLIGHT) -> Totals:
     count, analysed = func.count(), FlightRow.status != "not_analysed"
     query = select(
@@ -155,6 +162,7 @@ def totals(workspace: Workspace, where: FlightFilter = EVERY_FLIGHT) -> Totals:
         return Totals(*session.execute(query.where(*conditions(session, where))).one())
 
 
+@needs("flights")
 def list_aircraft(
     workspace: Workspace, where: FlightFilter = EVERY_FLIGHT
 ) -> list[AircraftSummary]:
@@ -174,6 +182,7 @@ def list_aircraft(
         return [AircraftSummary(*row) for row in rows]
 
 
+@needs("aggregates")
 def has_flights(workspace: Workspace, *, simulated: bool) -> bool:
     with workspace.catalog.reading() as session:
         return _has_flights(session, simulated)

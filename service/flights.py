@@ -6,12 +6,13 @@ from datetime import datetime
 from typing import overload
 
 from forewarn.db.signals import ChannelInfo, list_signals, read_signals
-from forewarn.db.tables import FlightRow
+from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.flight.channel import Channel, Channels
 from forewarn.engine.flight.flight import AircraftClass, Flight
 from forewarn.engine.flight.phases import Phase
 from forewarn.engine.flight.recording import Note, Recording
 from forewarn.engine.flight.variables import ALL_VARIABLES
+from forewarn.service.access import needs
 from forewarn.service.fleet import FlightSummary, summarise
 from forewarn.service.views import require, view_of
 from forewarn.service.workspace import Workspace
@@ -37,6 +38,7 @@ class FlightDetails:
     channels: tuple[ChannelInfo, ...]
 
 
+@needs("flights")
 def get_flight(workspace: Workspace, flight_id: int) -> FlightDetails:
     with workspace.catalog.reading() as session:
         row = require(session, FlightRow, flight_id, "flight")
@@ -53,12 +55,14 @@ def get_flight(workspace: Workspace, flight_id: int) -> FlightDetails:
         )
 
 
+@needs("flights")
 def get_notes(workspace: Workspace, flight_id: int) -> tuple[Note, ...]:
     """What was masked, repaired and assumed, without opening the flight's samples."""
     with workspace.catalog.reading() as session:
         return as_flight(require(session, FlightRow, flight_id, "flight"), {}).recording.notes
 
 
+@needs("flights")
 def load_flight(
     workspace: Workspace, flight_id: int, names: Collection[str] | None = None
 ) -> Flight:
@@ -67,6 +71,7 @@ def load_flight(
         return read_flight(workspace, require(session, FlightRow, flight_id, "flight"), names)
 
 
+@needs("flights")
 def load_channels(
     workspace: Workspace, flight_id: int, names: Collection[str] | None = None
 ) -> dict[str, Channel]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
-from forewarn.db.tables import FlightRow, TypeRow
+from forewarn.db.tables.flights import FlightRow, TypeRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.type_names import class_named
+from forewarn.service.access import needs
 from forewarn.service.fleet import FlightFilter, shows_simulated
 from forewarn.service.views import NotFoundError, require, view_of
 from forewarn.service.workspace import Workspace
@@ -57,6 +58,7 @@ def group_label(type_name: str, plan: str | None) -> str:
     return f"{type_name}, {plan}" if plan else type_name
 
 
+@needs("aggregates")
 def list_groups(workspace: Workspace, *, simulated: bool | None = None) -> list[GroupSummary]:
     """Each type that has flights, followed by its plans, the busiest first."""
     with workspace.catalog.reading() as session:
@@ -83,15 +85,18 @@ def list_groups(workspace: Workspace, *, simulated: bool | None = None) -> list[
     return groups
 
 
+@needs("aggregates")
 def list_types(workspace: Workspace, *, simulated: bool | None = None) -> list[AircraftType]:
     return [g.type for g in list_groups(workspace, simulated=simulated) if not g.group.plan]
 
 
+@needs("aggregates")
 def get_type(workspace: Workspace, type_id: int) -> AircraftType:
     with workspace.catalog.reading() as session:
         return view_of(AircraftType, require(session, TypeRow, type_id, "aircraft type"))
 
 
+@needs("aggregates")
 def find_type(workspace: Workspace, name: str) -> AircraftType:
     with workspace.catalog.reading() as session:
         if row := type_called(session, name):
@@ -103,6 +108,7 @@ def find_type(workspace: Workspace, name: str) -> AircraftType:
     )
 
 
+@needs("aggregates")
 def find_groups(
     workspace: Workspace, type_name: str | None, plan: str | None
 ) -> list[GroupSummary]:
@@ -121,6 +127,7 @@ def find_groups(
     raise NotFoundError(f"There are no flights of {wanted} in this workspace.")
 
 
+@needs("aggregates")
 def filter_for(workspace: Workspace, type_name: str | None, plan: str | None) -> FlightFilter:
     """From the labels as a user types them."""
     return FlightFilter(

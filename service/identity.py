@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, or_, select
 from sqlalchemy.orm import Session
 
 from forewarn.db.signals import read_signals
-from forewarn.db.tables import FlightRow
+from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.arrays import Floats
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.channel import Channel

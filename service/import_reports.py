@@ -8,7 +8,8 @@ from typing import Literal
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from forewarn.db.tables import ImportEntryRow, ImportRow
+from forewarn.db.tables.imports import ImportEntryRow, ImportRow
+from forewarn.service.access import needs
 from forewarn.service.views import counted, require, view_of
 from forewarn.service.workspace import Workspace
 
@@ -65,11 +66,13 @@ class ImportReport:
         )
 
 
+@needs("flights")
 def get_report(workspace: Workspace, import_id: int) -> ImportReport:
     with workspace.catalog.reading() as session:
         return _report(session, require(session, ImportRow, import_id, "import"))
 
 
+@needs("flights")
 def list_reports(workspace: Workspace, *, offset: int = 0, limit: int = 20) -> list[ImportReport]:
     """The newest first."""
     query = select(ImportRow).order_by(ImportRow.id.desc()).offset(offset).limit(limit)

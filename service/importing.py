@@ -10,11 +10,14 @@ from sqlalchemy.orm import Session
 
 from forewarn.db import store
 from forewarn.db.signals import is_intact
-from forewarn.db.tables import AnalysisRow, FlightRow, ImportEntryRow, ImportRow, PendingRow
+from forewarn.db.tables.analyses import AnalysisRow
+from forewarn.db.tables.flights import FlightRow
+from forewarn.db.tables.imports import ImportEntryRow, ImportRow, PendingRow
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.progress import OnProgress, ignore_progress
 from forewarn.engine.readers.mapping import NeedsMapping, Preview, Profile
 from forewarn.engine.readers.sources import Source
+from forewarn.service.access import needs
 from forewarn.service.cataloguing import Catalogued, add_unless_known, stage
 from forewarn.service.editing import release_originals, retype
 from forewarn.service.groups import clean_name, fold
@@ -25,6 +28,7 @@ from forewarn.service.views import counted, storable
 from forewarn.service.workspace import Workspace
 
 
+@needs("curate")
 def import_files(
     workspace: Workspace,
     paths: Sequence[Path],

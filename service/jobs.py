@@ -8,8 +8,10 @@ from typing import Literal
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from forewarn.db.tables import JobRow, now
+from forewarn.db.tables.base import now
+from forewarn.db.tables.jobs import JobRow
 from forewarn.engine.errors import ForewarnError
+from forewarn.service.access import needs
 from forewarn.service.groups import Group
 from forewarn.service.tasks import Task
 from forewarn.service.views import require, view_of
@@ -41,17 +43,20 @@ class Job:
         return self.status in ACTIVE
 
 
+@needs("curate")
 def submit(workspace: Workspace, task: Task) -> Job:
     """Returns at once. Asking again for work that is still waiting gives the same job."""
     with workspace.catalog.writing() as session:
         return _job(enqueue(session, task))
 
 
+@needs("flights")
 def get_job(workspace: Workspace, job_id: int) -> Job:
     with workspace.catalog.reading() as session:
         return _job(require(session, JobRow, job_id, "job"))
 
 
+@needs("flights")
 def list_jobs(workspace: Workspace, *, active_only: bool = False, limit: int = 20) -> list[Job]:
     """Those that are running, then those that wait, then the rest, the newest first."""
     active = JobRow.status.in_(ACTIVE)
@@ -61,6 +66,7 @@ def list_jobs(workspace: Workspace, *, active_only: bool = False, limit: int = 2
         return [_job(row) for row in rows]
 
 
+@needs("curate")
 def cancel(workspace: Workspace, job_id: int) -> None:
     """What the job has finished stays, and nothing half-done does."""
     with workspace.catalog.writing() as session:
@@ -71,6 +77,7 @@ def cancel(workspace: Workspace, job_id: int) -> None:
             row.cancel_requested, row.message = True, "Cancelling"
 
 
+@needs("curate")
 def restart(workspace: Workspace, job_id: int) -> Job:
     with workspace.catalog.writing() as session:
         row = require(session, JobRow, job_id, "job")

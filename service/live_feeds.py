@@ -15,6 +15,7 @@ from forewarn.engine.flight.channel import Channels, between
 from forewarn.engine.flight.detection import TURNAROUND_S
 from forewarn.engine.precursors.scores import Scores, join
 from forewarn.engine.watch import Tape, Watch
+from forewarn.service.access import needs
 from forewarn.service.analysis import open_choice
 from forewarn.service.choice import choice_for
 from forewarn.service.fleet import get_summary
@@ -153,6 +154,7 @@ _feeds: OrderedDict[str, Feed] = OrderedDict()
 _feeds_lock = Lock()
 
 
+@needs("flights")
 def replay(
     workspace: Workspace, key: str, flight_id: int, at_s: float, seek: bool, speed: float
 ) -> Moment:
@@ -164,6 +166,7 @@ def replay(
         return feed.moment
 
 
+@needs("flights")
 def follow(workspace: Workspace, key: str, name: str) -> Moment:
     with _using(f"follow {key}", lambda: Following(workspace, name)) as feed:
         try:

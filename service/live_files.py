@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from forewarn.service.access import needs
 from forewarn.service.views import NotFoundError, storable
 from forewarn.service.workspace import Workspace
 
@@ -11,6 +12,7 @@ _TEXT = (".csv", ".tsv", ".txt", ".log")
 _MOST_LISTED = 20
 
 
+@needs("flights")
 def growing_files(workspace: Workspace) -> dict[str, Path]:
     """By their names within the folder, the most recently written first."""
     if (folder := workspace.watched) is None:
@@ -26,6 +28,7 @@ def growing_files(workspace: Workspace) -> dict[str, Path]:
     return {storable(path.relative_to(folder).as_posix()): path for path in latest}
 
 
+@needs("flights")
 def growing_file(workspace: Workspace, name: str) -> Path:
     if (path := growing_files(workspace).get(name)) is None:
         raise NotFoundError(f"{name} is not among the latest text logs of the watched folder.")

@@ -9,9 +9,10 @@ from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import select
 from sqlalchemy.orm import undefer
 
-from forewarn.db.tables import PendingRow, ProfileRow
+from forewarn.db.tables.imports import PendingRow, ProfileRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.readers.mapping import Choice, Preview, Profile
+from forewarn.service.access import needs
 from forewarn.service.editing import release_originals
 from forewarn.service.groups import clean_name
 from forewarn.service.views import NotFoundError, require, view_of
@@ -26,17 +27,20 @@ class PendingFile:
     preview: Preview
 
 
+@needs("flights")
 def list_pending(workspace: Workspace) -> list[PendingFile]:
     query = select(PendingRow).options(undefer(PendingRow.preview)).order_by(PendingRow.id)
     with workspace.catalog.reading() as session:
         return [_pending(row) for row in session.scalars(query)]
 
 
+@needs("curate")
 def get_pending(workspace: Workspace, pending_id: int) -> PendingFile:
     with workspace.catalog.reading() as session:
         return _pending(require(session, PendingRow, pending_id, "waiting file"))
 
 
+@needs("curate")
 def find_pending(workspace: Workspace, source: str) -> PendingFile:
     """The newest of that name."""
     waiting = list_pending(workspace)
@@ -66,6 +70,7 @@ def answer(preview: Preview, name: str, answers: Sequence[str], rate_hz: float |
     return preview.profile(name, columns, rate_hz)
 
 
+@needs("curate")
 def discard_pending(workspace: Workspace, pending_id: int) -> None:
     with workspace.catalog.writing() as session:
         row = require(session, PendingRow, pending_id, "waiting file")
@@ -73,6 +78,7 @@ def discard_pending(workspace: Workspace, pending_id: int) -> None:
     release_originals(workspace, {row.original})
 
 
+@needs("flights")
 def list_profiles(workspace: Workspace) -> list[Profile]:
     """The newest first, which is the order in which they are tried."""
     query = select(ProfileRow.profile).order_by(ProfileRow.id.desc())
@@ -80,6 +86,7 @@ def list_profiles(workspace: Workspace) -> list[Profile]:
         return [Profile.model_validate(profile) for profile in session.scalars(query)]
 
 
+@needs("curate")
 def save_profile(workspace: Workspace, profile: Profile) -> None:
     """It replaces one of the same name and columns. Import with `pending` to apply it to files
     that wait."""
@@ -95,6 +102,7 @@ def save_profile(workspace: Workspace, profile: Profile) -> None:
         session.add(ProfileRow(name=name, profile=profile.model_dump(mode="json") | {"name": name}))
 
 
+@needs("curate")
 def load_profiles(workspace: Workspace, path: Path) -> None:
     """Saves those in a JSON file: one, or a list with the newest first."""
     try:
@@ -110,6 +118,7 @@ def load_profiles(workspace: Workspace, path: Path) -> None:
         save_profile(workspace, profile)
 
 
+@needs("curate")
 def delete_profile(workspace: Workspace, name: str) -> None:
     """Flights that were read with it stay as they are."""
     with workspace.catalog.writing() as session:

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Literal
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from forewarn.db.tables import FlightRow, ModelRow
+from forewarn.db.tables.flights import FlightRow
+from forewarn.db.tables.models import ModelRow
 from forewarn.engine.precursors.card import Method, ModelCard
+from forewarn.service.access import needs
 from forewarn.service.groups import group_label
 from forewarn.service.views import require, view_of
 from forewarn.service.workspace import Workspace
@@ -58,6 +60,7 @@ class ModelDetails:
     flights: tuple[ModelFlight, ...]
 
 
+@needs("flights")
 def list_models(workspace: Workspace, *, simulated: bool | None = None) -> list[ModelSummary]:
     """The newest first. With `simulated` None, of both kinds."""
     query = select(ModelRow).order_by(ModelRow.id.desc())
@@ -67,6 +70,7 @@ def list_models(workspace: Workspace, *, simulated: bool | None = None) -> list[
         return [summarise_model(session, row) for row in session.scalars(query)]
 
 
+@needs("flights")
 def get_model(workspace: Workspace, model_id: int) -> ModelDetails:
     with workspace.catalog.reading() as session:
         row = require(session, ModelRow, model_id, "model")
@@ -84,6 +88,7 @@ def get_model(workspace: Workspace, model_id: int) -> ModelDetails:
         return ModelDetails(summarise_model(session, row), card, flights)
 
 
+@needs("flights")
 def open_model(workspace: Workspace, model_id: int) -> "Model":
     """Ready to score with."""
     with workspace.catalog.reading() as session:

@@ -8,6 +8,7 @@ from forewarn.engine.flight.flight import Flight
 from forewarn.engine.monitor import Analysis
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.progress import OnProgress, ignore_progress
+from forewarn.service.access import needs
 from forewarn.service.analysis import run_detectors
 from forewarn.service.choice import Choice, choose
 from forewarn.service.import_reports import ImportEntry
@@ -25,6 +26,7 @@ class PassingFlight:
     analysis: Analysis
 
 
+@needs("flights")
 def choose_for(
     workspace: Workspace, flight: Flight, type_name: str | None = None, method: Method = "default"
 ) -> tuple[str, Choice]:
@@ -34,6 +36,7 @@ def choose_for(
         return kind.name, choose(session, kind, flight.plan, method)
 
 
+@needs("flights")
 def analyse_files(
     workspace: Workspace,
     paths: Sequence[Path],

@@ -9,13 +9,15 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import undefer_group
 
 from forewarn.db.signals import list_signals
-from forewarn.db.tables import AnalysisRow, FindingRow, FlightRow
+from forewarn.db.tables.analyses import AnalysisRow, FindingRow
+from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.arrays import Floats
 from forewarn.engine.findings import FindingKind
 from forewarn.engine.flight.frame import prepare
 from forewarn.engine.flight.phases import PhaseName
 from forewarn.engine.flight.variables import ALL_VARIABLES, describe
 from forewarn.engine.precursors.card import Method
+from forewarn.service.access import needs
 from forewarn.service.flights import read_flight
 from forewarn.service.groups import Group
 from forewarn.service.workspace import Workspace
@@ -44,6 +46,7 @@ class FindingCount:
     flights: int
 
 
+@needs("flights")
 def band_variables(workspace: Workspace, group: Group) -> list[str]:
     """Those that the group records and that have percentiles, which bearings and states do not."""
     query = select(FlightRow.signals).where(*group.conditions).order_by(FlightRow.id.desc())
@@ -57,6 +60,7 @@ def band_variables(workspace: Workspace, group: Group) -> list[str]:
     ]
 
 
+@needs("flights")
 def percentile_bands(workspace: Workspace, group: Group, variables: Sequence[str]) -> list[Band]:
     progress = np.linspace(0, 100, _POINTS)
     query = select(FlightRow).where(*group.conditions).order_by(FlightRow.id.desc())
@@ -80,12 +84,14 @@ def percentile_bands(workspace: Workspace, group: Group, variables: Sequence[str
     ]
 
 
+@needs("aggregates")
 def count_analysed(workspace: Workspace, group: Group, method: Method = "default") -> int:
     query = select(func.count()).select_from(AnalysisRow).filter_by(method=method).join(FlightRow)
     with workspace.catalog.reading() as session:
         return session.execute(query.where(*group.conditions)).scalar_one()
 
 
+@needs("aggregates")
 def count_findings(
     workspace: Workspace, group: Group, method: Method = "default"
 ) -> list[FindingCount]:

@@ -5,7 +5,9 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, exists, func, select
 from sqlalchemy.orm import Session
 
-from forewarn.db.tables import FlightRow, JobRow, now
+from forewarn.db.tables.base import now
+from forewarn.db.tables.flights import FlightRow
+from forewarn.db.tables.jobs import JobRow
 from forewarn.service.jobs import ACTIVE, arguments_of, enqueue
 from forewarn.service.tasks import AnalyseTask, Task, TrainTask
 from forewarn.service.training_sets import due_targets

@@ -5,7 +5,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from forewarn.db import store
-from forewarn.db.tables import ComparisonRow, ModelRow, TypeRow
+from forewarn.db.tables.flights import TypeRow
+from forewarn.db.tables.models import ComparisonRow, ModelRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.monitor import analyse
@@ -14,6 +15,7 @@ from forewarn.engine.precursors.inputs import FLIGHT_DYNAMICS
 from forewarn.engine.precursors.model import Model
 from forewarn.engine.precursors.training import train
 from forewarn.engine.progress import OnProgress, ignore_progress
+from forewarn.service.access import needs
 from forewarn.service.choice import refresh_status
 from forewarn.service.flights import StoredFlights
 from forewarn.service.groups import Group
@@ -29,6 +31,7 @@ from forewarn.service.workspace import Workspace
 _MAX_COMPARED = 10
 
 
+@needs("curate")
 def train_model(
     workspace: Workspace,
     target: Target,

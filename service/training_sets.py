@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
-from forewarn.db.tables import AnnotationRow, FlightRow, ModelRow, TypeRow
+from forewarn.db.tables.annotations import AnnotationRow
+from forewarn.db.tables.flights import FlightRow, TypeRow
+from forewarn.db.tables.models import ModelRow
 from forewarn.engine.errors import ForewarnError
+from forewarn.service.access import needs
 from forewarn.service.fleet import shows_simulated
 from forewarn.service.groups import Group, find_groups, group_label
 from forewarn.service.models import newest_model, shared_label
@@ -66,6 +69,7 @@ def spread(ids: Sequence[int], most: int) -> list[int]:
     return list(ids) if len(ids) <= most else [ids[n * len(ids) // most] for n in range(most)]
 
 
+@needs("flights")
 def asked_groups(workspace: Workspace, type_name: str | None, plan: str | None) -> list[Group]:
     """The group that is named; with none, every type of three flights or more."""
     if type_name or plan:
@@ -77,6 +81,7 @@ def asked_groups(workspace: Workspace, type_name: str | None, plan: str | None) 
     raise ForewarnError(_TOO_FEW)
 
 
+@needs("flights")
 def asked_targets(workspace: Workspace, type_name: str | None, plan: str | None) -> list[Target]:
     """The group that is named; with none, every group of three flights or more.
 
@@ -93,6 +98,7 @@ def asked_targets(workspace: Workspace, type_name: str | None, plan: str | None)
     return targets
 
 
+@needs("flights")
 def describe_target(workspace: Workspace, target: Target) -> str:
     with workspace.catalog.reading() as session:
         return label_of(session, target)

@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from forewarn.db.tables import FlightRow, ShapeRow, TypeRow
+from forewarn.db.tables.flights import FlightRow, ShapeRow, TypeRow
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.variables import lookup
 from forewarn.service.groups import MAX_NAME_LENGTH, fold, type_called, type_for

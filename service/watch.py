@@ -9,7 +9,8 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
-from forewarn.db.tables import WatchedFileRow
+from forewarn.db.tables.imports import WatchedFileRow
+from forewarn.service.access import needs
 from forewarn.service.jobs import enqueue
 from forewarn.service.tasks import ImportTask
 from forewarn.service.views import storable
@@ -28,6 +29,7 @@ class WatchStatus:
     files: int  # handed to the import so far
 
 
+@needs("flights")
 def watch_status(workspace: Workspace) -> WatchStatus | None:
     """None where no folder is watched."""
     if (folder := workspace.watched) is None:

@@ -16,7 +16,7 @@ from filelock import FileLock
 from pydantic import TypeAdapter
 from sqlalchemy import select
 
-from forewarn.db.tables import JobRow
+from forewarn.db.tables.jobs import JobRow
 from forewarn.engine.progress import Progress
 from forewarn.service.failures import explain
 from forewarn.service.jobs import JobStatus, finish, requeue

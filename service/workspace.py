@@ -1,5 +1,6 @@
 """One folder that holds everything: the catalog, the originals, the signals and the models."""
 
+from copy import copy
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -7,6 +8,7 @@ from platformdirs import user_data_path
 from forewarn.db.catalog import Catalog
 from forewarn.db.store import Store, new_key
 from forewarn.engine.errors import ForewarnError
+from forewarn.service.access import OWNER, Actor
 
 
 class Workspace:
@@ -30,6 +32,19 @@ class Workspace:
             raise ForewarnError(f"{self.root} cannot be a workspace: {cause}.") from error
         self.catalog = Catalog(self.root / "catalog.sqlite")
         self.store = Store(self.root)
+        self.actor = OWNER
+
+    def acting_as(self, actor: Actor) -> "Workspace":
+        """The same workspace, with that person's rights and under their name."""
+        view = copy(self)
+        view.actor = actor
+        return view
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Workspace) and (self.root, self.actor) == (other.root, other.actor)
+
+    def __hash__(self) -> int:
+        return hash((self.root, self.actor))
 
     def revision(self) -> int:
         """Rises with every change to flights, findings, models or reports. Cheap to poll."""

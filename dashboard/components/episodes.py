@@ -14,7 +14,7 @@ from forewarn.engine.episodes import Episode, group_episodes
 from forewarn.engine.findings import SEVERITIES
 from forewarn.engine.precursors.stream import CHECK
 from forewarn.service.findings import StoredAnalysis, StoredFinding, set_verdict
-from forewarn.service.fleet import Verdict
+from forewarn.service.verdicts import Verdict
 from forewarn.service.views import counted
 
 _MOST_LEAD_TIMES = 6

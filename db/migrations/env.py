@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from forewarn.db.tables import Table
+from forewarn.db.tables.base import Table
 
 if __name__ == "env_py":  # the name under which Alembic loads it
     context.configure(

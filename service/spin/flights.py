@@ -5,13 +5,15 @@ from functools import lru_cache
 
 from sqlalchemy import select
 
-from forewarn.db.tables import FindingRow, FlightRow
+from forewarn.db.tables.analyses import FindingRow
+from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.exceedances.reference import Reference
 from forewarn.engine.spin.forecast import NotStalledError
 from forewarn.engine.spin.from_flight import FlightMotion
 from forewarn.engine.spin.scaling import NOT_A_TRANSPORT, Scale
 from forewarn.engine.spin.trace import INPUTS
+from forewarn.service.access import needs
 from forewarn.service.findings import StoredFinding, get_analysis
 from forewarn.service.fleet import FlightSummary, get_summary
 from forewarn.service.flights import KNOWN, load_flight
@@ -73,6 +75,7 @@ class EventAnswer:
     answer: Answer  # at the moment when the finding could be raised
 
 
+@needs("flights")
 def open_case(workspace: Workspace, flight_id: int) -> FlightCase:
     flight, analysis = get_summary(workspace, flight_id), get_analysis(workspace, flight_id)
     events = (
@@ -84,6 +87,7 @@ def open_case(workspace: Workspace, flight_id: int) -> FlightCase:
     return FlightCase(flight, _motion(workspace, flight_id, reference), tuple(events))
 
 
+@needs("flights")
 def forecaster_for(
     workspace: Workspace, type_id: int, model: str | None = None, wingspan_ft: float | None = None
 ) -> Forecaster:
@@ -101,6 +105,7 @@ def forecaster_for(
     return Forecaster(opened, model, wingspan_ft)
 
 
+@needs("curate")
 def save_wingspan(workspace: Workspace, type_id: int, wingspan_ft: float) -> None:
     Scale.of(wingspan_ft)
     rules = get_rules(workspace, type_id)
@@ -108,6 +113,7 @@ def save_wingspan(workspace: Workspace, type_id: int, wingspan_ft: float) -> Non
     save_rules(workspace, type_id, rules.model_copy(update={"reference": reference}))
 
 
+@needs("flights")
 def list_events(workspace: Workspace, group: Group) -> list[tuple[int, int]]:
     """The flight and finding of each stall and upset that stands, the newest flights first."""
     query = (
@@ -121,6 +127,7 @@ def list_events(workspace: Workspace, group: Group) -> list[tuple[int, int]]:
         return [(flight_id, finding_id) for flight_id, finding_id in session.execute(query)]
 
 
+@needs("flights")
 def ask_events(workspace: Workspace, group: Group, forecaster: Forecaster) -> list[EventAnswer]:
     flight_ids = dict.fromkeys(flight_id for flight_id, _ in list_events(workspace, group))
     cases = (open_case(workspace, flight_id) for flight_id in flight_ids)

@@ -17,6 +17,7 @@ from forewarn.engine.spin.model import (
     load_model,
     load_paper_report,
 )
+from forewarn.service.access import needs
 from forewarn.service.views import NotFoundError
 from forewarn.service.workspace import Workspace
 
@@ -27,11 +28,13 @@ class Trained(Protocol):
     def save(self, folder: Path) -> None: ...
 
 
+@needs("flights")
 def list_models(workspace: Workspace, method: Method = "default") -> list[str]:
     folders = _folder(workspace, method).glob("*")
     return sorted(folder.name for folder in folders if _NAME.fullmatch(folder.name))
 
 
+@needs("flights")
 def open_model(workspace: Workspace, name: str | None) -> SpinModel:
     """None is the shipped one."""
     if name is None:
@@ -40,6 +43,7 @@ def open_model(workspace: Workspace, name: str | None) -> SpinModel:
     return _load(folder, folder.stat().st_mtime_ns)
 
 
+@needs("flights")
 def open_paper_report(workspace: Workspace, name: str | None) -> PaperReport:
     if name is None:
         return default_paper_report()
@@ -59,6 +63,7 @@ def check_free(workspace: Workspace, method: Method, name: str) -> None:
         )
 
 
+@needs("curate")
 def keep_model(workspace: Workspace, method: Method, name: str, model: Trained) -> Path:
     check_free(workspace, method, name)
     (parent := _folder(workspace, method)).mkdir(parents=True, exist_ok=True)
@@ -68,6 +73,7 @@ def keep_model(workspace: Workspace, method: Method, name: str, model: Trained) 
         return whole.rename(parent / name)
 
 
+@needs("curate")
 def delete_model(workspace: Workspace, method: Method, name: str) -> None:
     store.remove(_existing(workspace, method, name))
 

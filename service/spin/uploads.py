@@ -6,10 +6,12 @@ from pathlib import Path
 from forewarn.db import store
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.spin.trace import Trace, parse_trace
+from forewarn.service.access import needs
 from forewarn.service.views import NotFoundError
 from forewarn.service.workspace import Workspace
 
 
+@needs("flights")
 def add_upload(workspace: Workspace, name: str, data: bytes) -> str:
     """Keeps it only if it is a trace, and gives its key."""
     if len(parse_trace(name, data).time_s) < 2:
@@ -22,18 +24,21 @@ def add_upload(workspace: Workspace, name: str, data: bytes) -> str:
     return key
 
 
+@needs("flights")
 def list_uploads(workspace: Workspace) -> dict[str, str]:
     """Names by key."""
     names = {path.stem: path.read_text("utf-8") for path in _folder(workspace).glob("*.name")}
     return dict(sorted(names.items(), key=lambda upload: upload[1]))
 
 
+@needs("flights")
 def open_upload(workspace: Workspace, key: str) -> Trace:
     if (name := list_uploads(workspace).get(key)) is None:
         raise NotFoundError("That trace is not in this workspace.")
     return parse_trace(name, _upload(workspace, key).with_suffix(".data").read_bytes())
 
 
+@needs("flights")
 def delete_upload(workspace: Workspace, key: str) -> None:
     if key in list_uploads(workspace):
         store.remove(*(_upload(workspace, key).with_suffix(end) for end in (".name", ".data")))

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from forewarn.dashboard.wording import clock, label
-from forewarn.db.tables import FlightRow
+from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.findings import Finding
 from forewarn.engine.precursors.explanation import UNFAMILIAR
 from forewarn.service.demo import store_demo

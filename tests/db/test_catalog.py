@@ -13,7 +13,8 @@ from sqlalchemy.exc import IntegrityError
 
 from forewarn.db.catalog import REVISION, Catalog
 from forewarn.db.migrations.upgrade import configuration
-from forewarn.db.tables import ImportEntryRow, ImportRow, Table
+from forewarn.db.tables.base import Table
+from forewarn.db.tables.imports import ImportEntryRow, ImportRow
 from forewarn.engine.errors import ForewarnError
 
 

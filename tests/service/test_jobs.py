@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from forewarn.db.tables import JobRow
+from forewarn.db.tables.jobs import JobRow
 from forewarn.engine.progress import Progress
 from forewarn.service import background as supervision
 from forewarn.service.background import background

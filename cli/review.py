@@ -1,0 +1,5 @@
+"""Annotations and reports."""
+
+import typer
+
+app = typer.Typer()

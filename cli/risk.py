@@ -1,0 +1,5 @@
+"""The risk index and its forecast."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,8 @@
+"""Annotations with their authors, history and actions."""
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    pass

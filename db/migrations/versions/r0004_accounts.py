@@ -1,0 +1,8 @@
+"""Accounts, aliases and the disclosure log."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Indexes for large fleets."""
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    pass
