@@ -1,0 +1,1 @@
+"""The risk matrix, the monthly index, its forecast, and the paper's network."""

@@ -1,0 +1,1 @@
+"""The occurrence register, and what a manager reads from it."""
