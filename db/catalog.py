@@ -1,4 +1,4 @@
-"""Opens the SQLite catalog, and hands out its transactions."""
+"""Opens the catalog, in SQLite or PostgreSQL, and hands out its transactions."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -6,8 +6,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, event, inspect, select, update
-from sqlalchemy.exc import DatabaseError, OperationalError
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+    select,
+    update,
+)
+from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 from sqlalchemy.orm import Session
 
 from forewarn.db.tables.base import RevisionRow
@@ -16,41 +26,55 @@ from forewarn.engine.errors import ForewarnError
 # The newest migration. It is written here so that an up-to-date catalog never loads Alembic.
 REVISION = "0006"
 _WAIT_FOR_WRITER_S = 60
+_COUNT_A_CHANGE = update(RevisionRow).values(number=RevisionRow.number + 1)
 
 
 class Catalog:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": _WAIT_FOR_WRITER_S},
-            max_overflow=-1,
-        )
-        event.listen(self._engine, "connect", _configure)
-        event.listen(self._engine, "begin", _begin)
-        self._writer = self._engine.execution_options(begin="BEGIN IMMEDIATE")
+    _engine: Engine
+    _reader: Engine
+    _writer: Engine
+
+    def __init__(self, place: Path | str, *, create: bool = True) -> None:
+        """`place` is SQLite's file, or a PostgreSQL URL."""
+        if isinstance(place, Path):
+            self.name = str(place)
+            self._open_sqlite(place)
+        else:
+            self._open_postgresql(place)
         try:
-            if self._revision() != REVISION:
+            missing = isinstance(place, Path) and not place.exists()
+            revision = None if missing else self._revision()
+            if revision is None and not create:
+                raise ForewarnError(
+                    f"The catalog {self.name} is missing or empty, though the workspace holds "
+                    "flights. Put it back from a backup."
+                )
+            if revision != REVISION:
                 from forewarn.db.migrations.upgrade import upgrade
 
-                upgrade(path)
+                upgrade(self._engine.url, self.name)
         except DatabaseError as error:
             raise self._failure(error) from error
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
         """One consistent view, which never waits for a writer."""
-        with Session(self._engine, autoflush=False) as session:
-            yield session
+        try:
+            with Session(self._reader, autoflush=False) as session:
+                yield session
+        except OperationalError as error:
+            raise self._failure(error) from error
 
     @contextmanager
     def writing(self, *, counted: bool = True) -> Iterator[Session]:
         """All or nothing, one writer at a time. Only a job's progress goes uncounted."""
         try:
             with Session(self._writer, expire_on_commit=False) as session, session.begin():
+                if self._engine.name == "postgresql":
+                    session.execute(select(RevisionRow.id).with_for_update())
                 yield session
                 if counted:
-                    session.execute(update(RevisionRow).values(number=RevisionRow.number + 1))
+                    session.connection().execute(_COUNT_A_CHANGE)
         except OperationalError as error:
             raise self._failure(error) from error
 
@@ -61,16 +85,44 @@ class Catalog:
     def close(self) -> None:
         self._engine.dispose()
 
+    def _open_sqlite(self, path: Path) -> None:
+        self._engine = self._reader = create_engine(
+            URL.create("sqlite", database=str(path)),
+            connect_args={"timeout": _WAIT_FOR_WRITER_S},
+            max_overflow=-1,
+        )
+        event.listen(self._engine, "connect", _configure)
+        event.listen(self._engine, "begin", _begin)
+        self._writer = self._engine.execution_options(begin="BEGIN IMMEDIATE")
+
+    def _open_postgresql(self, address: str) -> None:
+        try:
+            url = make_url(address)
+            self.name = str(url)  # which hides its password
+            self._engine = self._writer = create_engine(
+                url.set(drivername="postgresql+psycopg"),
+                connect_args={
+                    "connect_timeout": 10,
+                    "options": f"-c lock_timeout={_WAIT_FOR_WRITER_S}s",
+                },
+                max_overflow=-1,
+                pool_pre_ping=True,
+            )
+        except (ArgumentError, ValueError):
+            raise ForewarnError("The catalog's address is not a PostgreSQL URL.") from None
+        except ImportError as error:
+            raise ForewarnError('PostgreSQL needs Forewarn\'s "postgresql" extra.') from error
+        self._reader = self._engine.execution_options(isolation_level="REPEATABLE READ")
+
     def _revision(self) -> str | None:
-        if not self._path.exists():
-            return None
         with self._engine.connect() as connection:
             if not inspect(connection).has_table("alembic_version"):
                 return None
             return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
     def _failure(self, error: DatabaseError) -> ForewarnError:
-        return ForewarnError(f"The catalog {self._path} cannot be used: {error.orig}.")
+        cause = str(error.orig).partition("\n")[0]
+        return ForewarnError(f"The catalog {self.name} cannot be used: {cause}.")
 
 
 def _configure(connection: sqlite3.Connection, _: Any) -> None:

@@ -1,8 +1,8 @@
 """A flight's channels on disk, exactly as they were read: native rates, gaps and masked values."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,29 @@ class ChannelInfo:
     source: str  # the recorder's own name
     samples: int
     masked: int
+
+
+@dataclass(frozen=True, eq=False)
+class SignalFile(Mapping[str, Channel]):
+    """Channels that are read when they are first asked for, so a flight is cheap to pass on."""
+
+    path: Path
+    names: tuple[str, ...]
+    _read: dict[str, Channel] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> Channel:
+        if name in self.names and name not in self._read:
+            self._read.update(read_signals(self.path, [name]))
+        return self._read[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
 
 
 def write_signals(path: Path, channels: Channels) -> None:

@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 import uuid
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,19 +32,34 @@ class Store:
     def model(self, key: str) -> Path:
         return self.root / "models" / key
 
-    def sweep(self, keys: Container[str | None]) -> None:
-        """Removes what a killed process left: half-written files, and arrays with no row.
+    def is_empty(self) -> bool:
+        return not any(self.root.glob("signals/*/*.parquet"))
+
+    def signals_under(self, prefix: str) -> list[Path]:
+        return list(self.signals(prefix).parent.glob(f"{prefix}*"))
+
+    def sweep(self, keys_in_use: Callable[[], Container[str | None]]) -> None:
+        """Once a day, removes what a killed process left: half-written files, arrays with no row.
 
         Recent files stay, since their writer may be about to add the row.
         """
+        marker = self.root / ".swept"
+        if marker.exists() and not _abandoned(marker):
+            return
+        keys = keys_in_use()
         for pattern in ("signals/*/*", "scores/*/*", "originals/*/.*.partial"):
             for path in self.root.glob(pattern):
                 with suppress(OSError):
-                    if path.stem not in keys and time.time() - path.stat().st_mtime > _ABANDONED_S:
+                    if path.stem not in keys and _abandoned(path):
                         path.unlink()
+        marker.touch()
 
     def _path(self, folder: str, key: str) -> Path:
         return self.root / folder / key[:2] / key
+
+
+def _abandoned(path: Path) -> bool:
+    return time.time() - path.stat().st_mtime > _ABANDONED_S
 
 
 @contextmanager

@@ -1,22 +1,27 @@
 """Runs the detectors on catalogued flights, and stores what they find."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from forewarn.db import store
 from forewarn.db.scores import write_scores
+from forewarn.db.signals import read_signals
 from forewarn.db.tables.analyses import AnalysisRow, MeasurementRow
 from forewarn.db.tables.base import now
 from forewarn.db.tables.flights import FlightRow, TypeRow
+from forewarn.db.tables.models import ModelRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.exceedances.measurements import Measurement, measure
+from forewarn.engine.findings import Coverage, Finding
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.monitor import Analysis, analyse
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.model import Detector
+from forewarn.engine.precursors.model import load_model as model_at
 from forewarn.engine.precursors.stream import CHECK
 from forewarn.engine.progress import OnProgress, Progress, ignore_progress
 from forewarn.service.access import needs
@@ -24,8 +29,9 @@ from forewarn.service.choice import Choice, choose
 from forewarn.service.failures import explain
 from forewarn.service.findings import replace_findings
 from forewarn.service.fleet import FlightFilter, conditions
-from forewarn.service.flights import KNOWN, read_flight
+from forewarn.service.flights import KNOWN, as_flight
 from forewarn.service.models import open_model
+from forewarn.service.pool import workers
 from forewarn.service.views import require
 from forewarn.service.workspace import Workspace
 
@@ -46,6 +52,11 @@ def open_choice(
     workspace: Workspace, flight: Flight, choice: Choice
 ) -> tuple[Detector | None, Choice]:
     """The model, ready to score with, unless the flight has too few of its variables."""
+    choice = _fitting(flight, choice)
+    return open_model(workspace, choice.model.id) if choice.model else None, choice
+
+
+def _fitting(flight: Flight, choice: Choice) -> Choice:
     if choice.model and choice.model.scope == "shared":
         wanted = choice.model.variables
         if 2 * len(flight.channels.keys() & set(wanted)) < len(wanted):
@@ -53,7 +64,7 @@ def open_choice(
             choice = replace(choice, model=None, why=why)
     if choice.model is None and choice.rules is None:
         raise ForewarnError(f"{choice.why} Run `forewarn train --method paper` first.")
-    return open_model(workspace, choice.model.id) if choice.model else None, choice
+    return choice
 
 
 @needs("flights")
@@ -79,59 +90,130 @@ def analyse_flights(
     on_progress: OnProgress = ignore_progress,
 ) -> Batch:
     """A flight that fails keeps the analysis it had, and does not stop the others."""
-    batch = Batch([], [])
-    for done, flight_id in enumerate(flight_ids):
-        message = f"Analysing flight {done + 1:,} of {len(flight_ids):,}"
-        on_progress(Progress(done / len(flight_ids), message))
-        name = None
-        try:
-            stored = False
-            while not stored:
-                with workspace.catalog.reading() as session:
-                    row = require(session, FlightRow, flight_id, "flight")
-                    name = f"{row.source} (flight {flight_id})"
-                    choice = choose(session, row.type, row.plan, method)
-                    flight = read_flight(workspace, row, KNOWN)
-                stored = _analyse(workspace, row, flight, choice, method)
-            batch.analysed.append(flight_id)
-        except Exception as error:
-            batch.failures.append(explain(workspace.root, error, name))
+    run, batch = _Run(workspace, method), Batch([], [])
+    try:
+        with workers(workspace) as pool:
+            outcomes = pool.attempt(_detect, map(run.order, flight_ids))
+            for done, (order, outcome) in enumerate(outcomes):
+                message = f"Analysing flight {done + 1:,} of {len(flight_ids):,}"
+                on_progress(Progress(done / len(flight_ids), message))
+                try:
+                    run.receive(order, outcome)
+                    batch.analysed.append(order.flight_id)
+                except Exception as error:
+                    batch.failures.append(explain(workspace.root, error, order.name))
+    finally:
+        store.remove(*run.unclaimed)
     return batch
 
 
-def _analyse(
-    workspace: Workspace, seen: FlightRow, flight: Flight, choice: Choice, method: Method
-) -> bool:
-    """False, with nothing stored, if the flight, its model or its rules changed meanwhile."""
-    analysis, used = run_detectors(workspace, flight, choice)
-    measurements = measure(flight, choice.rules) if choice.rules else []
-    key = store.new_key() if analysis.scores else None
-    with store.removed_on_failure() as written:
-        if key and analysis.scores:
-            written.append(workspace.store.scores(key))
-            write_scores(written[0], analysis.scores)
-        with workspace.catalog.writing() as session:
-            row = require(session, FlightRow, seen.id, "flight")
+@dataclass(frozen=True)
+class _Work:
+    flight: Flight  # without its samples
+    signals: Path
+    choice: Choice
+    basis: str
+    model: Path | None
+    scores: Path  # to write
+
+
+@dataclass(frozen=True)
+class _Order:
+    flight_id: int
+    name: str | None
+    work: _Work | ForewarnError
+
+
+@dataclass(frozen=True)
+class _Found:
+    findings: list[Finding]
+    coverage: list[Coverage]
+    measurements: list[Measurement]
+    why: str
+    model_id: int | None
+    scored: bool
+
+
+def _detect(order: _Order) -> _Found:
+    if isinstance(work := order.work, ForewarnError):
+        raise work
+    recording = replace(work.flight.recording, channels=read_signals(work.signals, KNOWN))
+    flight = replace(work.flight, recording=recording)
+    used = _fitting(flight, work.choice)
+    model = model_at(work.model) if work.model and used.model else None
+    analysis = analyse(flight, model, used.rules)
+    if analysis.scores:
+        write_scores(work.scores, analysis.scores)
+    return _Found(
+        analysis.findings,
+        analysis.coverage,
+        measure(flight, used.rules) if used.rules else [],
+        used.why,
+        used.model.id if used.model else None,
+        analysis.scores is not None,
+    )
+
+
+class _Run:
+    """The catalog's side of a batch: what each flight is to be analysed with, and the results."""
+
+    def __init__(self, workspace: Workspace, method: Method) -> None:
+        self._workspace = workspace
+        self._method = method
+        self.unclaimed: set[Path] = set()  # scores that no row refers to
+
+    def order(self, flight_id: int) -> _Order:
+        files = self._workspace.store
+        with self._workspace.catalog.reading() as session:
+            try:
+                row = require(session, FlightRow, flight_id, "flight")
+            except ForewarnError as error:
+                return _Order(flight_id, None, error)
+            choice = choose(session, row.type, row.plan, self._method)
+            model = choice.model and session.get_one(ModelRow, choice.model.id).files
+            self.unclaimed.add(scores := files.scores(store.new_key()))
+            work = _Work(
+                as_flight(row, {}),
+                files.signals(row.signals),
+                choice,
+                choice.basis,
+                files.model(model) if model else None,
+                scores,
+            )
+            return _Order(flight_id, f"{row.source} (flight {flight_id})", work)
+
+    def receive(self, order: _Order, outcome: Callable[[], _Found]) -> None:
+        found = outcome()
+        while not self._store(order, found):
+            found = _detect(order := self.order(order.flight_id))
+
+    def _store(self, order: _Order, found: _Found) -> bool:
+        """False, with nothing stored, if the flight, its model or its rules changed meanwhile."""
+        work, method, files = order.work, self._method, self._workspace.store
+        assert isinstance(work, _Work)
+        with self._workspace.catalog.writing() as session:
+            row = require(session, FlightRow, order.flight_id, "flight")
             basis = choose(session, row.type, row.plan, method).basis
-            if (row.signals, row.plan, basis) != (seen.signals, seen.plan, choice.basis):
-                store.remove(*written)
+            if (row.signals, row.plan, basis) != (work.signals.stem, work.flight.plan, work.basis):
                 return False
             stored = session.get(AnalysisRow, (row.id, method))
             stored = stored or AnalysisRow(flight_id=row.id, method=method)
-            replaced, stored.scores = stored.scores, key
-            stored.basis, stored.why, stored.analysed_at = basis, used.why, now()
-            stored.model_id = used.model.id if used.model else None
+            replaced, stored.scores = stored.scores, work.scores.stem if found.scored else None
+            stored.basis, stored.why, stored.analysed_at = basis, found.why, now()
+            stored.model_id = found.model_id
             session.add(stored)
             if method == "default":
                 row.status = "analysed"
                 row.precursors_assessed = any(
-                    c.assessed for c in analysis.coverage if c.check == CHECK
+                    c.assessed for c in found.coverage if c.check == CHECK
                 )
-                _replace_measurements(session, row.id, measurements)
-            replace_findings(session, row, method, analysis.findings, analysis.coverage)
-    if replaced:
-        store.remove(workspace.store.scores(replaced))
-    return True
+                _replace_measurements(session, row.id, found.measurements)
+            replace_findings(session, row, method, found.findings, found.coverage)
+            # Before the commit, so that no interruption can take the scores from a stored row.
+            self.unclaimed.remove(work.scores)
+        if replaced:
+            store.remove(files.scores(replaced))
+        return True
 
 
 def _replace_measurements(

@@ -1,15 +1,15 @@
 """Puts the flights of one recording into the catalog: all of them or none, and none twice."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from forewarn.db.signals import is_intact, list_signals, write_signals
-from forewarn.db.store import new_key
+from forewarn.db.signals import SignalFile, is_intact, list_signals, write_signals
+from forewarn.db.store import Store
 from forewarn.db.tables.annotations import AnnotationRow
 from forewarn.db.tables.base import now
 from forewarn.db.tables.flights import FlightRow
@@ -42,13 +42,14 @@ class Catalogued:
     replaced: str | None = None  # the original that it took the place of
 
 
-def stage(workspace: Workspace, flights: Sequence[Flight], written: list[Path]) -> list[Staged]:
+def stage(files: Store, flights: Sequence[Flight], prefix: str) -> list[Staged]:
+    """Their keys begin with `prefix`, so a caller can find the files even if this is cut short."""
     staged = []
-    for flight in flights:
-        written.append(path := workspace.store.signals(key := new_key()))
+    for number, flight in enumerate(flights):
+        write_signals(path := files.signals(key := f"{prefix}{number}"), flight.channels)
         columns = _columns(flight) | {"signals": key, "flights_in_original": len(flights)}
-        write_signals(path, flight.channels)
-        staged.append(Staged(flight, columns, path))
+        on_disk = replace(flight.recording, channels=SignalFile(path, tuple(flight.channels)))
+        staged.append(Staged(replace(flight, recording=on_disk), columns, path))
     return staged
 
 

@@ -53,7 +53,8 @@ def store_demo(
     with store.removed_on_failure() as written:
         for done, simulated in enumerate(simulate_fleet(size=size)):
             on_progress(Progress(0.5 + done / size / 2, "Storing the simulated flights"))
-            staged += stage(workspace, find_flights(simulated.recording), written)
+            staged += stage(workspace.store, find_flights(simulated.recording), store.new_key())
+            written[:] = (one.path for one in staged)
         with workspace.catalog.writing() as session:
             if session.scalar(_STORED):
                 raise ForewarnError("The demo fleet is being made by another process.")

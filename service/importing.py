@@ -1,8 +1,9 @@
 """Imports files. Each goes in whole or not at all, and a bad one does not stop the rest."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import chain, starmap
 from pathlib import Path
 
 from sqlalchemy import delete, select, union
@@ -13,17 +14,17 @@ from forewarn.db.signals import is_intact
 from forewarn.db.tables.analyses import AnalysisRow
 from forewarn.db.tables.flights import FlightRow
 from forewarn.db.tables.imports import ImportEntryRow, ImportRow, PendingRow
-from forewarn.engine.flight.flight import Flight
 from forewarn.engine.progress import OnProgress, ignore_progress
 from forewarn.engine.readers.mapping import NeedsMapping, Preview, Profile
 from forewarn.engine.readers.sources import Source
 from forewarn.service.access import needs
-from forewarn.service.cataloguing import Catalogued, add_unless_known, stage
+from forewarn.service.cataloguing import Catalogued, Staged, add_unless_known, stage
 from forewarn.service.editing import release_originals, retype
 from forewarn.service.groups import clean_name, fold
 from forewarn.service.import_reports import FileOutcome, ImportEntry, ImportReport, get_report
 from forewarn.service.intake import NO_FLIGHT, cause_of, flights_in, sources_under
 from forewarn.service.mapping import list_profiles
+from forewarn.service.pool import workers
 from forewarn.service.views import counted, storable
 from forewarn.service.workspace import Workspace
 
@@ -41,13 +42,10 @@ def import_files(
     type_name = None if type_name is None else clean_name(type_name)
     with workspace.catalog.writing() as session:
         session.add(row := ImportRow(label=_label(workspace, paths)))
-        keys = set(session.scalars(union(select(FlightRow.signals), select(AnalysisRow.scores))))
-    workspace.store.sweep(keys)
     run = _Import(workspace, row.id, list_profiles(workspace))
-    for source, its_type in run.waiting() if pending else ():
-        run.take(source, its_type)
-    for source in sources_under(workspace, paths, on_progress):
-        run.take(source, type_name)
+    workspace.store.sweep(run.keys_in_use)
+    sources = ((source, type_name) for source in sources_under(workspace, paths, on_progress))
+    run.take(chain(run.waiting() if pending else (), sources))
     with workspace.catalog.writing() as session:
         session.get_one(ImportRow, row.id).finished = True
     return get_report(workspace, row.id)
@@ -66,11 +64,32 @@ def _label(workspace: Workspace, paths: Sequence[Path]) -> str:
     return storable(names[0]) + (f" and {len(names) - 1:,} more" if len(names) > 1 else "")
 
 
+@dataclass(frozen=True)
+class _Order:
+    source: Source
+    original: str  # its SHA-256
+    type_name: str | None
+    profiles: Sequence[Profile]
+    files: store.Store
+    prefix: str  # of the keys to store its flights under
+    known: tuple[str, ...]  # the keys that they are stored under already
+
+
+def _read(order: _Order) -> list[Staged] | None:
+    """None, which spares reading it, if it is no recording or its flights are there undamaged."""
+    stored = [is_intact(order.files.signals(key)) for key in order.known]
+    if order.source.skipped or (stored and all(stored)):
+        return None
+    flights = flights_in(order.source, order.profiles, order.type_name)
+    return stage(order.files, flights, order.prefix)
+
+
 class _Import:
     def __init__(self, workspace: Workspace, import_id: int, profiles: Sequence[Profile]) -> None:
         self._workspace = workspace
         self._id = import_id
         self._profiles = profiles
+        self._unclaimed: set[str] = set()  # prefixes of files that no row refers to
 
     def waiting(self) -> Iterator[tuple[Source, str | None]]:
         with self._workspace.catalog.reading() as session:
@@ -82,55 +101,75 @@ class _Import:
                 data = self._workspace.store.original(row.original).read_bytes()
                 yield Source(row.source, row.source, data), row.type_name
 
-    def take(self, source: Source, type_name: str | None) -> None:
+    def keys_in_use(self) -> set[str | None]:
+        with self._workspace.catalog.reading() as session:
+            return {*session.scalars(union(select(FlightRow.signals), select(AnalysisRow.scores)))}
+
+    def take(self, sources: Iterable[tuple[Source, str | None]]) -> None:
+        """Workers read and store the samples. Files enter the catalog here, in their order."""
+        try:
+            with workers(self._workspace) as pool:
+                for order, outcome in pool.attempt(_read, starmap(self._order, sources)):
+                    self._receive(order, outcome)
+        finally:
+            for prefix in self._unclaimed:
+                store.remove(*self._workspace.store.signals_under(prefix))
+
+    def _order(self, source: Source, type_name: str | None) -> _Order:
+        original = hashlib.sha256(source.data).hexdigest()
+        with self._workspace.catalog.reading() as session:
+            known = tuple(row.signals for row in self._whole_copy(session, original))
+        self._unclaimed.add(prefix := store.new_key())
+        files = self._workspace.store
+        return _Order(source, original, type_name, self._profiles, files, prefix, known)
+
+    def _whole_copy(self, session: Session, original: str) -> Sequence[FlightRow]:
+        """The file's flights, if the file and every one of them is there already."""
+        query = select(FlightRow).filter_by(original=original).order_by(FlightRow.start_s)
+        rows = session.scalars(query).all()
+        whole = rows and len(rows) >= rows[0].flights_in_original
+        return rows if whole and self._workspace.store.original(original).exists() else ()
+
+    def _receive(self, order: _Order, outcome: Callable[[], list[Staged] | None]) -> None:
+        source = order.source
         if source.skipped:
             self._report_alone(source, "skipped", source.skipped)
             return
-        original = hashlib.sha256(source.data).hexdigest()
         try:
-            if self._report_if_known(source, original, type_name):
-                return
             try:
-                flights = flights_in(source, self._profiles, type_name)
+                staged = outcome()
+                if staged is None and not self._report_as_known(order):
+                    staged = _read(replace(order, known=()))  # it has been deleted since
             except NeedsMapping as question:
-                self._keep_pending(source, original, type_name, question)
+                self._keep_pending(source, order.original, order.type_name, question)
             else:
-                self._catalogue(source, original, flights, type_name)
+                if staged is not None:
+                    self._catalogue(order, staged)
         except Exception as error:
             self._report_alone(source, "failed", cause_of(self._workspace, source, error))
-            release_originals(self._workspace, {original})
+            release_originals(self._workspace, {order.original})
 
-    def _report_if_known(self, source: Source, original: str, type_name: str | None) -> bool:
-        """Spares reading a file again when every flight of it is there, undamaged."""
-        files = self._workspace.store
-        query = select(FlightRow).filter_by(original=original).order_by(FlightRow.start_s)
-        with self._workspace.catalog.reading() as session:
-            rows = session.scalars(query).all()
-        whole = (
-            rows and len(rows) >= rows[0].flights_in_original and files.original(original).exists()
-        )
-        if not whole or not all(is_intact(files.signals(row.signals)) for row in rows):
-            return False
+    def _report_as_known(self, order: _Order) -> bool:
         with self._workspace.catalog.writing() as session:
-            known = [Catalogued(row.id, row.source, stored=False) for row in rows]
-            self._report_flights(session, source, known, type_name)
-        return True
+            rows = self._whole_copy(session, order.original)
+            if known := [Catalogued(row.id, row.source, stored=False) for row in rows]:
+                self._report_flights(session, order.source, known, order.type_name)
+                self._unclaimed.remove(order.prefix)
+        return bool(known)
 
-    def _catalogue(
-        self, source: Source, original: str, flights: Sequence[Flight], type_name: str | None
-    ) -> None:
-        workspace, unused = self._workspace, list[Path]()
-        with store.removed_on_failure() as written:
-            staged = stage(workspace, flights, written)
-            with workspace.catalog.writing() as session:
-                results = [
-                    add_unless_known(workspace, session, one, original, type_name, unused)
-                    for one in staged
-                ]
-                session.execute(delete(PendingRow).filter_by(original=original))
-                if session.scalar(select(FlightRow.id).filter_by(original=original).limit(1)):
-                    self._keep_original(source, original)
-                self._report_flights(session, source, results, type_name)
+    def _catalogue(self, order: _Order, staged: Sequence[Staged]) -> None:
+        workspace, original, unused = self._workspace, order.original, list[Path]()
+        with workspace.catalog.writing() as session:
+            results = [
+                add_unless_known(workspace, session, one, original, order.type_name, unused)
+                for one in staged
+            ]
+            session.execute(delete(PendingRow).filter_by(original=original))
+            if session.scalar(select(FlightRow.id).filter_by(original=original).limit(1)):
+                self._keep_original(order.source, original)
+            self._report_flights(session, order.source, results, order.type_name)
+            # Before the commit, so that no interruption can take the samples from a stored row.
+            self._unclaimed.remove(order.prefix)
         store.remove(*unused)
         if not any(result.twin_source is None for result in results):
             release_originals(workspace, {original})

@@ -9,6 +9,7 @@ from forewarn.db.catalog import Catalog
 from forewarn.db.store import Store, new_key
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.access import OWNER, Actor
+from forewarn.service.settings import read_settings
 
 
 class Workspace:
@@ -30,8 +31,12 @@ class Workspace:
         except OSError as error:
             cause = "it is a file" if self.root.is_file() else error.strerror
             raise ForewarnError(f"{self.root} cannot be a workspace: {cause}.") from error
-        self.catalog = Catalog(self.root / "catalog.sqlite")
+        self.settings = read_settings(self.root)
         self.store = Store(self.root)
+        # A new catalog beside stored flights would take them for litter, and sweep them away.
+        self.catalog = Catalog(
+            self.settings.catalog or self.root / "catalog.sqlite", create=self.store.is_empty()
+        )
         self.actor = OWNER
 
     def acting_as(self, actor: Actor) -> "Workspace":

@@ -60,7 +60,7 @@ def add(workspace):
         (flight,) = find_flights(replace(recording, **changes))
         if plan:
             flight = replace(flight, origin=plan[:4], destination=plan[5:])
-        (staged,) = stage(workspace, [flight], [])
+        (staged,) = stage(workspace.store, [flight], uuid.uuid4().hex)
         with workspace.catalog.writing() as session:
             original = uuid.uuid4().hex
             return add_unless_known(workspace, session, staged, original, type_name, []).flight_id

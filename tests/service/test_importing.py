@@ -219,7 +219,7 @@ def test_an_import_clears_away_what_a_killed_one_left(workspace, write_csv, tmp_
     for file in (*left, being_written):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
-    for file in needed | left:
+    for file in {*needed, *left, files.root / ".swept"}:
         os.utime(file, (0, 0))
     import_files(workspace, [path])
     assert set(files.root.glob("*/*/*")) == needed | {being_written}

@@ -1,0 +1,64 @@
+"""Runs pure tasks side by side: in local processes, or on the Dask cluster of the settings.
+
+A task is a module's function. It touches no catalog, and running it twice does no harm.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import Protocol, TypeVar
+
+from forewarn.service.workspace import Workspace
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_AHEAD = 2  # tasks in hand for each worker, which bounds the memory that their inputs take
+
+
+class Pool(Protocol):
+    @property
+    def size(self) -> int:
+        """How many tasks it runs at once, for now."""
+
+    def submit(self, task: Callable[[Item], Result], item: Item) -> Callable[[], Result]: ...
+
+    def close(self) -> None: ...
+
+
+class Workers:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """In order. The first failure is raised."""
+        return (outcome() for _, outcome in self.attempt(task, items))
+
+    def attempt(
+        self, task: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[tuple[Item, Callable[[], Result]]]:
+        """In order, each item with a call that gives its result or raises its failure."""
+        waiting: deque[tuple[Item, Callable[[], Result]]] = deque()
+        for item in items:
+            waiting.append((item, self._pool.submit(task, item)))
+            while len(waiting) > self._pool.size * _AHEAD:
+                yield waiting.popleft()
+        while waiting:
+            yield waiting.popleft()
+
+
+@contextmanager
+def workers(workspace: Workspace) -> Iterator[Workers]:
+    """No task runs on, and no process is left, after it."""
+    setting = workspace.settings.workers
+    pool: Pool
+    if isinstance(setting, str):
+        from forewarn.service.pool.cluster import Cluster
+
+        pool = Cluster(setting, workspace.root)
+    else:
+        from forewarn.service.pool.processes import Processes
+
+        pool = Processes(setting)
+    with closing(pool):
+        yield Workers(pool)

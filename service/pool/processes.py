@@ -1,0 +1,112 @@
+"""Worker processes on this machine, started only once the work has proved long enough."""
+
+import os
+import threading
+import time
+import warnings
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Executor, Future
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from forewarn.engine.errors import ForewarnError
+from forewarn.service.pool import Item, Result
+
+ALONE_S = 0.5  # work that is over by then is not worth starting a process for
+DIED = "The process that worked on it died each time. The machine may have run out of memory."
+# There is a worker for each core already.
+_ONE_THREAD = dict.fromkeys(
+    (
+        *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
+        *("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"),
+    ),
+    "1",
+)
+
+
+class Processes:
+    """Until the workers are ready, tasks run in the caller, so a short job never waits for them."""
+
+    def __init__(self, count: int | None) -> None:
+        self._count = count
+        self._since = time.monotonic()
+        self._executor: Any = None
+        self._ready: Future[None] | None = None
+        self.size = 0
+
+    def submit(self, task: Callable[[Item], Result], item: Item) -> Callable[[], Result]:
+        spent_s = time.monotonic() - self._since
+        if self._count != 1 and not self._ready and spent_s >= ALONE_S:
+            self._start(task)
+        if self._ready and self._count and (self._ready.done() or spent_s >= 4 * ALONE_S):
+            self.size = self._count
+        if not self.size:
+            return partial(task, item)
+        try:
+            future = self._executor.submit(task, item)
+        except BrokenExecutor:
+            self.close()
+            self._start(task)
+            future = self._executor.submit(task, item)
+        return partial(_result, future, task, item)
+
+    def close(self) -> None:
+        if self._executor:
+            self._executor.shutdown(kill_workers=True)
+
+    def _start(self, task: Callable[..., object]) -> None:
+        from loky import cpu_count
+
+        self._count = self._count or cpu_count()
+        if self._count > 1:
+            self._executor = _executor(self._count)
+            module = getattr(task, "func", task).__module__
+            self._ready = [self._executor.submit(_load, module) for _ in range(self._count)][-1]
+
+
+def _executor(count: int) -> Executor:
+    # Unlike the standard library's, these workers do not run the caller's script again.
+    from loky import ProcessPoolExecutor
+
+    # Loky replaces a worker whose memory has grown, and warns of that.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
+    executor: Executor = ProcessPoolExecutor(
+        count, env=_ONE_THREAD, initializer=_follow, initargs=(os.getpid(),)
+    )
+    return executor
+
+
+def _result(future: Future[Result], task: Callable[[Item], Result], item: Item) -> Result:
+    try:
+        return future.result()
+    except BrokenExecutor:
+        pass
+    # One death fails every task in hand. Each runs again alone, so only the guilty one is lost.
+    with _executor(1) as alone:
+        try:
+            return alone.submit(task, item).result()
+        except BrokenExecutor as error:
+            raise ForewarnError(DIED) from error
+
+
+def _load(module: str) -> None:
+    import_module(module)
+
+
+def _follow(parent: int) -> None:
+    """A worker ends with its parent, however that ends, and leaves Ctrl-C to it."""
+    import signal
+
+    import psutil
+
+    def wait() -> None:
+        try:
+            watched = psutil.Process(parent)
+            while watched.is_running() and watched.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        finally:
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
