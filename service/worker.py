@@ -12,6 +12,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 
+import psutil
 from filelock import FileLock
 from pydantic import TypeAdapter
 from sqlalchemy import select
@@ -132,6 +133,13 @@ def _run(workspace: Workspace, job: JobRow) -> None:
             finish(row, status, outcome.message)
 
 
+def _give_way_to_pages() -> None:
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(10)
+
+
 def _end_with_the_server() -> None:
     os.read(sys.stdin.fileno(), 1)
     os._exit(0)
@@ -139,6 +147,7 @@ def _end_with_the_server() -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends this
+    _give_way_to_pages()
     threading.Thread(target=_end_with_the_server, daemon=True).start()
     work(Workspace(sys.argv[1]), sys.argv[2])
     os._exit(0)
