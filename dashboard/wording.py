@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from forewarn.engine.flight.variables import describe
+from forewarn.service import verdicts
 
 KINDS = {
     "precursor": "Precursor",
@@ -11,7 +12,7 @@ KINDS = {
     "exceedance": "Exceedance",
     "sensor_fault": "Sensor fault",
 }
-VERDICTS = {"confirmed": "Confirmed", "false_alarm": "False alarm"}
+VERDICTS: dict[str, str] = {**verdicts.VERDICTS}
 METHODS = {"default": "Default", "paper": "Paper"}
 UNKNOWN = "–"
 

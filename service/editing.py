@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, delete, exists, select, update
+from sqlalchemy import ColumnElement, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from forewarn.db import store
 from forewarn.db.tables.analyses import AnalysisRow, CoverageRow, FindingRow, MeasurementRow
+from forewarn.db.tables.annotations import AnnotationRow
 from forewarn.db.tables.flights import FlightRow, ShapeRow, TypeRow
 from forewarn.db.tables.imports import PendingRow
 from forewarn.db.tables.models import AssessmentRow, ModelRow
+from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.type_names import class_named
 from forewarn.service.access import needs
 from forewarn.service.choice import refresh_status, rules_of
@@ -22,10 +24,23 @@ from forewarn.service.groups import (
     type_called,
     type_for,
 )
-from forewarn.service.views import require, view_of
+from forewarn.service.views import counted, require, view_of
 from forewarn.service.workspace import Workspace
 
 Where = Sequence[ColumnElement[bool]]
+
+
+class AnnotatedError(ForewarnError):
+    """Deleting these flights takes a second step."""
+
+    def __init__(self, counts: dict[int, int]) -> None:
+        self.counts = counts  # of annotations, by flight
+        named = ", ".join(map(str, list(counts)[:5])) + (", …" if len(counts) > 5 else "")
+        flights = f"flight {named} has" if len(counts) == 1 else f"flights {named} have"
+        super().__init__(
+            f"Nothing was deleted: {flights} {counted(sum(counts.values()), 'annotation')}, whose "
+            "verdicts, comments, corrective actions and history would be lost for good."
+        )
 
 
 @needs("curate")
@@ -77,10 +92,17 @@ def rename_type(workspace: Workspace, type_id: int, name: str) -> AircraftType:
 
 
 @needs("curate")
-def delete_flights(workspace: Workspace, flight_ids: Sequence[int]) -> None:
-    """With their findings, verdicts, samples and original files. Their models stay."""
+def delete_flights(
+    workspace: Workspace, flight_ids: Sequence[int], *, with_annotations: bool = False
+) -> None:
+    """With their findings, samples and original files. Their models stay.
+
+    If any is annotated, none is deleted unless `with_annotations` says so.
+    """
     with workspace.catalog.writing() as session:
         rows = _rows(session, flight_ids)
+        if not with_annotations:
+            refuse_annotated(session, [FlightRow.id.in_(flight_ids)])
         originals = {row.original for row in rows if row.original}
         files = [
             path for row in rows for path in erase(workspace, session, [FlightRow.id == row.id])
@@ -88,6 +110,14 @@ def delete_flights(workspace: Workspace, flight_ids: Sequence[int]) -> None:
         _drop_unused_types(session)
     store.remove(*files)
     release_originals(workspace, originals)
+
+
+def refuse_annotated(session: Session, where: Where) -> None:
+    """Before flights are deleted: people's work on them cannot be made again from the files."""
+    query = select(AnnotationRow.flight_id, func.count()).join(FlightRow).where(*where)
+    query = query.where(~AnnotationRow.withdrawn).group_by(AnnotationRow.flight_id)
+    if counts := dict(session.execute(query.order_by(AnnotationRow.flight_id)).all()):
+        raise AnnotatedError(counts)
 
 
 def erase(workspace: Workspace, session: Session, where: Where) -> list[Path]:
@@ -104,7 +134,9 @@ def forget_analyses(workspace: Workspace, session: Session, where: Where) -> lis
     keys = session.scalars(select(AnalysisRow.scores).where(AnalysisRow.flight_id.in_(ids))).all()
     for table in (AnalysisRow, FindingRow, CoverageRow, MeasurementRow):
         session.execute(delete(table).where(table.flight_id.in_(ids)))
-    unknown = dict.fromkeys(("concern", "severity", "headline", "finding_count", "episode_count"))
+    unknown = dict.fromkeys(
+        ("concern", "severity", "headline", "finding_count", "episode_count", "awaiting_count")
+    )
     session.execute(
         update(FlightRow)
         .where(*where)

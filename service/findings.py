@@ -1,32 +1,35 @@
 """Stored analyses, and people's verdicts on their findings."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from functools import cache
+from typing import Any, cast
 
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from forewarn.db.scores import read_scores
 from forewarn.db.tables.analyses import AnalysisRow, CoverageRow, FindingRow
-from forewarn.db.tables.annotations import AnnotationRow
-from forewarn.db.tables.flights import FlightRow
+from forewarn.db.tables.flights import FlightRow, TypeRow
 from forewarn.db.tables.models import ModelRow
 from forewarn.engine.episodes import Episode, group_episodes
-from forewarn.engine.errors import ForewarnError
 from forewarn.engine.findings import Coverage, Finding, Onset
 from forewarn.engine.flight.phases import Phase, PhaseName, phase_at
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.scores import Scores
 from forewarn.service.access import needs
+from forewarn.service.annotating import annotate_finding, require_finding
+from forewarn.service.attaching import attach
 from forewarn.service.choice import choose
-from forewarn.service.concern import rank
+from forewarn.service.concern import priority
 from forewarn.service.models import ModelSummary, summarise_model
 from forewarn.service.verdicts import Verdict
-from forewarn.service.views import NotFoundError, require, view_of
+from forewarn.service.views import require, view_of
 from forewarn.service.workspace import Workspace
 
-VERDICTS: tuple[Verdict, ...] = ("confirmed", "false_alarm")
+_AT_ONCE = 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +37,7 @@ class StoredFinding(Finding):
     id: int  # lasts until the flight is analysed again; the verdict lasts beyond that
     phase: PhaseName | None
     verdict: Verdict | None
+    annotation_id: int | None
 
 
 @dataclass(frozen=True)
@@ -60,22 +64,27 @@ def get_analysis(
 ) -> StoredAnalysis | None:
     """None where the flight has not been analysed, which is not the same as nothing found."""
     with workspace.catalog.reading() as session:
-        flight = require(session, FlightRow, flight_id, "flight")
-        if (row := session.get(AnalysisRow, (flight_id, method))) is None:
-            return None
-        model = session.get(ModelRow, row.model_id) if row.model_id else None
-        coverage = select(CoverageRow).filter_by(flight_id=flight_id, method=method)
-        return view_of(
-            StoredAnalysis,
-            row,
-            out_of_date=row.basis != choose(session, flight.type, flight.plan, method).basis,
-            model=summarise_model(session, model) if model else None,
-            findings=tuple(map(_finding, _finding_rows(session, flight_id, method))),
-            coverage=tuple(
-                view_of(Coverage, check, missing=tuple(check.missing))
-                for check in session.scalars(coverage.order_by(CoverageRow.position))
-            ),
-        )
+        require(session, FlightRow, flight_id, "flight")
+        return _analyses(session, [flight_id], method).get(flight_id)
+
+
+@needs("flights")
+def get_analyses(
+    workspace: Workspace, flight_ids: Sequence[int], method: Method = "default"
+) -> dict[int, StoredAnalysis]:
+    """By flight, without the flights that have not been analysed."""
+    analyses: dict[int, StoredAnalysis] = {}
+    with workspace.catalog.reading() as session:
+        for first in range(0, len(flight_ids), _AT_ONCE):
+            analyses |= _analyses(session, flight_ids[first : first + _AT_ONCE], method)
+    return analyses
+
+
+@needs("flights")
+def flight_of_finding(workspace: Workspace, finding_id: int) -> tuple[int, Method]:
+    with workspace.catalog.reading() as session:
+        row = require_finding(session, finding_id)
+        return row.flight_id, cast(Method, row.method)
 
 
 @needs("flights")
@@ -87,22 +96,8 @@ def load_scores(workspace: Workspace, flight_id: int, method: Method = "default"
 
 @needs("annotate")
 def set_verdict(workspace: Workspace, finding_id: int, verdict: Verdict | None) -> None:
-    """None takes it back. A flight with a confirmed finding leaves the next training set."""
-    if verdict is not None and verdict not in VERDICTS:
-        raise ForewarnError(f"A verdict is one of: {', '.join(VERDICTS)}.")
-    with workspace.catalog.writing() as session:
-        if (finding := session.get(FindingRow, finding_id)) is None:
-            raise NotFoundError(
-                "The flight has been analysed again since. Reload it and look anew."
-            )
-        for annotation in _annotations(session, finding.flight_id):
-            if _overlap(annotation, finding) > 0:
-                session.delete(annotation)
-        if verdict:
-            copied = ("flight_id", "start_s", "end_s", "kind", "rule")
-            span = {name: getattr(finding, name) for name in copied}
-            session.add(AnnotationRow(**span, verdict=verdict))
-        _apply_verdicts(session, session.get_one(FlightRow, finding.flight_id))
+    """None takes it back."""
+    annotate_finding(workspace, finding_id, verdict=verdict)
 
 
 def replace_findings(
@@ -119,6 +114,7 @@ def replace_findings(
         | own
         | {
             "episode": number,
+            "priority": priority(episode) if method == "default" else None,
             "first_variable": next(iter(finding.variables), None),
             "phase": phase_at(phases, finding.start_s),
         }
@@ -130,36 +126,43 @@ def replace_findings(
         session.execute(delete(table).filter_by(**own))
         if rows:
             session.execute(insert(table).execution_options(render_nulls=True), rows)
-    _apply_verdicts(session, flight)
+    attach(session, flight)
 
 
-def _apply_verdicts(session: Session, flight: FlightRow) -> None:
-    annotations = _annotations(session, flight.id)
-    rows = session.scalars(select(FindingRow).filter_by(flight_id=flight.id)).all()
-    for row in rows:
-        nearest = max(annotations, key=lambda a: _overlap(a, row), default=None)
-        row.verdict = nearest.verdict if nearest and _overlap(nearest, row) > 0 else None
-    if flight.status != "not_analysed":
-        rank(flight, [row for row in rows if row.method == "default"])
-
-
-def _overlap(annotation: AnnotationRow, finding: FindingRow) -> float:
-    """In seconds, of a finding of the same sort. An instant counts as a moment long."""
-    if (annotation.kind, annotation.rule) != (finding.kind, finding.rule):
-        return 0
-    ends = (max(span.end_s, span.start_s + 0.01) for span in (annotation, finding))
-    return min(ends) - max(annotation.start_s, finding.start_s)
-
-
-def _annotations(session: Session, flight_id: int) -> Sequence[AnnotationRow]:
-    return session.scalars(select(AnnotationRow).filter_by(flight_id=flight_id)).all()
-
-
-def _finding_rows(session: Session, flight_id: int, method: Method) -> Sequence[FindingRow]:
-    query = select(FindingRow).filter_by(flight_id=flight_id, method=method)
-    return session.scalars(query.order_by(FindingRow.start_s, FindingRow.id)).all()
-
-
-def _finding(row: FindingRow) -> StoredFinding:
+def stored_finding(row: FindingRow) -> StoredFinding:
     onsets = tuple(Onset(**onset) for onset in row.onsets)
     return view_of(StoredFinding, row, variables=tuple(row.variables), onsets=onsets)
+
+
+def _analyses(session: Session, ids: Sequence[int], method: Method) -> dict[int, StoredAnalysis]:
+    def own(table: Any) -> Any:
+        return select(table).where(table.flight_id.in_(ids), table.method == method)
+
+    @cache
+    def basis(type_id: int, plan: str | None) -> str:
+        return choose(session, session.get_one(TypeRow, type_id), plan, method).basis
+
+    @cache
+    def model(model_id: int) -> ModelSummary:
+        return summarise_model(session, session.get_one(ModelRow, model_id))
+
+    findings: dict[int, list[StoredFinding]] = defaultdict(list)
+    for row in session.scalars(own(FindingRow).order_by(FindingRow.start_s, FindingRow.id)):
+        findings[row.flight_id].append(stored_finding(row))
+    coverage: dict[int, list[Coverage]] = defaultdict(list)
+    checks = own(CoverageRow).with_only_columns(*CoverageRow.__table__.columns)
+    for row in session.execute(checks.order_by(CoverageRow.flight_id, CoverageRow.position)):
+        check = Coverage(row.check, row.label, row.assessed, row.reason, tuple(row.missing))
+        coverage[row.flight_id].append(check)
+    analysed = own(AnalysisRow).add_columns(FlightRow.type_id, FlightRow.plan).join(FlightRow)
+    return {
+        row.flight_id: view_of(
+            StoredAnalysis,
+            row,
+            out_of_date=row.basis != basis(type_id, plan),
+            model=model(row.model_id) if row.model_id else None,
+            findings=tuple(findings[row.flight_id]),
+            coverage=tuple(coverage[row.flight_id]),
+        )
+        for row, type_id, plan in session.execute(analysed).all()
+    }

@@ -3,10 +3,12 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from forewarn.db.tables.base import LASTING_IDS, Table, now, owner
+
+_QUEUE = ("verdict", "priority", "flight_id", "episode")
 
 
 class AnalysisRow(Table):
@@ -21,9 +23,23 @@ class AnalysisRow(Table):
     scores: Mapped[str | None]  # the key of its Parquet file
 
 
+def _partial(name: str, filled: str, *columns: str) -> Index:
+    """Only a query with a condition on the `filled` column can be planned on it."""
+    where = text(f"{filled} IS NOT NULL")
+    return Index(name, *columns, sqlite_where=where, postgresql_where=where)
+
+
 class FindingRow(Table):
     __tablename__ = "findings"
-    __table_args__ = (Index(None, "flight_id", "method"), LASTING_IDS)
+    __table_args__ = (
+        Index(None, "flight_id", "method"),
+        Index("ix_findings_alike", "kind", "first_variable", "phase", "id"),
+        _partial("ix_findings_alike_reviewed", "verdict", "kind", "first_variable", "id"),
+        _partial("ix_findings_queue", "priority", *_QUEUE),
+        _partial("ix_findings_queue_kind", "priority", "kind", *_QUEUE),
+        _partial("ix_findings_queue_rule", "priority", "rule", *_QUEUE),
+        LASTING_IDS,
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     flight_id: Mapped[int] = owner("flights.id")
@@ -41,7 +57,9 @@ class FindingRow(Table):
     intentional: Mapped[bool]
     onsets: Mapped[list[Any]]
     phase: Mapped[str | None]
-    verdict: Mapped[str | None]  # that of the annotation which it overlaps
+    priority: Mapped[int | None]  # its episode's, in the review queue: the default method only
+    annotation_id: Mapped[int | None]  # the one that it overlaps
+    verdict: Mapped[str | None]  # that annotation's
 
 
 class CoverageRow(Table):

@@ -1,0 +1,215 @@
+"""Verdicts, assessments and comments. Each change is written to the history, with its author."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Unpack
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from forewarn.db.tables.analyses import FindingRow
+from forewarn.db.tables.annotations import ActionRow, AnnotationRow, ChangeRow
+from forewarn.db.tables.base import now
+from forewarn.db.tables.flights import FlightRow
+from forewarn.engine.errors import ForewarnError
+from forewarn.service.access import needs
+from forewarn.service.annotation_fields import BLANK, Fields, clean_fields, clean_text
+from forewarn.service.annotations import Annotation, What, describe
+from forewarn.service.attaching import attach
+from forewarn.service.views import NotFoundError, find, require
+from forewarn.service.workspace import Workspace
+
+
+class ConflictError(ForewarnError):
+    """Someone came in between. Their change stands, and the refused one is in the history."""
+
+    def __init__(self, author: str, noun: str = "annotation") -> None:
+        super().__init__(
+            f"Conflict: {author} changed this {noun} while you were editing it. Their version "
+            "stands, and yours is kept in the history."
+        )
+
+
+@needs("annotate")
+def annotate_finding(
+    workspace: Workspace, finding_id: int, *, version: int | None = None, **fields: Unpack[Fields]
+) -> Annotation:
+    """`version` is that of the finding's annotation when it was read, or 0 if it had none."""
+
+    def own(session: Session) -> AnnotationRow:
+        return own_annotation(workspace, session, require_finding(session, finding_id))
+
+    return _edit(workspace, own, version, fields)
+
+
+@needs("annotate")
+def annotate_span(
+    workspace: Workspace, flight_id: int, start_s: float, end_s: float, **fields: Unpack[Fields]
+) -> Annotation:
+    """For what the detectors missed. Times are seconds from the file's first sample."""
+
+    def new(session: Session) -> AnnotationRow:
+        flight = require(session, FlightRow, flight_id, "flight")
+        if not (start_s <= end_s and start_s <= flight.end_s and end_s >= flight.start_s):
+            raise ForewarnError(
+                f"{start_s:g} to {end_s:g} s is no span of flight {flight_id}, which runs from "
+                f"{flight.start_s:g} to {flight.end_s:g} s."
+            )
+        span = {"start_s": max(start_s, flight.start_s), "end_s": min(end_s, flight.end_s)}
+        return _add(workspace, session, flight_id=flight_id, **span)
+
+    return _edit(workspace, new, None, fields)
+
+
+@needs("annotate")
+def edit_annotation(
+    workspace: Workspace,
+    annotation_id: int,
+    *,
+    version: int | None = None,
+    **fields: Unpack[Fields],
+) -> Annotation:
+    """Raises `ConflictError` if it is no longer at `version`. Without one, nothing is checked."""
+    return _edit(workspace, lambda session: _row(session, annotation_id), version, fields)
+
+
+@needs("annotate")
+def withdraw_annotation(workspace: Workspace, annotation_id: int) -> Annotation:
+    """It no longer counts or shows. Its history stays, and a further change brings it back."""
+    with workspace.catalog.writing() as session:
+        row = _row(session, annotation_id)
+        if session.scalar(
+            select(exists().where(ActionRow.annotation_id == row.id, ~ActionRow.done))
+        ):
+            raise ForewarnError("Its corrective action is still open. Mark that as done first.")
+        if not row.withdrawn:
+            change(workspace, session, row, BLANK)
+            record(workspace, session, row, "withdrawal", {}, {})
+        row.withdrawn = True
+        return _settled(workspace, session, row)
+
+
+@needs("annotate")
+def add_comment(workspace: Workspace, annotation_id: int, text: str) -> Annotation:
+    """Comments are only ever added, so two people's cannot collide."""
+    text = clean_text(text, "comment", required=True)
+    with workspace.catalog.writing() as session:
+        row = _row(session, annotation_id)
+        row.withdrawn = False
+        record(workspace, session, row, "comment", {}, {"text": text})
+        return describe(workspace, session, [row])[0]
+
+
+def require_finding(session: Session, finding_id: int) -> FindingRow:
+    if (finding := find(session, FindingRow, finding_id)) is None:
+        raise NotFoundError(
+            f"There is no finding {finding_id}. If its flight has been analysed again since, "
+            "reload it and look anew."
+        )
+    return finding
+
+
+def own_annotation(workspace: Workspace, session: Session, finding: FindingRow) -> AnnotationRow:
+    """One that speaks for this finding alone: a copy, if the attached one covers more."""
+    row = session.get(AnnotationRow, finding.annotation_id) if finding.annotation_id else None
+    if row and row.kind:
+        sharing = select(FindingRow.id).filter_by(
+            flight_id=finding.flight_id, method=finding.method, annotation_id=row.id
+        )
+        if session.scalars(sharing).all() == [finding.id]:
+            return row
+    span = {n: getattr(finding, n) for n in ("flight_id", "start_s", "end_s", "kind", "rule")}
+    copied = {name: getattr(row, name) for name in (*BLANK, "version")} if row else {}
+    own = _add(workspace, session, **span, **copied)
+    own.changed_by = row.changed_by if row else own.changed_by
+    return own
+
+
+def change(
+    workspace: Workspace, session: Session, row: AnnotationRow, values: Mapping[str, Any]
+) -> None:
+    """The caller attaches the flight's annotations afterwards."""
+    if after := _differing(row, values):
+        record(workspace, session, row, "edit", {name: getattr(row, name) for name in after}, after)
+        for name, value in after.items():
+            setattr(row, name, value)
+        row.version += 1
+        row.changed_by, row.changed_at = workspace.actor.name, now()
+    if row.kind and not _differing(row, BLANK):
+        said = (ChangeRow.annotation_id == row.id, ChangeRow.what.in_(("comment", "action")))
+        row.withdrawn = not session.scalar(select(exists().where(*said)))
+    elif after:
+        row.withdrawn = False
+
+
+def record(
+    workspace: Workspace,
+    session: Session,
+    row: AnnotationRow,
+    what: What,
+    before: dict[str, Any],
+    after: dict[str, Any],
+) -> None:
+    author = workspace.actor.name
+    session.add(
+        ChangeRow(annotation_id=row.id, author=author, what=what, before=before, after=after)
+    )
+
+
+def _edit(
+    workspace: Workspace,
+    locate: Callable[[Session], AnnotationRow],
+    version: int | None,
+    fields: Fields,
+) -> Annotation:
+    values = clean_fields(fields)
+    with workspace.catalog.writing() as session:
+        row = locate(session)
+        after = _differing(row, values)
+        rival = _rival(workspace, session, row, version, after) if after else None
+        if rival is None:
+            change(workspace, session, row, after)
+        else:
+            record(workspace, session, row, "conflict", {}, after)
+        annotation = _settled(workspace, session, row)
+    if rival is not None:
+        raise ConflictError(rival)
+    return annotation
+
+
+def _rival(
+    workspace: Workspace,
+    session: Session,
+    row: AnnotationRow,
+    version: int | None,
+    after: Mapping[str, Any],
+) -> str | None:
+    """Who changed it since `version`. One's own change to another field is no conflict."""
+    if version is None or version == row.version:
+        return None
+    missed = max(row.version - version, 0)
+    edits = select(ChangeRow).filter_by(annotation_id=row.id, what="edit")
+    since = session.scalars(edits.order_by(ChangeRow.id.desc()).limit(missed)).all()
+    for edit in since:
+        if edit.author != workspace.actor.name or edit.after.keys() & after.keys():
+            return edit.author
+    return None if 0 < missed == len(since) else row.changed_by
+
+
+def _settled(workspace: Workspace, session: Session, row: AnnotationRow) -> Annotation:
+    attach(session, session.get_one(FlightRow, row.flight_id))
+    return describe(workspace, session, [row])[0]
+
+
+def _add(workspace: Workspace, session: Session, **columns: Any) -> AnnotationRow:
+    row = AnnotationRow(**columns, author=workspace.actor.name, changed_by=workspace.actor.name)
+    session.add(row)
+    session.flush()
+    return row
+
+
+def _row(session: Session, annotation_id: int) -> AnnotationRow:
+    return require(session, AnnotationRow, annotation_id, "annotation")
+
+
+def _differing(row: AnnotationRow, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if getattr(row, name) != value}

@@ -1,0 +1,128 @@
+"""Joins a flight's annotations to the findings that overlap them, and keeps what follows."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from forewarn.db.tables.analyses import AnalysisRow, FindingRow
+from forewarn.db.tables.annotations import AnnotationRow, JudgementRow
+from forewarn.db.tables.flights import FlightRow
+from forewarn.engine.episodes import NEIGHBOUR_S
+from forewarn.engine.findings import SEVERITIES
+from forewarn.engine.risk.matrix import SEVERITY_LABELS
+from forewarn.service.concern import rank
+
+_INSTANT_S = 0.01
+_OF_A_MODEL = ("precursor", "sensor_fault")
+
+
+def attach(session: Session, flight: FlightRow) -> None:
+    """To be called whenever the flight's findings or annotations change. It reads no other's."""
+    annotations = session.scalars(select(AnnotationRow).filter_by(flight_id=flight.id)).all()
+    findings = session.scalars(select(FindingRow).filter_by(flight_id=flight.id)).all()
+    attached: dict[int, list[FindingRow]] = defaultdict(list)
+    for finding in findings:
+        if best := _best(annotations, finding):
+            attached[best.id].append(finding)
+        finding.annotation_id, finding.verdict = (best.id, best.verdict) if best else (None, None)
+    default = [finding for finding in findings if finding.method == "default"]
+    if flight.status != "not_analysed":
+        rank(flight, default)
+    if annotations:
+        for annotation in annotations:
+            if own := attached[annotation.id]:
+                gravest = max(own, key=lambda f: (f.priority or 0, SEVERITIES.index(f.severity)))
+                annotation.finding_severity = gravest.severity
+                annotation.finding_summary = gravest.summary
+        _count_once(annotations, default)
+        _judge(session, flight, annotations, attached)
+
+
+def _best(annotations: Sequence[AnnotationRow], finding: FindingRow) -> AnnotationRow | None:
+    """One that was made on such a finding comes before a span that someone marked themselves."""
+    fits = []
+    for annotation in annotations:
+        starts = annotation.start_s, finding.start_s
+        ends = [max(span.end_s, span.start_s + _INSTANT_S) for span in (annotation, finding)]
+        if (shared_s := min(ends) - max(starts)) <= 0:
+            continue
+        if annotation.kind is None:
+            # A span that only grazes a finding says nothing about it.
+            shorter_s = min(end - start for start, end in zip(starts, ends, strict=True))
+            if annotation.verdict is None or 2 * shared_s < shorter_s:
+                continue
+        elif (annotation.kind, annotation.rule) != (finding.kind, finding.rule):
+            continue
+        fit = shared_s / (max(ends) - min(starts))
+        fits.append((annotation.kind is not None, fit, annotation.id, annotation))
+    return max(fits)[-1] if fits else None
+
+
+def _count_once(annotations: Sequence[AnnotationRow], findings: Sequence[FindingRow]) -> None:
+    """A stall with its precursor and its low speed is one event, however many were confirmed."""
+
+    def reach(annotation: AnnotationRow) -> tuple[float, float]:
+        episodes = {f.episode for f in findings if f.annotation_id == annotation.id}
+        spans = [(f.start_s, f.end_s) for f in findings if f.episode in episodes]
+        starts, ends = zip((annotation.start_s, annotation.end_s), *spans, strict=True)
+        return min(starts), max(ends)
+
+    confirmed = sorted((reach(a), a.id, a) for a in annotations if a.verdict == "confirmed")
+    groups: list[list[AnnotationRow]] = []
+    until_s = float("-inf")
+    for (start_s, end_s), _, annotation in confirmed:
+        if start_s > until_s + NEIGHBOUR_S:
+            groups.append([])
+        groups[-1].append(annotation)
+        until_s = max(until_s, end_s)
+    counted = {max(group, key=_gravity).id for group in groups}
+    for annotation in annotations:
+        annotation.occurrence = annotation.id in counted
+
+
+def _gravity(annotation: AnnotationRow) -> tuple[int, ...]:
+    """A person's assessment comes before the detector's."""
+    return (
+        [None, *reversed(SEVERITY_LABELS)].index(annotation.severity),
+        annotation.likelihood or 0,
+        annotation.category is not None,
+        [None, *SEVERITIES].index(annotation.finding_severity),
+        -annotation.id,
+    )
+
+
+def _judge(
+    session: Session,
+    flight: FlightRow,
+    annotations: Sequence[AnnotationRow],
+    attached: dict[int, list[FindingRow]],
+) -> None:
+    verdicts = {annotation.id: annotation.verdict for annotation in annotations}
+    scored_by = select(AnalysisRow.method, AnalysisRow.model_id).filter_by(flight_id=flight.id)
+    models = dict(session.execute(scored_by).all())
+    wanted = {
+        (annotation_id, models.get(f.method) if f.kind in _OF_A_MODEL else None, f.kind, f.rule)
+        for annotation_id, findings in attached.items()
+        for f in findings
+    }
+    stored = select(JudgementRow).where(JudgementRow.annotation_id.in_(verdicts))
+    for row in session.scalars(stored).all():
+        key = row.annotation_id, row.model_id, row.kind, row.rule
+        if key in wanted or row.model_id not in (None, *models.values()):
+            row.verdict = verdicts[row.annotation_id]
+        else:
+            session.delete(row)
+        wanted.discard(key)
+    session.add_all(
+        JudgementRow(
+            annotation_id=annotation_id,
+            simulated=flight.simulated,
+            model_id=model_id,
+            kind=kind,
+            rule=rule,
+            verdict=verdicts[annotation_id],
+        )
+        for annotation_id, model_id, kind, rule in wanted
+    )
