@@ -8,19 +8,28 @@ from uuid import uuid4
 from dash import Input, Output, callback, html
 from pydantic import validate_call
 
-from forewarn.dashboard.components.ui import attributes
-from forewarn.dashboard.page import REVISION
+from forewarn.dashboard.components.ui import Child, attributes
+from forewarn.dashboard.page import REVISION, may, workspace
+from forewarn.service.access import Right
 
 Action = TypeVar("Action", bound=Callable[..., None])
 Look = Literal["plain", "primary", "danger", "quiet"]
 
-_ACTIONS: dict[str, Callable[..., None]] = {}
+ACTIONS: dict[str, tuple[Callable[..., None], Right]] = {}
 
 
-def action(function: Action) -> Action:
-    """Lets a button call it. Its arguments come back from the browser, so they are validated."""
-    _ACTIONS[_name(function)] = validate_call(function)
-    return function
+def action_for(right: Right) -> Callable[[Action], Action]:
+    """Lets a button call the function, and offers that button only to roles with the right."""
+
+    def register(function: Action) -> Action:
+        # Its arguments come back from the browser, so they are validated.
+        ACTIONS[_name(function)] = validate_call(function), right
+        return function
+
+    return register
+
+
+action = action_for("curate")
 
 
 def button(
@@ -34,8 +43,10 @@ def button(
     disabled: bool = False,
     hint: str | None = None,
     **arguments: object,
-) -> html.Button:
+) -> Child:
     """`run` is an `@action`, and `arguments` are for it. `confirm` is a question to ask first."""
+    if not may(ACTIONS[_name(run)][1]):
+        return None
     call = json.dumps({"name": _name(run), "arguments": arguments})
     return html.Button(
         label,
@@ -60,5 +71,7 @@ def _name(function: Callable[..., None]) -> str:
 
 @callback(REFRESH, Input("action", "data"), prevent_initial_call=True)
 def _run(call: dict[str, Any]) -> str:
-    _ACTIONS[call["name"]](**call["arguments"])
+    run, right = ACTIONS[call["name"]]
+    workspace().actor.require(right)
+    run(**call["arguments"])
     return refreshed()

@@ -6,6 +6,8 @@ from typing import TypeVar
 from flask import Flask
 from flask_caching import Cache
 
+from forewarn.dashboard.page import workspace
+
 Value = TypeVar("Value")
 
 
@@ -21,6 +23,8 @@ class Shelf:
 
     def get(self, key: tuple[object, ...], make: Callable[[], Value]) -> Value:
         """The key's parts must be small and tell everything by their `repr`: never an array."""
+        actor = workspace().actor  # a gatekeeper's figure may hold what others must not see
+        key = actor.role, actor.disclosed, key
         kept: tuple[Value] | None = self._cache.get(repr(key))
         if kept is None:
             kept = (make(),)

@@ -13,6 +13,8 @@ from dash.development.base_component import Component
 from flask import Blueprint, current_app
 from werkzeug.datastructures import MultiDict
 
+from forewarn.service.access import Right
+from forewarn.service.views import LARGEST_ID
 from forewarn.service.workspace import Workspace
 
 Query = MultiDict[str, str]
@@ -32,11 +34,17 @@ class Page:
     order: int | None = None  # its place in the navigation; None for no entry
     under: str | None = None  # without an entry of its own: the path of the one to mark
     routes: Blueprint | None = None  # for downloads and the like
+    right: Right = "flights"  # roles without it are neither offered the page nor given it
 
 
 def workspace() -> Workspace:
     served: Workspace = current_app.config["WORKSPACE"]
     return served
+
+
+def may(right: Right) -> bool:
+    """For leaving out a control that the role cannot use. It is the service that refuses."""
+    return workspace().actor.may(right)
 
 
 def url(path: str, **query: object) -> str:
@@ -57,7 +65,7 @@ def finite(text: str) -> float:
 
 def row_id(text: str) -> int:
     """Like `finite`, for a number that the catalog can hold."""
-    if not 0 <= (number := int(text)) < 2**63:
+    if not 0 <= (number := int(text)) <= LARGEST_ID:
         raise ValueError(text)
     return number
 

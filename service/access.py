@@ -12,24 +12,26 @@ if TYPE_CHECKING:
 
 Role = Literal["analyst", "investigator", "manager", "gatekeeper", "administrator"]
 Right = Literal[
-    "aggregates",  # totals, rates and the risk index
+    "aggregates",  # totals, rates and the risk index; every role has it
     "flights",  # single flights, their findings and annotations
     "curate",  # import, label, delete, train, analyse, and edit rules
     "annotate",
     "register",  # edit the occurrence register and the index's weights
-    "identities",  # registrations, file names and exact dates
+    "identities",  # give a reason, and see registrations, file names and exact dates
+    "audit",  # read the log of disclosures
     "accounts",
 ]
 
 RIGHTS: dict[Role, frozenset[Right]] = {
-    "manager": frozenset({"aggregates", "register"}),
     "analyst": frozenset({"aggregates", "flights", "curate", "annotate", "register"}),
     "investigator": frozenset({"aggregates", "flights", "annotate", "register"}),
-    "gatekeeper": frozenset({"aggregates", "flights", "curate", "annotate", "identities"}),
+    "manager": frozenset({"aggregates", "register"}),
+    "gatekeeper": frozenset({"aggregates", "flights", "curate", "annotate", "identities", "audit"}),
     "administrator": frozenset(
-        {"aggregates", "flights", "curate", "annotate", "register", "accounts"}
+        {"aggregates", "flights", "curate", "annotate", "register", "audit", "accounts"}
     ),
 }
+ROLES = tuple(RIGHTS)
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -44,6 +46,8 @@ class ForbiddenError(ForewarnError):
 class Actor:
     name: str
     role: Role | None  # None: whoever can read the workspace's folder, and so may do anything
+    # The flights whose identity a gatekeeper has given a reason to see. None stands for them all.
+    disclosed: frozenset[int | None] = frozenset()
 
     def may(self, right: Right) -> bool:
         return right in (RIGHTS[self.role] if self.role else get_args(Right))
@@ -51,6 +55,12 @@ class Actor:
     def require(self, right: Right) -> None:
         if not self.may(right):
             raise ForbiddenError(f"The {self.role}'s role does not allow this.")
+
+    def knows(self, flight_id: int | None = None) -> bool:
+        """Whether they see that flight's identity; with None, every flight's."""
+        return self.role is None or (
+            self.may("identities") and not self.disclosed.isdisjoint({None, flight_id})
+        )
 
 
 OWNER = Actor("Owner", None)

@@ -1,20 +1,23 @@
 """The list of flights: filtered, sorted, paged and summed in SQL. It loads no numerical library."""
 
+import re
+from calendar import monthrange
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, case, exists, func, or_, select
+from sqlalchemy import ColumnElement, case, exists, extract, func, or_, select
 from sqlalchemy.orm import Session
 
 from forewarn.db.tables.analyses import FindingRow
 from forewarn.db.tables.flights import FlightRow, TypeRow
 from forewarn.engine.findings import SEVERITIES, FindingKind, Severity
 from forewarn.service.access import needs
+from forewarn.service.aliases import Veil, month_of
 from forewarn.service.verdicts import Verdict
-from forewarn.service.views import find, require, view_of
+from forewarn.service.views import LARGEST_ID, find, require, view_of
 from forewarn.service.workspace import Workspace
 
 Status = Literal["not_analysed", "out_of_date", "analysed"]
@@ -65,6 +68,26 @@ class FlightSummary:
     kinds: tuple[FindingKind, ...]
     verdicts: tuple[Verdict, ...]
 
+    @property
+    def month(self) -> str | None:
+        return month_of(self.flown_at)
+
+    @property
+    def flown(self) -> str | None:
+        """When, as closely as the reader may know: "2001-11-13 16:16" or "2001-11"."""
+        return f"{self.flown_at:%Y-%m-%d %H:%M}" if self.flown_at else self.month
+
+
+@dataclass(frozen=True)
+class AliasedSummary(FlightSummary):
+    """Its source and aircraft are aliases, and `flown_at` is None."""
+
+    flown_in: str | None
+
+    @property
+    def month(self) -> str | None:
+        return self.flown_in
+
 
 @dataclass(frozen=True)
 class FlightFilter:
@@ -102,8 +125,9 @@ class AircraftSummary:
     aircraft: str
     type: str
     flights: int
-    last_flown: datetime | None
+    flown: str | None  # last, as `FlightSummary.flown` spells it
     last_delivery: datetime
+    last_flown: None = None
 
 
 EVERY_FLIGHT = FlightFilter()
@@ -120,9 +144,9 @@ def list_flights(
     limit: int | None = None,
 ) -> list[FlightSummary]:
     """Flights without a value to sort by come last, whichever way it goes."""
-    key = SORT_KEYS[sort]
-    order = (key.desc() if descending else key.asc()).nulls_last()
     with workspace.catalog.reading() as session:
+        key = _sort_key(Veil(session), sort)
+        order = (key.desc() if descending else key.asc()).nulls_last()
         query = select(FlightRow).where(*conditions(session, where)).order_by(order, FlightRow.id)
         return summarise(session, session.scalars(query.offset(offset).limit(limit)).all())
 
@@ -175,11 +199,18 @@ def list_aircraft(
         .join(FlightRow.type)
         .where(FlightRow.aircraft.is_not(None))
         .group_by(FlightRow.aircraft, TypeRow.name)
-        .order_by(delivered)
     )
     with workspace.catalog.reading() as session:
         rows = session.execute(query.where(*conditions(session, where)))
-        return [AircraftSummary(*row) for row in rows]
+        veil = Veil(session)
+        spelling = "%Y-%m" if veil.hides() else "%Y-%m-%d %H:%M"
+        listed = [
+            AircraftSummary(
+                veil.aircraft(name) or "", kind, n, last and last.strftime(spelling), at
+            )
+            for name, kind, n, last, at in rows
+        ]
+    return sorted(listed, key=lambda one: (one.last_delivery, one.aircraft))
 
 
 @needs("aggregates")
@@ -202,17 +233,10 @@ def conditions(session: Session, where: FlightFilter) -> list[ColumnElement[bool
         (FlightRow.simulated, shows_simulated(session, where)),
         (FlightRow.type_id, where.type_id),
         (FlightRow.plan, where.plan),
-        (FlightRow.aircraft, where.aircraft),
         (FlightRow.status, where.status),
     )
     found = [column == value for column, value in equal if value is not None]
-    if where.since:
-        found.append(FlightRow.flown_at >= datetime.combine(where.since, time.min))
-    if where.until:
-        found.append(FlightRow.flown_at <= datetime.combine(where.until, time.max))
-    if text := (where.search or "").strip():
-        columns = (FlightRow.source, FlightRow.plan, FlightRow.aircraft)
-        found.append(or_(*(column.icontains(text, autoescape=True) for column in columns)))
+    found += _identity_conditions(Veil(session), where)
     if of_finding := _finding_conditions(where):
         own = (FindingRow.flight_id == FlightRow.id, FindingRow.method == "default")
         found.append(exists().where(*own, *of_finding).correlate(FlightRow))
@@ -231,16 +255,59 @@ def summarise(session: Session, rows: Sequence[FlightRow]) -> list[FlightSummary
         ):
             kinds[flight_id].add(kind)
             verdicts[flight_id].update([verdict] if verdict else [])
-    return [
-        view_of(
-            FlightSummary,
-            row,
-            type=row.type.name,
-            kinds=tuple(sorted(kinds[row.id])),
-            verdicts=tuple(sorted(verdicts[row.id])),
-        )
-        for row in rows
-    ]
+    veil = Veil(session)
+    return [_summary(veil, row, kinds[row.id], verdicts[row.id]) for row in rows]
+
+
+def _summary(veil: Veil, row: FlightRow, kinds: set[str], verdicts: set[str]) -> FlightSummary:
+    own = {"type": row.type.name, "kinds": (*sorted(kinds),), "verdicts": (*sorted(verdicts),)}
+    if not veil.hides(row.id):
+        return view_of(FlightSummary, row, **own)
+    return view_of(
+        AliasedSummary,
+        row,
+        **own,
+        source=veil.source(row.id, row.source),
+        aircraft=veil.aircraft(row.aircraft),
+        flown_at=None,
+        flown_in=month_of(row.flown_at),
+    )
+
+
+def _sort_key(veil: Veil, sort: str) -> Any:
+    """The order of the real names and dates would give them away."""
+    if veil.hides() and sort == "source":
+        return FlightRow.id
+    if veil.hides() and sort == "aircraft":
+        return case(veil.fleet() or {"": ""}, value=FlightRow.aircraft)
+    if veil.hides() and sort == "flown_at":
+        return extract("year", FlightRow.flown_at) * 12 + extract("month", FlightRow.flown_at)
+    return SORT_KEYS[sort]
+
+
+def _identity_conditions(veil: Veil, where: FlightFilter) -> Iterator[ColumnElement[bool]]:
+    """They match only what the asker is shown: else a filter would confirm any guess."""
+    if where.aircraft is not None:
+        named = [real for real, shown in veil.fleet().items() if shown == where.aircraft]
+        yield FlightRow.aircraft.in_(named)
+    if since := where.since:
+        first = since.replace(day=1) if veil.hides() else since
+        yield FlightRow.flown_at >= datetime.combine(first, time.min)
+    if until := where.until:
+        last = until.replace(day=monthrange(until.year, until.month)[1]) if veil.hides() else until
+        yield FlightRow.flown_at <= datetime.combine(last, time.max)
+    if not (text := (where.search or "").strip()):
+        return
+    if not veil.hides():
+        columns = (FlightRow.source, FlightRow.plan, FlightRow.aircraft)
+        yield or_(*(column.icontains(text, autoescape=True) for column in columns))
+        return
+    number = re.fullmatch(r"(?i)(?:flight)?\s*([0-9]{1,10})", text)
+    yield or_(
+        FlightRow.id.in_([min(int(number[1]), LARGEST_ID)] if number else []),
+        FlightRow.plan.icontains(text, autoescape=True),
+        FlightRow.aircraft.in_([r for r, alias in veil.fleet().items() if text.upper() in alias]),
+    )
 
 
 def _finding_conditions(where: FlightFilter) -> list[ColumnElement[bool]]:

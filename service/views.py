@@ -10,7 +10,7 @@ from forewarn.engine.errors import ForewarnError
 View = TypeVar("View")
 Row = TypeVar("Row")
 
-_LARGEST_ID = 2**63 - 1
+LARGEST_ID = 2**31 - 1  # of PostgreSQL's INTEGER
 
 
 class NotFoundError(ForewarnError):
@@ -24,7 +24,7 @@ def view_of(kind: type[View], row: object, **given: Any) -> View:
 
 
 def find(session: Session, table: type[Row], row_id: int) -> Row | None:
-    return session.get(table, row_id) if abs(row_id) <= _LARGEST_ID else None
+    return session.get(table, row_id) if abs(row_id) <= LARGEST_ID else None
 
 
 def require(session: Session, table: type[Row], row_id: int, noun: str) -> Row:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from forewarn.service.demo import create_demo
@@ -138,3 +139,19 @@ def plotted(page):
         return page.locator(f"#{graph} .js-plotly-plot").evaluate(script)
 
     return traces
+
+
+@pytest.fixture
+def axe(page):
+    """`axe()` fails if axe-core finds a serious or critical violation on the page as it stands."""
+
+    def check():
+        found = [
+            f"{violation['id']}: {node['target']} {node['html'][:200]} {node['failureSummary']}"
+            for violation in Axe().run(page).response["violations"]
+            if violation["impact"] in ("serious", "critical")
+            for node in violation["nodes"]
+        ]
+        assert not found, "\n".join([page.url, *found])
+
+    return check

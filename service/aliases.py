@@ -1,0 +1,96 @@
+"""What stands in for a flight's identity, for whoever may not see it."""
+
+import hmac
+from base64 import b32encode
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from threading import Lock
+from weakref import WeakKeyDictionary
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from forewarn.db.tables.accounts import SecretRow
+from forewarn.db.tables.flights import FlightRow
+from forewarn.db.tables.imports import ImportEntryRow
+from forewarn.service.access import OWNER, Actor
+from forewarn.service.redaction import Names, redact
+from forewarn.service.workspace import Workspace
+
+
+class Veil:
+    """For the asker of a session. To the owner, it gives everything back as it is."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._actor: Actor = session.info.get("asker") or OWNER
+
+    def hides(self, flight_id: int | None = None) -> bool:
+        """That flight's identity; with None, any flight's."""
+        return not self._actor.knows(flight_id)
+
+    def source(self, flight_id: int, source: str) -> str:
+        return f"Flight {flight_id}" if self.hides(flight_id) else source
+
+    def aircraft(self, aircraft: str | None, flight_id: int | None = None) -> str | None:
+        return f"AC-{self.code(aircraft)}" if aircraft and self.hides(flight_id) else aircraft
+
+    def text(self, text: str, flight_id: int | None = None) -> str:
+        """`flight_id` is of the flight that the text is about, if it is about one."""
+        return redact(text, self._names) if text and self.hides(flight_id) else text
+
+    def code(self, name: str) -> str:
+        """Keyed, since a plain hash is undone by trying every registration."""
+        return b32encode(hmac.digest(self._key, name.encode(), "sha256")).decode()[:6]
+
+    def fleet(self) -> dict[str, str]:
+        """Each aircraft as the asker knows it, by its real name."""
+        return {name: self.aircraft(name) or name for name in _aircraft(self._session)}
+
+    @cached_property
+    def _key(self) -> bytes:
+        return self._session.get_one(SecretRow, "aliases").value.encode()
+
+    @cached_property
+    def _names(self) -> Names:
+        with _LOCK:
+            return _KNOWN.setdefault(self._session.get_bind(), _Known()).now(self._session)
+
+
+def anonymous(workspace: Workspace, text: str, flight_id: int | None = None) -> str:
+    """Free text as the workspace's actor may read it. For many texts, use one `Veil`."""
+    if workspace.actor.knows(flight_id):
+        return text
+    with workspace.catalog.reading() as session:
+        return Veil(session).text(text, flight_id)
+
+
+def month_of(when: datetime | None) -> str | None:
+    return f"{when.year:04}-{when.month:02}" if when else None
+
+
+@dataclass
+class _Known:
+    """A catalog's names, of which only those that are new since the last time are read."""
+
+    names: Names = field(default_factory=Names)
+    read_to: tuple[int, ...] = (0, 0)
+
+    def now(self, session: Session) -> Names:
+        tables = (FlightRow, ImportEntryRow)
+        newest = tuple(session.scalar(select(func.max(table.id))) or 0 for table in tables)
+        if newest != self.read_to:
+            for table, last in zip(tables, self.read_to, strict=True):
+                self.names.add_files(session.scalars(select(table.source).where(table.id > last)))
+            self.names.add_aircraft(_aircraft(session))
+            self.read_to = newest
+        return self.names
+
+
+_KNOWN: WeakKeyDictionary[object, _Known] = WeakKeyDictionary()
+_LOCK = Lock()
+
+
+def _aircraft(session: Session) -> list[str]:
+    return list(filter(None, session.scalars(select(FlightRow.aircraft).distinct())))
