@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ class Catalog:
     _engine: Engine
     _reader: Engine
     _writer: Engine
+    _asker: object = None
 
     def __init__(self, place: Path | str, *, create: bool = True) -> None:
         """`place` is SQLite's file, or a PostgreSQL URL."""
@@ -56,11 +58,17 @@ class Catalog:
         except DatabaseError as error:
             raise self._failure(error) from error
 
+    def asked_by(self, asker: object) -> "Catalog":
+        """The same catalog, whose sessions say in their `info` who is asking."""
+        view = copy(self)
+        view._asker = asker
+        return view
+
     @contextmanager
     def reading(self) -> Iterator[Session]:
         """One consistent view, which never waits for a writer."""
         try:
-            with Session(self._reader, autoflush=False) as session:
+            with Session(self._reader, autoflush=False, info={"asker": self._asker}) as session:
                 yield session
         except OperationalError as error:
             raise self._failure(error) from error
@@ -68,8 +76,9 @@ class Catalog:
     @contextmanager
     def writing(self, *, counted: bool = True) -> Iterator[Session]:
         """All or nothing, one writer at a time. Only a job's progress goes uncounted."""
+        session = Session(self._writer, expire_on_commit=False, info={"asker": self._asker})
         try:
-            with Session(self._writer, expire_on_commit=False) as session, session.begin():
+            with session, session.begin():
                 if self._engine.name == "postgresql":
                     session.execute(select(RevisionRow.id).with_for_update())
                 yield session

@@ -21,7 +21,6 @@ from forewarn.engine.flight.flight import Flight
 from forewarn.engine.monitor import Analysis, analyse
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.model import Detector
-from forewarn.engine.precursors.model import load_model as model_at
 from forewarn.engine.precursors.stream import CHECK
 from forewarn.engine.progress import OnProgress, Progress, ignore_progress
 from forewarn.service.access import needs
@@ -30,7 +29,7 @@ from forewarn.service.failures import explain
 from forewarn.service.findings import replace_findings
 from forewarn.service.fleet import FlightFilter, conditions
 from forewarn.service.flights import KNOWN, as_flight
-from forewarn.service.models import open_model
+from forewarn.service.models import model_at, open_model
 from forewarn.service.pool import workers
 from forewarn.service.views import require
 from forewarn.service.workspace import Workspace

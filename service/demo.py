@@ -14,7 +14,7 @@ from forewarn.service.access import needs
 from forewarn.service.analysis import analyse_flights, outstanding
 from forewarn.service.cataloguing import add_flight, stage
 from forewarn.service.choice import choice_for
-from forewarn.service.editing import erase, release_originals
+from forewarn.service.editing import erase, refuse_annotated, release_originals
 from forewarn.service.fleet import FlightFilter
 from forewarn.service.groups import Group
 from forewarn.service.stages import stage_of
@@ -63,9 +63,11 @@ def store_demo(
 
 
 @needs("curate")
-def remove_demo(workspace: Workspace) -> None:
+def remove_demo(workspace: Workspace, *, with_annotations: bool = False) -> None:
     """Every simulated flight, model, assessment and job. Nothing real is touched."""
     with workspace.catalog.writing() as session:
+        if not with_annotations:
+            refuse_annotated(session, [FlightRow.simulated.is_(True)])
         originals = {*session.scalars(select(FlightRow.original).filter_by(simulated=True))}
         files = erase(workspace, session, [FlightRow.simulated.is_(True)])
         keys = session.scalars(select(ModelRow.files).filter_by(simulated=True))

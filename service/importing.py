@@ -109,7 +109,8 @@ class _Import:
         """Workers read and store the samples. Files enter the catalog here, in their order."""
         try:
             with workers(self._workspace) as pool:
-                for order, outcome in pool.attempt(_read, starmap(self._order, sources)):
+                orders = starmap(self._order, sources)
+                for order, outcome in pool.attempt(_read, orders, lambda o: len(o.source.data)):
                     self._receive(order, outcome)
         finally:
             for prefix in self._unclaimed:

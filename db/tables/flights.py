@@ -88,6 +88,7 @@ class FlightRow(Table):
     headline: Mapped[str | None]
     finding_count: Mapped[int | None]
     episode_count: Mapped[int | None]
+    awaiting_count: Mapped[int | None]  # episodes with a finding that has no verdict
     precursors_assessed: Mapped[bool] = mapped_column(default=False)
 
     type: Mapped[TypeRow] = relationship(lazy="joined", innerjoin=True)

@@ -13,7 +13,8 @@ from forewarn.service.workspace import Workspace
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_AHEAD = 2  # tasks in hand for each worker, which bounds the memory that their inputs take
+_AHEAD = 2  # tasks in hand for each worker
+_AHEAD_BYTES = 256 * 2**20  # for all of them, so that large files take turns
 
 
 class Pool(Protocol):
@@ -35,13 +36,19 @@ class Workers:
         return (outcome() for _, outcome in self.attempt(task, items))
 
     def attempt(
-        self, task: Callable[[Item], Result], items: Iterable[Item]
+        self,
+        task: Callable[[Item], Result],
+        items: Iterable[Item],
+        size_of: Callable[[Item], int] = lambda _: 0,
     ) -> Iterator[tuple[Item, Callable[[], Result]]]:
         """In order, each item with a call that gives its result or raises its failure."""
         waiting: deque[tuple[Item, Callable[[], Result]]] = deque()
         for item in items:
             waiting.append((item, self._pool.submit(task, item)))
-            while len(waiting) > self._pool.size * _AHEAD:
+            while (
+                len(waiting) > self._pool.size * _AHEAD
+                or sum(size_of(held) for held, _ in waiting) > _AHEAD_BYTES
+            ):
                 yield waiting.popleft()
         while waiting:
             yield waiting.popleft()

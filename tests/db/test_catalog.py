@@ -23,9 +23,14 @@ def path(tmp_path):
     return tmp_path / "catalog.sqlite"
 
 
+@pytest.fixture(params=["path", "postgresql"])
+def place(request):
+    return request.getfixturevalue(request.param)
+
+
 @pytest.fixture
-def catalog(path):
-    with closing(Catalog(path)) as opened:
+def catalog(place):
+    with closing(Catalog(place)) as opened:
         yield opened
 
 
@@ -37,8 +42,8 @@ def test_the_migrations_make_the_tables(catalog):
     assert ScriptDirectory.from_config(configuration()).get_current_head() == REVISION
 
 
-@pytest.mark.usefixtures("catalog")
 def test_an_up_to_date_catalog_opens_without_alembic(path):
+    Catalog(path).close()
     code = (
         "import sys, pathlib; from forewarn.db.catalog import Catalog;"
         "Catalog(pathlib.Path(sys.argv[1])); sys.exit('alembic' in sys.modules)"
@@ -46,14 +51,28 @@ def test_an_up_to_date_catalog_opens_without_alembic(path):
     subprocess.run([sys.executable, "-c", code, path], check=True)
 
 
-def test_a_newer_catalog_is_refused_untouched(catalog, path):
-    catalog.close()
+def test_a_newer_catalog_is_refused_untouched(path):
+    Catalog(path).close()
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
     before = path.read_bytes()
     with pytest.raises(ForewarnError, match="newer Forewarn"):
         Catalog(path)
     assert path.read_bytes() == before
+
+
+def test_a_newer_catalog_is_refused_in_either_database(catalog, place):
+    with catalog.writing() as session:
+        session.connection().exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(ForewarnError, match="newer Forewarn"):
+        Catalog(place)
+
+
+def test_a_database_that_is_not_there_is_named_without_its_password(postgresql_server):
+    address = postgresql_server.replace("@", ":hunter2@") + "/absent"
+    with pytest.raises(ForewarnError, match=r'database "absent" does not exist') as raised:
+        Catalog(address)
+    assert "hunter2" not in str(raised.value)
 
 
 def test_a_file_that_is_no_catalog_is_named(path):
@@ -70,7 +89,7 @@ def test_a_failed_transaction_leaves_nothing(catalog):
             text = dict.fromkeys(("source", "location", "outcome", "message"), "")
             session.add(ImportEntryRow(import_id=99, flight_ids=[], **text))
 
-    with pytest.raises(IntegrityError, match="FOREIGN KEY"):
+    with pytest.raises(IntegrityError, match=r"(?i)foreign key"):
         add_an_orphan()
     with catalog.reading() as session:
         assert session.scalar(select(func.count(ImportRow.id))) == 0

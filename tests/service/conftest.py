@@ -23,8 +23,29 @@ HEADINGS = {
 }
 
 
+# What these try is mostly SQL, so they run on both databases.
+ON_POSTGRESQL_TOO = ("test_fleet", "test_types")
+
+
+def pytest_generate_tests(metafunc):
+    if "database" in metafunc.fixturenames:
+        both = metafunc.config.getoption("postgresql")
+        if both or metafunc.definition.path.stem in ON_POSTGRESQL_TOO:
+            metafunc.parametrize("database", ["sqlite", "postgresql"])
+
+
 @pytest.fixture
-def workspace(tmp_path):
+def database():
+    return "sqlite"
+
+
+@pytest.fixture
+def workspace(tmp_path, database, request):
+    settings = ["workers = 1"]  # the pool has its own tests
+    if database == "postgresql":
+        settings.append(f'catalog = "{request.getfixturevalue("postgresql")}"')
+    (tmp_path / "workspace").mkdir()
+    (tmp_path / "workspace" / "settings.toml").write_text("\n".join(settings))
     opened = Workspace(tmp_path / "workspace")
     yield opened
     opened.catalog.close()
