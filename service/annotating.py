@@ -1,6 +1,7 @@
 """Verdicts, assessments and comments. Each change is written to the history, with its author."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from typing import Any, Unpack
 
 from sqlalchemy import exists, select
@@ -14,7 +15,7 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.service.access import needs
 from forewarn.service.annotation_fields import BLANK, Fields, clean_fields, clean_text
 from forewarn.service.annotations import Annotation, What, describe
-from forewarn.service.attaching import attach
+from forewarn.service.attaching import Place, attach, fit
 from forewarn.service.views import NotFoundError, find, require
 from forewarn.service.workspace import Workspace
 
@@ -85,7 +86,7 @@ def withdraw_annotation(workspace: Workspace, annotation_id: int) -> Annotation:
             change(workspace, session, row, BLANK)
             record(workspace, session, row, "withdrawal", {}, {})
         row.withdrawn = True
-        return _settled(workspace, session, row)
+        return _settled(session, row)
 
 
 @needs("annotate")
@@ -96,7 +97,7 @@ def add_comment(workspace: Workspace, annotation_id: int, text: str) -> Annotati
         row = _row(session, annotation_id)
         row.withdrawn = False
         record(workspace, session, row, "comment", {}, {"text": text})
-        return describe(workspace, session, [row])[0]
+        return describe(session, [row])[0]
 
 
 def require_finding(session: Session, finding_id: int) -> FindingRow:
@@ -117,9 +118,10 @@ def own_annotation(workspace: Workspace, session: Session, finding: FindingRow) 
         )
         if session.scalars(sharing).all() == [finding.id]:
             return row
-    span = {n: getattr(finding, n) for n in ("flight_id", "start_s", "end_s", "kind", "rule")}
     copied = {name: getattr(row, name) for name in (*BLANK, "version")} if row else {}
-    own = _add(workspace, session, **span, **copied)
+    place = asdict(Place.of(finding))
+    own = _add(workspace, session, flight_id=finding.flight_id, **place, **copied)
+    finding.annotation_id = own.id
     own.changed_by = row.changed_by if row else own.changed_by
     return own
 
@@ -134,6 +136,9 @@ def change(
             setattr(row, name, value)
         row.version += 1
         row.changed_by, row.changed_at = workspace.actor.name, now()
+    if "verdict" in after:
+        for hidden in _hidden_by(session, row):
+            change(workspace, session, hidden, {"verdict": row.verdict})
     if row.kind and not _differing(row, BLANK):
         said = (ChangeRow.annotation_id == row.id, ChangeRow.what.in_(("comment", "action")))
         row.withdrawn = not session.scalar(select(exists().where(*said)))
@@ -170,7 +175,7 @@ def _edit(
             change(workspace, session, row, after)
         else:
             record(workspace, session, row, "conflict", {}, after)
-        annotation = _settled(workspace, session, row)
+        annotation = _settled(session, row)
     if rival is not None:
         raise ConflictError(rival)
     return annotation
@@ -195,9 +200,21 @@ def _rival(
     return None if 0 < missed == len(since) else row.changed_by
 
 
-def _settled(workspace: Workspace, session: Session, row: AnnotationRow) -> Annotation:
+def _hidden_by(session: Session, row: AnnotationRow) -> list[AnnotationRow]:
+    """Where two findings have become one, the other's verdict must not go on counting unseen."""
+    alike = {"flight_id": row.flight_id, "kind": row.kind, "rule": row.rule}
+    others = select(AnnotationRow).filter_by(**alike).where(AnnotationRow.id != row.id)
+    if not (row.kind and (judged := [one for one in session.scalars(others) if one.verdict])):
+        return []
+    findings = session.scalars(select(FindingRow).filter_by(**alike)).all()
+    attached = {finding.annotation_id for finding in findings}
+    own = [finding for finding in findings if finding.annotation_id == row.id]
+    return [one for one in judged if one.id not in attached and any(fit(one, f) for f in own)]
+
+
+def _settled(session: Session, row: AnnotationRow) -> Annotation:
     attach(session, session.get_one(FlightRow, row.flight_id))
-    return describe(workspace, session, [row])[0]
+    return describe(session, [row])[0]
 
 
 def _add(workspace: Workspace, session: Session, **columns: Any) -> AnnotationRow:

@@ -15,11 +15,14 @@ from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.findings import FindingKind
 from forewarn.engine.risk.matrix import Category, MatrixSeverity, Region, region
 from forewarn.service.access import needs
+from forewarn.service.aliases import Veil
 from forewarn.service.verdicts import Verdict
 from forewarn.service.views import require, view_of
 from forewarn.service.workspace import Workspace
 
 What = Literal["edit", "comment", "action", "conflict", "withdrawal"]
+
+_TYPED = ("note", "text", "owner")
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,7 @@ class Annotation:
 def get_annotation(workspace: Workspace, annotation_id: int) -> Annotation:
     with workspace.catalog.reading() as session:
         row = require(session, AnnotationRow, annotation_id, "annotation")
-        return describe(workspace, session, [row])[0]
+        return describe(session, [row])[0]
 
 
 @needs("flights")
@@ -109,12 +112,10 @@ def list_annotations(
         if flight_id is not None:
             query = query.filter_by(flight_id=require(session, FlightRow, flight_id, "flight").id)
         rows = session.scalars(query.order_by(AnnotationRow.id).limit(limit))
-        return [one for part in rows.partitions(500) for one in describe(workspace, session, part)]
+        return [one for part in rows.partitions(500) for one in describe(session, part)]
 
 
-def describe(
-    workspace: Workspace, session: Session, rows: Sequence[AnnotationRow]
-) -> list[Annotation]:
+def describe(session: Session, rows: Sequence[AnnotationRow]) -> list[Annotation]:
     ids = [row.id for row in rows]
     findings: dict[int | None, list[int]] = defaultdict(list)
     attached = select(FindingRow.annotation_id, FindingRow.id).where(
@@ -122,26 +123,46 @@ def describe(
     )
     for annotation_id, finding_id in session.execute(attached.order_by(FindingRow.method)):
         findings[annotation_id].append(finding_id)
-    history: dict[int, list[Change]] = defaultdict(list)
-    changes = select(ChangeRow).where(ChangeRow.annotation_id.in_(ids))
-    for change in session.scalars(changes.order_by(ChangeRow.id)):
-        history[change.annotation_id].append(view_of(Change, change))
-    actions: dict[int, list[Action]] = defaultdict(list)
-    planned = select(ActionRow).where(ActionRow.annotation_id.in_(ids))
-    for action in session.scalars(planned.order_by(ActionRow.id)):
-        actions[action.annotation_id].append(view_of(Action, action))
-    return [
-        view_of(
-            Annotation,
-            row,
-            finding_ids=tuple(findings[row.id]),
-            comments=tuple(
-                Comment(change.author, change.made_at, change.after["text"])
-                for change in history[row.id]
-                if change.what == "comment"
-            ),
-            actions=tuple(actions[row.id]),
-            history=tuple(history[row.id]),
-        )
-        for row in rows
-    ]
+    changes: dict[int, list[ChangeRow]] = defaultdict(list)
+    for change in session.scalars(_of(ChangeRow, ids)):
+        changes[change.annotation_id].append(change)
+    actions: dict[int, list[ActionRow]] = defaultdict(list)
+    for action in session.scalars(_of(ActionRow, ids)):
+        actions[action.annotation_id].append(action)
+    veil = Veil(session)
+    return [_view(veil, row, findings[row.id], changes[row.id], actions[row.id]) for row in rows]
+
+
+def _of(table: Any, annotation_ids: Sequence[int]) -> Any:
+    return select(table).where(table.annotation_id.in_(annotation_ids)).order_by(table.id)
+
+
+def _view(
+    veil: Veil,
+    row: AnnotationRow,
+    finding_ids: list[int],
+    changes: list[ChangeRow],
+    actions: list[ActionRow],
+) -> Annotation:
+    """Whatever was typed can name an aircraft, a file or a day, and so a crew."""
+
+    def veiled(**values: Any) -> dict[str, Any]:
+        return {n: veil.text(v, row.flight_id) if n in _TYPED else v for n, v in values.items()}
+
+    history = tuple(
+        view_of(Change, one, before=veiled(**one.before), after=veiled(**one.after))
+        for one in changes
+    )
+    return view_of(
+        Annotation,
+        row,
+        **veiled(note=row.note),
+        finding_ids=tuple(finding_ids),
+        comments=tuple(
+            Comment(one.author, one.made_at, one.after["text"])
+            for one in history
+            if one.what == "comment"
+        ),
+        actions=tuple(view_of(Action, a, **veiled(text=a.text, owner=a.owner)) for a in actions),
+        history=history,
+    )

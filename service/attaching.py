@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -10,12 +11,28 @@ from forewarn.db.tables.analyses import AnalysisRow, FindingRow
 from forewarn.db.tables.annotations import AnnotationRow, JudgementRow
 from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.episodes import NEIGHBOUR_S
-from forewarn.engine.findings import SEVERITIES
+from forewarn.engine.findings import SEVERITIES, Finding
 from forewarn.engine.risk.matrix import SEVERITY_LABELS
 from forewarn.service.concern import rank
 
 _INSTANT_S = 0.01
-_OF_A_MODEL = ("precursor", "sensor_fault")
+OF_A_MODEL = ("precursor", "sensor_fault")
+
+
+@dataclass(frozen=True)
+class Place:
+    """What is left of a finding once its flight has been analysed again."""
+
+    start_s: float
+    end_s: float
+    kind: str
+    rule: str | None
+    variable: str | None
+
+    @classmethod
+    def of(cls, finding: Finding | FindingRow) -> "Place":
+        variable = next(iter(finding.variables), None) if finding.kind == "sensor_fault" else None
+        return cls(finding.start_s, finding.end_s, finding.kind, finding.rule, variable)
 
 
 def attach(session: Session, flight: FlightRow) -> None:
@@ -40,23 +57,27 @@ def attach(session: Session, flight: FlightRow) -> None:
         _judge(session, flight, annotations, attached)
 
 
+def fit(place: AnnotationRow | Place, finding: FindingRow) -> float:
+    """How well their spans agree, up to 1. 0 where the annotation is not about the finding."""
+    starts = place.start_s, finding.start_s
+    ends = max(place.end_s, starts[0] + _INSTANT_S), max(finding.end_s, starts[1] + _INSTANT_S)
+    shared_s = max(min(ends) - max(starts), 0)
+    if place.kind is None:
+        # A marked span that only grazes a finding says nothing about it.
+        about = 2 * shared_s >= min(ends[0] - starts[0], ends[1] - starts[1])
+    else:
+        same = (place.kind, place.rule) == (finding.kind, finding.rule)
+        about = same and place.variable in (None, finding.first_variable)
+    return shared_s / (max(ends) - min(starts)) if about else 0
+
+
 def _best(annotations: Sequence[AnnotationRow], finding: FindingRow) -> AnnotationRow | None:
     """One that was made on such a finding comes before a span that someone marked themselves."""
-    fits = []
-    for annotation in annotations:
-        starts = annotation.start_s, finding.start_s
-        ends = [max(span.end_s, span.start_s + _INSTANT_S) for span in (annotation, finding)]
-        if (shared_s := min(ends) - max(starts)) <= 0:
-            continue
-        if annotation.kind is None:
-            # A span that only grazes a finding says nothing about it.
-            shorter_s = min(end - start for start, end in zip(starts, ends, strict=True))
-            if annotation.verdict is None or 2 * shared_s < shorter_s:
-                continue
-        elif (annotation.kind, annotation.rule) != (finding.kind, finding.rule):
-            continue
-        fit = shared_s / (max(ends) - min(starts))
-        fits.append((annotation.kind is not None, fit, annotation.id, annotation))
+    fits = [
+        (annotation.kind is not None, share, annotation.id, annotation)
+        for annotation in annotations
+        if (annotation.kind or annotation.verdict) and (share := fit(annotation, finding))
+    ]
     return max(fits)[-1] if fits else None
 
 
@@ -103,7 +124,7 @@ def _judge(
     scored_by = select(AnalysisRow.method, AnalysisRow.model_id).filter_by(flight_id=flight.id)
     models = dict(session.execute(scored_by).all())
     wanted = {
-        (annotation_id, models.get(f.method) if f.kind in _OF_A_MODEL else None, f.kind, f.rule)
+        (annotation_id, models.get(f.method) if f.kind in OF_A_MODEL else None, f.kind, f.rule)
         for annotation_id, findings in attached.items()
         for f in findings
     }

@@ -85,7 +85,7 @@ def list_actions(
     listed = []
     with workspace.catalog.reading() as session:
         for part in session.execute(query.offset(offset).limit(limit)).partitions(500):
-            annotations = describe(workspace, session, [row for _, row in part])
+            annotations = describe(session, [row for _, row in part])
             flights = get_summaries(workspace, [one.flight_id for one in annotations])
             by_id = {flight.id: flight for flight in flights}
             for (action_id, _), annotation in zip(part, annotations, strict=True):

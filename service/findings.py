@@ -21,7 +21,7 @@ from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.scores import Scores
 from forewarn.service.access import needs
 from forewarn.service.annotating import annotate_finding, require_finding
-from forewarn.service.attaching import attach
+from forewarn.service.attaching import Place, attach, fit
 from forewarn.service.choice import choose
 from forewarn.service.concern import priority
 from forewarn.service.models import ModelSummary, summarise_model
@@ -85,6 +85,15 @@ def flight_of_finding(workspace: Workspace, finding_id: int) -> tuple[int, Metho
     with workspace.catalog.reading() as session:
         row = require_finding(session, finding_id)
         return row.flight_id, cast(Method, row.method)
+
+
+@needs("flights")
+def successor(workspace: Workspace, flight_id: int, method: Method, place: Place) -> int | None:
+    """The finding that has taken the place of one from before the flight's last analysis."""
+    with workspace.catalog.reading() as session:
+        rows = session.scalars(select(FindingRow).filter_by(flight_id=flight_id, method=method))
+        share, finding_id = max(((fit(place, row), row.id) for row in rows), default=(0, None))
+    return finding_id if share else None
 
 
 @needs("flights")

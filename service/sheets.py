@@ -90,7 +90,7 @@ def _add_sheet(book: Any, name: str, sheet: Sheet) -> int:
         parts[-1].freeze_panes(1, 0)
         parts[-1].set_row(0, None, bold)
         for column, header in enumerate(sheet.headers):
-            _write_text(parts[-1], 0, column, header)
+            parts[-1].write_string(0, column, header)
 
     begin()
     count = 0
@@ -101,7 +101,7 @@ def _add_sheet(book: Any, name: str, sheet: Sheet) -> int:
         count += 1
         for column, cell in enumerate(cells):
             if isinstance(cell, str):
-                _write_text(part, row, column, cell)
+                part.write_string(row, column, cell)
                 widths[column] = max(widths[column], len(cell))
             elif isinstance(cell, date):
                 part.write_datetime(row, column, cell, moments if type(cell) is datetime else days)
@@ -112,10 +112,3 @@ def _add_sheet(book: Any, name: str, sheet: Sheet) -> int:
         for column, width in enumerate(widths):
             part.set_column(column, column, min(max(width + 2, _WIDTHS[0]), _WIDTHS[1]))
     return count
-
-
-def _write_text(part: Any, row: int, column: int, text: str) -> None:
-    # XlsxWriter takes text of this shape for formatting of its own, and writes it unescaped.
-    rich = text.startswith("<r>") and text.endswith("</r>")
-    if text:
-        part.write_string(row, column, f"{text} " if rich else text)

@@ -12,9 +12,11 @@ from forewarn.db.tables.flights import FlightRow, TypeRow
 from forewarn.db.tables.models import ModelRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.access import needs
+from forewarn.service.attaching import OF_A_MODEL
 from forewarn.service.fleet import shows_simulated
 from forewarn.service.groups import Group, find_groups, group_label
 from forewarn.service.models import newest_model, shared_label
+from forewarn.service.verdicts import Verdict
 from forewarn.service.views import require
 from forewarn.service.workspace import Workspace
 
@@ -31,8 +33,12 @@ _TOO_FEW = (
     f"No group has the {ENOUGH_FLIGHTS} flights that training needs. Import more of one type; "
     "until then `forewarn analyze` checks each flight by rules alone."
 )
-_TRAINABLE = ~exists().where(
-    AnnotationRow.flight_id == FlightRow.id, AnnotationRow.verdict == "confirmed"
+# A model takes what it learns from for normal, which these flights are not, or may not be.
+_NOT_NORMAL: tuple[Verdict, ...] = ("confirmed", "sensor_fault", "follow_up")
+_OWN = AnnotationRow.flight_id == FlightRow.id
+_TRAINABLE = ~exists().where(_OWN, AnnotationRow.verdict.in_(_NOT_NORMAL))
+_MISJUDGED = exists().where(
+    _OWN, AnnotationRow.verdict == "false_alarm", AnnotationRow.kind.in_(OF_A_MODEL)
 )
 
 
@@ -53,7 +59,7 @@ def label_of(session: Session, target: Target) -> str:
 
 
 def trainable(session: Session, group: Group) -> list[int]:
-    """All but those with a confirmed finding, the oldest first."""
+    """All but those that a verdict keeps out, the oldest first."""
     query = select(FlightRow.id).where(*group.conditions, _TRAINABLE)
     return list(session.scalars(query.order_by(FlightRow.id)))
 
@@ -62,7 +68,14 @@ def training_set(session: Session, target: Target) -> list[int]:
     if isinstance(target, Shared):
         return _shared_set(session, target.aircraft_class)
     judges = _judges(session, target.type_id)
-    return spread([one for one in trainable(session, target) if one not in judges], MAX_FLIGHTS)
+    ids = [one for one in trainable(session, target) if one not in judges]
+    if len(ids) <= MAX_FLIGHTS:
+        return ids
+    # A flight on which a model raised a false alarm is what the next one has most to learn from.
+    misjudged = set(session.scalars(select(FlightRow.id).where(*target.conditions, _MISJUDGED)))
+    first = spread([one for one in ids if one in misjudged], MAX_FLIGHTS // 2)
+    others = sorted(set(ids).difference(first))
+    return sorted([*first, *spread(others, MAX_FLIGHTS - len(first))])
 
 
 def spread(ids: Sequence[int], most: int) -> list[int]:

@@ -22,6 +22,7 @@ class AnnotationRow(Table):
     # Of the finding that it was last attached to. No kind: someone marked the span themselves.
     kind: Mapped[str | None]
     rule: Mapped[str | None]
+    variable: Mapped[str | None]  # of a sensor fault, since two channels can fail at once
     finding_severity: Mapped[str | None]
     finding_summary: Mapped[str | None]
 

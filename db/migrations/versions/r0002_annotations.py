@@ -35,7 +35,7 @@ def _widen_annotations() -> None:
         "changed_by": (sa.String(), "'Owner'"),
         "changed_at": (sa.DateTime(), "created_at"),
     }
-    for name in ("finding_severity", "finding_summary", "category", "severity"):
+    for name in ("variable", "finding_severity", "finding_summary", "category", "severity"):
         op.add_column("annotations", sa.Column(name, sa.String()))
     op.add_column("annotations", sa.Column("likelihood", sa.Integer()))
     for name, (kind, value) in filled.items():

@@ -1,0 +1,195 @@
+"""The queue of episodes that await a verdict. Its cost does not grow with the fleet."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from sqlalchemy import exists, func, literal_column, select, tuple_
+from sqlalchemy.orm import Session
+
+from forewarn.db.tables.analyses import FindingRow
+from forewarn.db.tables.annotations import AnnotationRow
+from forewarn.db.tables.flights import FlightRow
+from forewarn.engine.episodes import Episode
+from forewarn.engine.errors import ForewarnError
+from forewarn.service.access import needs
+from forewarn.service.annotating import change, own_annotation, record
+from forewarn.service.annotation_fields import chosen, clean_text
+from forewarn.service.attaching import attach
+from forewarn.service.concern import LEAST_PRIORITY
+from forewarn.service.findings import StoredFinding, stored_finding
+from forewarn.service.fleet import EVERY_FLIGHT, FlightFilter, FlightSummary, conditions, summarise
+from forewarn.service.verdicts import Verdict
+from forewarn.service.views import find
+from forewarn.service.workspace import Workspace
+
+COUNTED_UP_TO = 1000
+MOST_AT_ONCE = 5000
+_AT_ONCE = 500
+
+
+class Position(NamedTuple):
+    """In the queue, which runs from the highest down."""
+
+    priority: int
+    flight_id: int
+    episode: int
+
+
+@dataclass(frozen=True)
+class QueuedEpisode(Episode):
+    findings: tuple[StoredFinding, ...]
+    position: Position
+    flight: FlightSummary
+    # Those that the filter matches. Dismissing one rule's must not dismiss a stall beside them.
+    finding_ids: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Decision:
+    decided: list[int]
+    contested: dict[int, str]  # left as they are, with who had given them another verdict meanwhile
+    gone: list[int]  # their flight has been analysed again, or deleted
+
+    @property
+    def trouble(self) -> str | None:
+        if self.contested:
+            authors = " and ".join(sorted(set(self.contested.values())))
+            return (
+                f"Conflict: {authors} changed the verdict while you were looking. Theirs stands, "
+                "and yours is kept in the history."
+            )
+        if self.gone:
+            return (
+                f"No verdict was stored on finding {self.gone[0]}, which is not in this workspace. "
+                "If its flight has been analysed again since, look at it anew."
+            )
+        return None
+
+
+@needs("flights")
+def list_queue(
+    workspace: Workspace,
+    where: FlightFilter = EVERY_FLIGHT,
+    *,
+    after: Position | None = None,
+    limit: int = 50,
+) -> list[QueuedEpisode]:
+    """The gravest first. Without a verdict in the filter, those that have none yet."""
+    with workspace.catalog.reading() as session:
+        rows = session.execute(_positions(session, where, after).limit(limit))
+        positions = [Position(*row[1:]) for row in rows]
+        return [
+            episode
+            for first in range(0, len(positions), _AT_ONCE)
+            for episode in _episodes(session, positions[first : first + _AT_ONCE], where)
+        ]
+
+
+@needs("aggregates")
+def count_queue(workspace: Workspace, where: FlightFilter = EVERY_FLIGHT) -> int:
+    """It stops at one more than `COUNTED_UP_TO`."""
+    with workspace.catalog.reading() as session:
+        return _count(session, _positions(session, where, None), COUNTED_UP_TO + 1)
+
+
+@needs("annotate")
+def decide(
+    workspace: Workspace,
+    finding_ids: Sequence[int],
+    verdict: str | None,
+    *,
+    was: Sequence[Verdict | None] | None = None,
+    comment: str = "",
+) -> Decision:
+    """One verdict for many findings. `was` has the verdict that each had when it was looked at."""
+    values, comment = {"verdict": chosen("verdict", verdict)}, clean_text(comment, "comment")
+    if len(finding_ids) > MOST_AT_ONCE:
+        raise ForewarnError(f"One verdict can be given to at most {MOST_AT_ONCE:,} findings.")
+    seen = {} if was is None else dict(zip(finding_ids, was, strict=True))
+    decision, flights = Decision([], {}, []), set()
+    with workspace.catalog.writing() as session:
+        for finding_id in dict.fromkeys(finding_ids):
+            if (finding := find(session, FindingRow, finding_id)) is None:
+                decision.gone.append(finding_id)
+                continue
+            if finding.verdict in (values["verdict"], seen.get(finding_id, finding.verdict)):
+                row = own_annotation(workspace, session, finding)
+                change(workspace, session, row, values)
+                decision.decided.append(finding_id)
+            else:
+                row = _contested(workspace, session, finding)
+                record(workspace, session, row, "conflict", {}, values)
+                decision.contested[finding_id] = row.changed_by
+            if comment:
+                record(workspace, session, row, "comment", {}, {"text": comment})
+                row.withdrawn = False
+            flights.add(finding.flight_id)
+        for flight_id in flights:
+            attach(session, session.get_one(FlightRow, flight_id))
+    return decision
+
+
+def _contested(workspace: Workspace, session: Session, finding: FindingRow) -> AnnotationRow:
+    row = session.get(AnnotationRow, finding.annotation_id) if finding.annotation_id else None
+    return row or own_annotation(workspace, session, finding)
+
+
+def _positions(session: Session, where: FlightFilter, after: Position | None) -> Any:
+    of_flight = conditions(
+        session, replace(where, kind=None, severity=None, rule=None, verdict=None)
+    )
+    flights = select(FlightRow.id).where(*of_flight)
+    # Walking the queue's index finds a small group's episodes too seldom. Those are sorted instead.
+    few = math.isqrt(100 * (session.scalar(select(func.max(FlightRow.id))) or 0))
+    priority: Any = FindingRow.priority
+    if _count(session, flights, few + 1) <= few:
+        priority = func.coalesce(FindingRow.priority, literal_column("0"))
+        among = [FindingRow.flight_id.in_(flights), FindingRow.method == "default"]
+    else:
+        among = [exists().where(FlightRow.id == FindingRow.flight_id, *of_flight)]
+    position = (priority, FindingRow.flight_id, FindingRow.episode)
+    query = select(FindingRow.verdict, *position).distinct().filter_by(**_wanted(where))
+    query = query.where(*among, priority >= LEAST_PRIORITY[where.severity or "low"])
+    if after:
+        query = query.where(tuple_(*position) < after)
+    return query.order_by(FindingRow.verdict.desc(), *(column.desc() for column in position))
+
+
+def _wanted(where: FlightFilter) -> dict[str, str | None]:
+    verdict = None if where.verdict == "unreviewed" else where.verdict
+    sorts = {"kind": where.kind, "rule": where.rule}
+    return {"verdict": verdict} | {name: value for name, value in sorts.items() if value}
+
+
+def _count(session: Session, query: Any, most: int) -> int:
+    return session.scalar(select(func.count()).select_from(query.limit(most).subquery())) or 0
+
+
+def _episodes(
+    session: Session, positions: Sequence[Position], where: FlightFilter
+) -> list[QueuedEpisode]:
+    ids = {position.flight_id for position in positions}
+    rows = session.scalars(select(FlightRow).where(FlightRow.id.in_(ids))).all()
+    flights = {flight.id: flight for flight in summarise(session, rows)}
+    own = select(FindingRow).where(
+        FindingRow.flight_id.in_(ids),
+        FindingRow.method == "default",
+        tuple_(FindingRow.flight_id, FindingRow.episode).in_([one[1:] for one in positions]),
+    )
+    findings: dict[tuple[int, ...], list[StoredFinding]] = defaultdict(list)
+    for row in session.scalars(own.order_by(FindingRow.start_s, FindingRow.id)):
+        findings[row.flight_id, row.episode].append(stored_finding(row))
+    wanted = _wanted(where).items()
+    return [
+        QueuedEpisode(
+            tuple(found),
+            position,
+            flights[position.flight_id],
+            tuple(f.id for f in found if all(getattr(f, name) == v for name, v in wanted)),
+        )
+        for position in positions
+        if (found := findings[position[1:]])
+    ]

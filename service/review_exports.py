@@ -1,0 +1,201 @@
+"""Findings and annotations as CSV or Excel, read a few flights at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import exists, select
+
+from forewarn.db.tables.analyses import AnalysisRow, FindingRow
+from forewarn.db.tables.annotations import AnnotationRow
+from forewarn.db.tables.base import now
+from forewarn.db.tables.flights import FlightRow
+from forewarn.engine.precursors.card import Method
+from forewarn.service.access import needs
+from forewarn.service.annotation_wording import spell_change
+from forewarn.service.annotations import Annotation, describe
+from forewarn.service.findings import StoredFinding, stored_finding
+from forewarn.service.fleet import (
+    EVERY_FLIGHT,
+    FlightFilter,
+    FlightSummary,
+    _finding_conditions,
+    conditions,
+    summarise,
+)
+from forewarn.service.sheets import PROTECTED, PROTECTED_USE, Cell, Sheet, write_sheets
+from forewarn.service.views import require
+from forewarn.service.workspace import Workspace
+
+Cells = list[Cell]
+
+_FLIGHTS_AT_ONCE = 200
+_OF_FLIGHT = ("flight_id", "source", "type", "plan", "aircraft", "flown", "simulated")
+_OF_FINDING = ("kind", "rule", "severity", "start_s", "end_s", "raised_s", "phase", "summary")
+_ASSESSMENT = ("category", "risk_severity", "likelihood", "risk_region", "note")
+_STORY = ("comments", "corrective_actions", "changed_by", "changed_at_utc")
+_TIMES = "Times that end in _s are seconds from the first sample of the flight's file."
+
+
+@dataclass(frozen=True)
+class ListedFinding:
+    flight: FlightSummary
+    finding: StoredFinding
+    episode: int  # counted within the flight
+    model_id: int | None  # that scored the flight
+    annotation: Annotation | None
+
+
+@needs("flights")
+def each_finding(
+    workspace: Workspace,
+    where: FlightFilter = EVERY_FLIGHT,
+    *,
+    flight_id: int | None = None,
+    method: Method = "default",
+) -> Iterator[ListedFinding]:
+    """By flight, and then by start. With a flight, the filter only picks among its findings."""
+    query = select(FindingRow, AnalysisRow.model_id).filter_by(method=method)
+    query = query.join(
+        AnalysisRow,
+        (AnalysisRow.flight_id == FindingRow.flight_id) & (AnalysisRow.method == method),
+    ).order_by(FindingRow.flight_id, FindingRow.start_s, FindingRow.id)
+    for flights in _flights(workspace, where, flight_id, annotated=False):
+        annotations = {one.id: one for one in _annotations(workspace, flights)}
+        own = query.where(FindingRow.flight_id.in_(flights), *_finding_conditions(where))
+        with workspace.catalog.reading() as session:
+            rows = session.execute(own).all()
+        for row, model_id in rows:
+            flight, annotation = flights[row.flight_id], annotations.get(row.annotation_id or 0)
+            yield ListedFinding(flight, stored_finding(row), row.episode, model_id, annotation)
+
+
+@needs("flights")
+def each_annotation(
+    workspace: Workspace, where: FlightFilter = EVERY_FLIGHT, *, flight_id: int | None = None
+) -> Iterator[tuple[FlightSummary, Annotation]]:
+    """Of the flights that the filter matches, the withdrawn ones included."""
+    for flights in _flights(workspace, where, flight_id, annotated=True):
+        yield from ((flights[one.flight_id], one) for one in _annotations(workspace, flights))
+
+
+@needs("flights")
+def export_findings(
+    workspace: Workspace,
+    output: Path,
+    where: FlightFilter = EVERY_FLIGHT,
+    *,
+    flight_id: int | None = None,
+    method: Method = "default",
+) -> int:
+    """Each with its verdict and assessment. Gives their number."""
+    rows = (
+        [
+            one.finding.id,
+            *_flight(one.flight),
+            one.episode + 1,
+            *(getattr(one.finding, name) for name in _OF_FINDING),
+            ", ".join(one.finding.variables),
+            one.model_id,
+            one.finding.verdict,
+            *_assessment(one.annotation),
+            PROTECTED,
+        ]
+        for one in each_finding(workspace, where, flight_id=flight_id, method=method)
+    )
+    own = ("episode", *_OF_FINDING, "variables", "model_id", "verdict")
+    headers = ("finding_id", *_OF_FLIGHT, *own, *_ASSESSMENT, *_STORY, "handling")
+    silence = "A flight that is not listed may not have been analysed, or not by every check."
+    return write_sheets(output, {"Findings": Sheet(headers, rows)}, notice=[*_notice(), silence])
+
+
+@needs("flights")
+def export_annotations(
+    workspace: Workspace,
+    output: Path,
+    where: FlightFilter = EVERY_FLIGHT,
+    *,
+    flight_id: int | None = None,
+) -> int:
+    """A workbook also has sheets of the actions and the history. Gives the annotations' number."""
+
+    def sheet(headers: tuple[str, ...], rows: Callable[[Annotation], Iterable[Cells]]) -> Sheet:
+        listed = each_annotation(workspace, where, flight_id=flight_id)
+        return Sheet(
+            ("annotation_id", *_OF_FLIGHT, *headers, "handling"),
+            ([a.id, *_flight(flight), *row, PROTECTED] for flight, a in listed for row in rows(a)),
+        )
+
+    own = ("start_s", "end_s", "kind", "rule", "finding_summary", "author", "verdict")
+    sheets = {
+        "Annotations": sheet(
+            (*own, *_ASSESSMENT, *_STORY),
+            lambda a: [] if a.withdrawn else [[*(getattr(a, n) for n in own), *_assessment(a)]],
+        ),
+        "Actions": sheet(
+            ("action_id", "action", "owner", "due", "done"),
+            lambda a: ([one.id, one.text, one.owner, one.due, one.done] for one in a.actions),
+        ),
+        "History": sheet(
+            ("made_at_utc", "author", "what", "change"),
+            lambda a: ([one.made_at, one.author, one.what, spell_change(one)] for one in a.history),
+        ),
+    }
+    return write_sheets(output, sheets, notice=_notice())
+
+
+def _flights(
+    workspace: Workspace, where: FlightFilter, flight_id: int | None, *, annotated: bool
+) -> Iterator[dict[int, FlightSummary]]:
+    query = select(FlightRow).order_by(FlightRow.id).limit(_FLIGHTS_AT_ONCE)
+    with workspace.catalog.reading() as session:
+        if flight_id is None:
+            query = query.where(*conditions(session, where))
+        else:
+            query = query.filter_by(id=require(session, FlightRow, flight_id, "flight").id)
+    if annotated:
+        query = query.where(exists().where(AnnotationRow.flight_id == FlightRow.id))
+    last = 0
+    while True:
+        with workspace.catalog.reading() as session:
+            flights = summarise(session, session.scalars(query.where(FlightRow.id > last)).all())
+        if not flights:
+            return
+        yield {flight.id: flight for flight in flights}
+        last = flights[-1].id
+
+
+def _annotations(workspace: Workspace, flight_ids: Iterable[int]) -> list[Annotation]:
+    query = select(AnnotationRow).where(AnnotationRow.flight_id.in_(list(flight_ids)))
+    with workspace.catalog.reading() as session:
+        rows = session.scalars(query.order_by(AnnotationRow.flight_id, AnnotationRow.start_s))
+        return [one for part in rows.partitions(500) for one in describe(session, part)]
+
+
+def _flight(flight: FlightSummary) -> Cells:
+    return [flight.id, *(getattr(flight, name) for name in _OF_FLIGHT[1:])]
+
+
+def _assessment(annotation: Annotation | None) -> Cells:
+    if annotation is None or annotation.withdrawn:
+        return [None] * (len(_ASSESSMENT) + len(_STORY))
+    comments = (f"{c.author}, {c.made_at:%Y-%m-%d %H:%M}: {c.text}" for c in annotation.comments)
+    actions = (
+        f"{one.text} ({one.owner}, due {one.due}, {'done' if one.done else 'open'})"
+        for one in annotation.actions
+    )
+    return [
+        annotation.category,
+        annotation.severity,
+        annotation.likelihood,
+        annotation.region,
+        annotation.note,
+        "\n".join(comments),
+        "\n".join(actions),
+        annotation.changed_by,
+        annotation.changed_at.replace(microsecond=0),
+    ]
+
+
+def _notice() -> list[str]:
+    return [PROTECTED, PROTECTED_USE, f"Exported on {now():%Y-%m-%d at %H:%M} UTC.", _TIMES]
