@@ -1,5 +1,7 @@
 // Navigation, actions, notices and the theme. Dash loads scripts by name, so this comes first.
 window.forewarn = {
+  typedIn: new Set(),
+
   set(id, props) {
     dash_clientside.set_props(id, props);
   },
@@ -69,9 +71,17 @@ window.forewarn = {
   // Asks the server each second what has changed, and wakes only the callbacks that care.
   async watch(seen = {}) {
     if (!document.hidden) {
-      const now = await fetch("/pulse").then((answer) => answer.json()).catch(() => null);
-      document.getElementById("offline").hidden = now !== null;
-      for (const [store, data] of Object.entries(now ?? {})) {
+      const answer = await fetch("/pulse").catch(() => null);
+      const now = answer?.ok ? await answer.json().catch(() => null) : null;
+      const signedOut = answer?.status === 401;
+      const { viewer, ...stores } = now ?? seen;
+      forewarn.viewer ??= viewer;
+      // What is on show was drawn for other rights. But a reload must not take half a comment along.
+      const typing = [...forewarn.typedIn].some((area) => area.isConnected && area.value);
+      if ((signedOut || viewer !== forewarn.viewer) && !typing) return location.reload();
+      document.getElementById("signed-out").hidden = !signedOut;
+      document.getElementById("offline").hidden = now !== null || signedOut;
+      for (const [store, data] of Object.entries(stores)) {
         if (seen[store] !== data) forewarn.set(store, { data });
       }
       seen = now ?? seen;
@@ -84,7 +94,7 @@ document.documentElement.style.colorScheme = localStorage.theme ?? "";
 addEventListener("popstate", () => forewarn.set("route", { data: forewarn.route() }));
 
 addEventListener("click", async (event) => {
-  const link = event.target.closest("a[href^='/']:not([download])");
+  const link = event.target.closest("a[href^='/']:not([download], [target])");
   if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
     forewarn.go(link.getAttribute("href"));
@@ -92,8 +102,13 @@ addEventListener("click", async (event) => {
   const button = event.target.closest("[data-action]");
   if (button) {
     const { action, confirm } = button.dataset;
+    const form = button.closest("form.form");
+    if (form) event.preventDefault();
+    if (form?.reportValidity() === false) return;
     if (confirm && !(await forewarn.confirm(confirm, button.textContent))) return;
-    forewarn.set("action", { data: { ...JSON.parse(action), once: performance.now() } });
+    const call = JSON.parse(action);
+    if (form) Object.assign(call.arguments, Object.fromEntries(new FormData(form)));
+    forewarn.set("action", { data: { ...call, once: performance.now() } });
   }
   for (const menu of document.querySelectorAll(".menu[open]")) {
     if (!menu.contains(event.target) || event.target.closest("a")) menu.open = false;
@@ -105,6 +120,8 @@ addEventListener("click", async (event) => {
     style.colorScheme = localStorage.theme = (style.colorScheme || system) === "dark" ? "light" : "dark";
   }
 });
+
+addEventListener("input", ({ target }) => target.matches("textarea") && forewarn.typedIn.add(target));
 
 addEventListener("keydown", (event) => {
   const menu = event.key === "Escape" && event.target.closest(".menu[open]");

@@ -57,6 +57,11 @@ def button(
     )
 
 
+def form(*children: Child) -> html.Form:
+    """Its named fields are further arguments for its buttons, and Enter presses the first."""
+    return html.Form(list(children), className="form")
+
+
 def refreshed() -> str:
     """What a callback that changed the catalog gives to `REFRESH`."""
     return uuid4().hex

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from dash import Input, clientside_callback, set_props
 from dash.development.base_component import Component
-from flask import Blueprint, current_app
+from flask import Blueprint, g
 from werkzeug.datastructures import MultiDict
 
 from forewarn.service.access import Right
@@ -38,7 +38,8 @@ class Page:
 
 
 def workspace() -> Workspace:
-    served: Workspace = current_app.config["WORKSPACE"]
+    """With the rights of whoever is asking."""
+    served: Workspace = g.workspace
     return served
 
 

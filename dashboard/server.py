@@ -6,6 +6,7 @@ import webbrowser
 from importlib.resources import files
 from pathlib import Path
 from threading import Thread
+from typing import Any
 
 # Plotly uses pandas if it is in `sys.modules`, even while another request is half-way through
 # importing it. So it must be whole before the first request.
@@ -14,22 +15,36 @@ from dash import Dash
 from flask import Flask
 from waitress.server import create_server
 
-from forewarn.dashboard import cache, shell, uploads
-from forewarn.dashboard.guard import guard, is_loopback
-from forewarn.dashboard.page import notify
+from forewarn.dashboard import cache, guard, refusals, shell, uploads
+from forewarn.dashboard.compression import compress
+from forewarn.dashboard.login import require_login
+from forewarn.dashboard.reach import Reach, is_loopback
+from forewarn.dashboard.tiles import TileServer
 from forewarn.engine.errors import ForewarnError
-from forewarn.service.views import NotFoundError
+from forewarn.service.accounts import has_accounts
+from forewarn.service.receiving import MAX_FILE_BYTES
 from forewarn.service.workspace import Workspace
 
 _ASSETS = Path(str(files("forewarn"))) / "assets"
 _MAX_REQUEST_BYTES = 32 * 2**20  # of anything but an upload
+_ALONE = Reach()
 
-_log = logging.getLogger(__name__)
 
-
-def serve(workspace: Workspace, host: str, port: int, open_browser: bool) -> None:
+def serve(
+    workspace: Workspace,
+    reach: Reach,
+    port: int,
+    open_browser: bool,
+    tiles: TileServer | None = None,
+) -> None:
     """Until interrupted. Jobs need workers: see `service.background`. Port 0 takes a free one."""
-    app = create_app(workspace, host)
+    host = reach.host
+    if reach.shared and not has_accounts(workspace):
+        raise ForewarnError(
+            f"Serving at {reach.public_url or host} would let anyone there see every flight. Make "
+            "an account first: forewarn accounts add NAME --role administrator"
+        )
+    app = create_app(workspace, reach, tiles)
     # A page asks for many things at once, and Waitress would warn of each that has to wait.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     try:
@@ -38,8 +53,9 @@ def serve(workspace: Workspace, host: str, port: int, open_browser: bool) -> Non
             host="127.0.0.1" if host == "localhost" else host,
             port=port,
             threads=8,
-            max_request_body_size=uploads.MAX_FILE_BYTES + 1,
+            max_request_body_size=MAX_FILE_BYTES + 1,
             recv_bytes=2**20,
+            **_proxy_options(reach),
         )
     except (OSError, ValueError) as error:
         cause = (
@@ -48,22 +64,30 @@ def serve(workspace: Workspace, host: str, port: int, open_browser: bool) -> Non
         raise ForewarnError(f"Cannot serve on {host}, port {port}: {cause}.") from error
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     address = f"http://{shown}:{getattr(server, 'effective_port', port)}/"
-    print(f"Forewarn is at {address} (Ctrl+C stops it)", file=sys.stderr, flush=True)
-    if not is_loopback(host):
-        print("It has no login: whoever can reach this port can use it.", file=sys.stderr)
+    public = f", for the proxy of {reach.origin}" if reach.origin else ""
+    print(f"Forewarn is at {address}{public} (Ctrl+C stops it)", file=sys.stderr, flush=True)
+    if not is_loopback(host) and not reach.secure:
+        print(
+            "Passwords and flights cross the network unencrypted: use a TLS proxy.", file=sys.stderr
+        )
     if open_browser:
-        Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        Thread(target=webbrowser.open, args=(reach.origin or address,), daemon=True).start()
     server.run()
 
 
-def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Dash:
+def create_app(
+    workspace: Workspace, reach: Reach = _ALONE, tiles: TileServer | None = None
+) -> Dash:
     """Once in a process: Dash gives the pages' callbacks to the first app that is asked."""
-    server = Flask(__name__)
-    server.config.update(WORKSPACE=workspace, MAX_CONTENT_LENGTH=_MAX_REQUEST_BYTES)
+    server = Flask(__name__, static_folder=None)
+    server.config.update(WORKSPACE=workspace, TILES=tiles, MAX_CONTENT_LENGTH=_MAX_REQUEST_BYTES)
+    # These two come first, so that nothing of Dash's or a page's runs for a stranger.
+    guard.refuse_strangers(server, reach)
+    require_login(server, workspace, reach)
     blueprints = (shell.routes, uploads.routes, *(page.routes for page in shell.pages()))
     for blueprint in filter(None, blueprints):
         server.register_blueprint(blueprint)
-    server.register_error_handler(ForewarnError, _refuse)
+    server.after_request(compress)
     cache.FIGURES.attach(server)
     cache.SCORES.attach(server)
 
@@ -77,21 +101,15 @@ def create_app(workspace: Workspace, host: str = "127.0.0.1") -> Dash:
         suppress_callback_exceptions=True,
         add_log_handler=False,
         enable_mcp=False,
-        on_error=_report,
+        on_error=refusals.report,
     )
-    app.layout = shell.layout()
-    guard(server, host, list(app.csp_hashes()))
+    app.layout = shell.layout
+    refusals.answer_failures(server)
+    guard.confine(server, reach, list(app.csp_hashes()), [tiles.origin] if tiles else [])
     return app
 
 
-def _refuse(error: ForewarnError) -> tuple[str, int, dict[str, str]]:
-    status = 404 if isinstance(error, NotFoundError) else 400
-    return str(error), status, {"Content-Type": "text/plain; charset=utf-8"}
-
-
-def _report(error: Exception) -> None:
-    if isinstance(error, ForewarnError):
-        notify(str(error), "error")
-    else:
-        _log.error("A callback failed.", exc_info=error)
-        notify("That failed through a fault in Forewarn. The server's log says where.", "error")
+def _proxy_options(reach: Reach) -> dict[str, Any]:
+    if reach.public_url is None:  # the headers must stay, or an unannounced proxy goes unseen
+        return {"clear_untrusted_proxy_headers": False}
+    return {"trusted_proxy": reach.proxy, "trusted_proxy_headers": {"x-forwarded-for"}}

@@ -8,23 +8,28 @@ from urllib.parse import unquote
 from zlib import crc32
 
 from dash import Input, Output, callback, dcc, html
-from flask import Blueprint
+from flask import Blueprint, g, redirect, request
+from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 from werkzeug.routing import Map, Rule
 
 from forewarn.dashboard import pages as package
 from forewarn.dashboard.components import ui
+from forewarn.dashboard.components.account_menu import account_menu, identities_menu
 from forewarn.dashboard.page import (
     JOBS_TICK,
     PATH,
     QUERY,
     REVISION,
     Page,
+    may,
     query_of,
     run_in_browser,
     workspace,
 )
+from forewarn.dashboard.refusals import shown
 from forewarn.engine.errors import ForewarnError
+from forewarn.service.access import ForbiddenError
 from forewarn.service.jobs import list_jobs
 
 routes = Blueprint("shell", __name__)
@@ -43,14 +48,21 @@ def _addresses() -> Map:
 
 
 def layout() -> html.Div:
-    listed = sorted((page for page in pages() if page.order), key=lambda page: page.order or 0)
+    if "workspace" not in g:  # Dash looks it over once, whoever makes the first request
+        return html.Div()
     logo = html.Img(src="/assets/logo.svg", alt="", width=24)
+    theme = ui.attributes(aria_label="Light / dark")
     bar = [
         html.Button("Skip to the page", id="skip", className="button skip"),
-        html.A([logo, "Forewarn"], href="/", className="brand"),
-        html.Nav([ui.link(page.title, page.path) for page in listed]),
+        html.A([logo, "Forewarn"], href=_home().path, className="brand"),
+        html.Nav(
+            [ui.link(page.title, page.path) for page in _offered()],
+            **ui.attributes(aria_label="Pages"),
+        ),
         html.Div(id="activity"),
-        html.Button("Light / dark", id="theme", className="button quiet"),
+        html.Div(id="identities"),
+        html.Button(id="theme", className="button quiet", title="Light / dark", **theme),
+        account_menu(),
     ]
     stores = ("route", "arrival", "destination", "notice", "action", REVISION, JOBS_TICK)
     return html.Div(
@@ -62,33 +74,62 @@ def layout() -> html.Div:
     )
 
 
+def _offered() -> list[Page]:
+    listed = (page for page in pages() if page.order and may(page.right))
+    return sorted(listed, key=lambda page: page.order or 0)
+
+
+def _home() -> Page:
+    """The fleet; for a manager, who sees no flights, the risk index."""
+    return min(_offered(), key=lambda page: (page.path != "/", page.path != "/risk"))
+
+
+@routes.before_app_request
+def _land() -> ResponseReturnValue | None:
+    return redirect(_home().path) if request.path == "/" and _home().path != "/" else None
+
+
 @routes.get("/pulse")
 def _pulse() -> dict[str, int]:
     """Numbers that change when there is something new to draw."""
-    jobs = list_jobs(workspace())
+    actor = workspace().actor
+    jobs = list_jobs(workspace()) if may("flights") else []
     # While flights pour in, the lists follow in a few steps, and not with every flight.
     steps = [job.fraction // 0.1 for job in jobs if job.status == "running"]
-    state = ([(job.id, job.status) for job in jobs], steps or workspace().revision())
-    return {REVISION: crc32(repr(state).encode()), JOBS_TICK: crc32(repr(jobs).encode())}
+    states = {
+        REVISION: ([(job.id, job.status) for job in jobs], steps or workspace().revision()),
+        JOBS_TICK: jobs,
+        "viewer": (actor.name, actor.role, sorted(map(str, actor.disclosed))),
+    }
+    return {name: crc32(repr(state).encode()) for name, state in states.items()}
 
 
-@callback(Output("main", "children"), Output("arrival", "data"), Input("route", "data"))
-def _open(route: dict[str, Any]) -> tuple[ui.Child, dict[str, Any]]:
+@callback(
+    Output("main", "children"),
+    Output("arrival", "data"),
+    Output("identities", "children"),
+    Input("route", "data"),
+)
+def _open(route: dict[str, Any]) -> tuple[ui.Child, dict[str, Any], ui.Child]:
     try:
         page, values = _addresses().bind("").match(unquote(route["path"]).rstrip("/") or "/")
+        workspace().actor.require(page.right)
         content = page.layout(query_of(route["query"]), **values)
     except (NotFound, ForewarnError) as error:
-        cause = str(error) if isinstance(error, ForewarnError) else "No page has this address."
-        back = ui.link("Go to the fleet", "/", as_button=True)
-        return ui.page(ui.card(None, ui.empty("Not here", cause, back))), {"title": "Not here"}
+        cause = shown(error) if isinstance(error, ForewarnError) else "No page has this address."
+        title = "Not for your role" if isinstance(error, ForbiddenError) else "Not here"
+        back = ui.link(f"Go to the {_home().title.lower()} page", _home().path, as_button=True)
+        notice = ui.page(ui.card(None, ui.empty(title, cause, back)))
+        return notice, {"title": title}, identities_menu(None)
     address = [dcc.Store(id=QUERY, data=route["query"]), dcc.Store(id=PATH, data=dict(values))]
     arrival = {"title": page.title, "section": page.under or page.path, "once": route["once"]}
-    return html.Div([content, *address], key=str(route["once"])), arrival
+    main = html.Div([content, *address], key=str(route["once"]))
+    return main, arrival, identities_menu(values.get("flight_id"))
 
 
 @callback(Output("activity", "children"), Input(JOBS_TICK, "data"))
 def _show_activity(_tick: int) -> ui.Child:
-    if not (jobs := list_jobs(workspace(), active_only=True)):
+    if not may("flights") or not (jobs := list_jobs(workspace(), active_only=True)):
         return None
     first = jobs[0]
     more = f"+{len(jobs) - 1}" if len(jobs) > 1 else None

@@ -1,19 +1,16 @@
 """Takes a drop's files one by one, straight to disk, and hands them to the import."""
 
-import shutil
 from pathlib import Path
 from uuid import uuid4
 
 from flask import Blueprint, request
-from werkzeug.security import safe_join
 
 from forewarn.dashboard.page import workspace
-from forewarn.engine.errors import ForewarnError
 from forewarn.service.jobs import submit
+from forewarn.service.receiving import MAX_FILE_BYTES as MAX_FILE_BYTES
+from forewarn.service.receiving import abandon_upload, begin_upload, receive_file
 from forewarn.service.tasks import ImportTask
 from forewarn.service.views import NotFoundError
-
-MAX_FILE_BYTES = 2 * 2**30
 
 routes = Blueprint("uploads", __name__, url_prefix="/uploads")
 _receiving: dict[str, Path] = {}
@@ -22,27 +19,14 @@ _receiving: dict[str, Path] = {}
 @routes.post("")
 def _begin() -> str:
     drop = uuid4().hex
-    _receiving[drop] = workspace().new_upload_folder()
+    _receiving[drop] = begin_upload(workspace())
     return drop
 
 
 @routes.put("/<drop>")
 def _receive(drop: str) -> str:
     request.max_content_length = MAX_FILE_BYTES
-    name = request.args["name"]
-    folder = _folder(drop)
-    if (joined := safe_join(str(folder), name)) is None:
-        raise ForewarnError(f"{name}: that name leads out of its folder.")
-    try:
-        path = Path(joined)
-        if path.exists():  # search results from several folders can share a name
-            path = folder / uuid4().hex[:6] / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            shutil.copyfileobj(request.stream, file, 2**20)
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", error)
-        raise ForewarnError(f"{name} could not be stored: {cause}.") from error
+    receive_file(workspace(), _folder(drop), request.args["name"], request.stream)
     return ""
 
 
@@ -55,7 +39,7 @@ def _finish(drop: str) -> str:
 
 @routes.delete("/<drop>")
 def _abandon(drop: str) -> str:
-    shutil.rmtree(_folder(drop))
+    abandon_upload(workspace(), _folder(drop))
     del _receiving[drop]
     return ""
 

@@ -103,7 +103,7 @@ def tabs(links: Mapping[str, str], current: str) -> html.Nav:
 
 def menu(title: str, *children: Child) -> html.Details:
     """A button that opens a small panel."""
-    summary = html.Summary(f"{title} ▾", className="button")
+    summary = html.Summary([html.Span(title), "\N{NO-BREAK SPACE}▾"], className="button")
     return html.Details([summary, html.Div(list(children))], className="menu")
 
 
@@ -135,6 +135,11 @@ def progress(fraction: float, label: str) -> html.Progress:
 
 def field(label: Child, control: Child, width: int | None = None) -> html.Label:
     return html.Label([html.Span(label), control], className="field", style={"width": width})
+
+
+def entry(name: str, kind: Literal["text", "password", "number"] = "text", **more: Any) -> Child:
+    """A field of an `actions.form`, which must be filled in."""
+    return dcc.Input(name=name, type=kind, required=True, **{"autoComplete": "off"} | more)
 
 
 def select(

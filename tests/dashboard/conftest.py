@@ -13,10 +13,13 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from forewarn.service.accounts import add_account, list_accounts
 from forewarn.service.demo import create_demo
 from forewarn.service.workspace import Workspace
 
 expect.set_options(timeout=30_000)
+
+PASSWORD = "several plain words"
 
 
 @dataclass
@@ -155,3 +158,25 @@ def axe(page):
         assert not found, "\n".join([page.url, *found])
 
     return check
+
+
+@pytest.fixture
+def sign_in(page):
+    """`sign_in(site, role)` signs the page in, under the role's name unless it is given another.
+
+    It makes the account if need be, after which the site wants a login: never use `demo_site`.
+    """
+
+    def enter(site, role, name=None):
+        name = name or role
+        if name not in [account.name for account in list_accounts(site.workspace)]:
+            add_account(site.workspace, name, role, PASSWORD)
+        page.goto("about:blank")
+        page.context.clear_cookies()
+        page.goto(site.url)
+        page.get_by_label("Name").fill(name)
+        page.get_by_label("Password").fill(PASSWORD)
+        page.keyboard.press("Enter")
+        expect(page.locator("main h1")).not_to_have_text("Sign in")
+
+    return enter

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from forewarn.dashboard.reach import Reach
 from forewarn.dashboard.server import serve
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.workspace import Workspace
@@ -56,7 +57,7 @@ def test_a_port_in_use_is_named(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         with pytest.raises(ForewarnError, match=f"port {port}: Address already in use"):
-            serve(Workspace(tmp_path), "127.0.0.1", port, open_browser=False)
+            serve(Workspace(tmp_path), Reach(), port, open_browser=False)
 
 
 def test_the_first_page_needs_no_heavy_library_and_a_scored_flight_no_tensorflow(demo_folder):
