@@ -1,189 +1,194 @@
-// The Flight page: one window and one cursor for all its charts. The address is the view's state.
+// The Flight page. The address is the view's state; the server draws the charts for it, and this
+// swaps them in. The other flight_*.js files listen for "drawn" and for "cursor".
 (() => {
   const byId = (id) => document.getElementById(id);
-  const plot = (id) => document.querySelector(`#${id} .js-plotly-plot`);
   const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-  let shown = null; // the window, the whole flight, and where the cursor rests
-  let cursor = null;
-  let asking = false;
-  let waiting = null;
+  const address = () => new URLSearchParams(location.search);
+  const IN_BROWSER = ["at", "moment", "span", "annotation", "pane", "band"]; // they change no chart
+  const listeners = { opened: [], drawn: [], cursor: [] };
+  let page = null; // the element that this state belongs to
+  let parts = {}; // the HTML on show, by id
+  let drawnFor = null;
+  let contextFor = null;
+  let drawing = false;
+  let told = null;
 
-  function change(state) {
-    forewarn.remember(Object.keys(state), Object.values(state));
+  const tell = (event, ...values) => listeners[event].forEach((listener) => listener(...values));
+
+  function charted() {
+    const query = address();
+    for (const name of IN_BROWSER) query.delete(name);
+    return String(query);
   }
 
-  function look(from, to) {
-    const [first, last] = shown.whole;
-    const length = clamp(to - from, 1, last - first);
-    const start = clamp((from + to - length) / 2, first, last - length);
-    shown.window = [start, start + length];
-    const whole = length === last - first && !new URLSearchParams(location.search).has("finding");
-    change(whole ? { from: null, to: null } : { from: +start.toFixed(2), to: +(start + length).toFixed(2) });
+  function fill(id, html) {
+    if (parts[id] === html) return;
+    const focused = byId(id).contains(document.activeElement) && document.activeElement.id;
+    byId(id).innerHTML = parts[id] = html;
+    if (focused) byId(focused)?.focus({ preventScroll: true });
   }
 
-  function zoom(factor, about = cursor) {
-    look(...shown.window.map((edge) => about + (edge - about) * factor));
+  function show(frame) {
+    const fresh = frame.finding && frame.finding !== flight.frame?.finding;
+    for (const [id, html] of Object.entries(frame.parts)) fill(id, html);
+    flight.frame = frame;
+    flight.wanted = frame.window;
+    const [from, to] = frame.window;
+    if (fresh) flight.playing = false;
+    if (fresh || !(flight.playing || (flight.parked >= from && flight.parked <= to))) flight.parked = frame.rest;
+    byId("flight-about").hidden = !frame.finding;
+    if (fresh) fill("flight-context", (contextFor = ""));
+    markAddress();
+    tell("drawn");
+    flight.point(flight.parked);
+    flight.afterPaint(drawContext);
   }
 
-  function pan(share) {
-    const [from, to] = shown.window;
-    look(from + share * (to - from), to + share * (to - from));
-  }
-
-  const moves = {
-    in: () => zoom(0.5),
-    out: () => zoom(2),
-    earlier: () => pan(-0.5),
-    later: () => pan(0.5),
-    whole: () => change({ from: null, to: null, finding: null }),
-  };
-
-  function select(finding) {
-    change({ finding, from: null, to: null, moment: null });
-    markMoment();
-    const top = byId("flight-charts").getBoundingClientRect().top - 56;
-    if (top < 0) scrollBy(0, top);
-    document.querySelector(`[data-finding="${finding}"]`)?.scrollIntoView({ block: "nearest" });
-  }
-
-  function point(time) {
-    const [from, to] = shown.window;
-    cursor = clamp(time, from, to);
-    byId("flight-charts").style.setProperty("--cursor", (cursor - from) / (to - from));
-    readOut();
-  }
-
-  // One question at a time: when the answer comes, it asks again if the cursor has moved on.
-  async function readOut() {
-    if (asking) return;
-    asking = true;
-    const [time, asked] = [cursor, shown];
-    const query = new URLSearchParams(location.search);
-    query.set("at", time);
-    const values = await fetch(`${asked.readout}?${query}`)
-      .then((answer) => answer.json())
-      .catch(() => ({ text: {}, pitch: null, latitude: null }));
-    asking = false;
-    if (!byId("flight-charts")) return;
-    if (asked === shown) show(values);
-    if (time !== cursor || asked !== shown) readOut();
-  }
-
-  function show({ text, pitch, roll, latitude, longitude }) {
-    for (const element of document.querySelectorAll("[data-readout]")) {
-      element.textContent = text[element.dataset.readout] ?? "";
+  // One request at a time: when the answer comes, it asks again if the address has moved on.
+  async function follow() {
+    if (!flight.isOpen()) return;
+    markAddress();
+    if (drawing) return;
+    if (drawnFor === charted()) return drawContext();
+    const [asked, askedOn] = [charted(), page];
+    drawing = page.ariaBusy = true;
+    drawnFor = asked;
+    const frame = await flight.fetch("charts", asked);
+    drawing = askedOn.ariaBusy = false;
+    if (askedOn === page && flight.isOpen()) {
+      if (!frame) return fail();
+      const wanted = flight.wanted;
+      show(frame);
+      if (drawnFor !== charted()) flight.wanted = wanted;
     }
-    const horizon = byId("horizon");
-    horizon.classList.toggle("unknown", pitch === null || roll === null);
-    horizon.firstChild.style.transform = `rotate(${-roll}deg) translateY(${clamp(pitch, -40, 40) * 1.1}px)`;
-
-    mark(latitude, longitude);
+    follow();
   }
 
-  function mark(latitude, longitude) {
-    const marker = byId("flight-position");
-    const { xaxis, yaxis } = plot("flight-map")?.layout ?? {};
-    clearTimeout(waiting);
-    if (!marker) return;
-    if (!xaxis) waiting = setTimeout(mark, 200, latitude, longitude); // Plotly is still loading
-    marker.hidden = latitude === null || longitude === null || !xaxis?.range;
-    if (marker.hidden) return;
-    const share = (value, [low, high]) => (100 * (value - low)) / (high - low);
-    const turns = Math.round(((xaxis.range[0] + xaxis.range[1]) / 2 - longitude) / 360);
-    marker.style.left = `${share(longitude + 360 * turns, xaxis.range)}%`;
-    marker.style.top = `${100 - share(latitude, yaxis.range)}%`;
+  // The charts stay pale until the next try, since they are not those of the address.
+  function fail() {
+    drawnFor = null;
+    flight.playing = false;
+    page.ariaBusy = true;
   }
 
-  const shareAt = (event, element) => {
-    const { left, width } = element.getBoundingClientRect();
-    return (event.clientX - left) / width;
-  };
+  async function drawContext() {
+    if (!flight.isOpen()) return;
+    const { finding } = flight.frame;
+    const asked = finding && `finding=${finding}&${flight.kept("band", "clock", "method", "add")}`;
+    if (asked === contextFor) return;
+    contextFor = asked;
+    const html = asked && (await flight.fetch("context", asked));
+    if (!html || asked !== contextFor || !flight.isOpen()) return;
+    fill("flight-context", html);
+    flight.point(flight.cursor);
+  }
 
-  forewarn.flight = {
-    drawn(frame) {
-      const fresh = frame.readout !== shown?.readout || (frame.finding && frame.finding !== shown.finding);
-      shown = frame;
-      markMoment();
-      for (const button of document.querySelectorAll("[data-finding]")) {
-        button.ariaPressed = +button.dataset.finding === frame.finding;
+  // What the address holds beyond the charts: the spin prediction's moment, a span, the open pane.
+  function markAddress() {
+    const query = address();
+    const span = query.get("span")?.split(",").map(parseFloat);
+    flight.mark("picked", parseFloat(query.get("moment")));
+    flight.mark("marked", ...(span ?? flight.frame.annotated[query.get("annotation")] ?? []));
+    const pane = query.get("pane") ?? (span || query.has("annotation") ? "annotate" : "findings");
+    for (const tab of document.querySelectorAll(".panes button")) {
+      const open = (tab.dataset.pane === "annotate") === (pane === "annotate");
+      tab.ariaPressed = open;
+      byId(`pane-${tab.dataset.pane}`).hidden = !open;
+    }
+    for (const button of document.querySelectorAll("[data-finding]")) {
+      button.ariaPressed = button.dataset.finding === query.get("finding");
+    }
+  }
+
+  const flight = (forewarn.flight = {
+    frame: null, // as the server sent it
+    wanted: null, // the window that was last asked for
+    cursor: NaN,
+    parked: NaN, // where the cursor goes back to as the pointer leaves the charts
+    playing: false,
+    clamp,
+    follow,
+    on: (event, listener) => listeners[event].push(listener),
+    isOpen: () => page?.isConnected && location.pathname.replace(/\/$/, "") === `/flights/${flight.frame.id}`,
+    afterPaint: (work) => requestAnimationFrame(() => setTimeout(work)),
+    kept: (...names) => String(new URLSearchParams([...address()].filter(([name]) => names.includes(name)))),
+
+    // Undefined where the server gives no answer, which the user is told.
+    async fetch(what, query, id = flight.frame.id) {
+      try {
+        const answer = await fetch(`/flights/${id}/${what}?${query}`);
+        if (answer.ok) return await answer.json();
+        if (answer.status < 500) return forewarn.notify({ text: await answer.text(), tone: "error" });
+      } catch {}
+      if (flight.isOpen()) forewarn.notify({ text: `The server did not send the flight’s ${what}.`, tone: "error" });
+    },
+
+    open(frame) {
+      [page, parts, drawnFor, contextFor] = [byId("flight-charts"), {}, charted(), null];
+      Object.assign(flight, { frame: null, playing: false, parked: NaN, tiles: frame.tiles });
+      tell("opened");
+      show(frame);
+      const at = parseFloat(address().get("at"));
+      if (at >= frame.window[0] && at <= frame.window[1]) flight.park(at);
+    },
+
+    // The catalog has changed.
+    renew() {
+      drawnFor = contextFor = null;
+      follow();
+    },
+
+    // The parts that Dash draws hear of it after the charts, which they would otherwise hold up.
+    change(state) {
+      const query = address();
+      for (const [name, value] of Object.entries(state)) value == null ? query.delete(name) : query.set(name, value);
+      history.replaceState(null, "", `${location.pathname}${query.size ? "?" : ""}${query}`);
+      follow();
+      if (Object.keys(state).every((name) => ["from", "to", "at", "band"].includes(name))) return;
+      const inform = () => flight.isOpen() && (drawing ? wait() : forewarn.set("query", { data: location.search }));
+      const wait = () => (clearTimeout(told), (told = setTimeout(flight.afterPaint, 20, inform)));
+      wait();
+    },
+
+    look(from, to) {
+      const [first, last] = flight.frame.whole;
+      const length = clamp(to - from, 1, last - first);
+      const start = clamp((from + to - length) / 2, first, last - length);
+      flight.wanted = [start, start + length];
+      const whole = length === last - first && !address().has("finding");
+      flight.change(whole ? { from: null, to: null } : { from: +start.toFixed(2), to: +(start + length).toFixed(2) });
+    },
+
+    select(finding) {
+      flight.change({ finding, from: null, to: null, at: null, moment: null, span: null, annotation: null });
+      const top = page.getBoundingClientRect().top - 56;
+      if (top < 0) scrollBy(0, top);
+      document.querySelector(`[data-finding="${finding}"]`)?.scrollIntoView({ block: "nearest" });
+    },
+
+    annotate: (state) => flight.change({ span: null, annotation: null, pane: null, ...state }),
+
+    share: (time, [from, to] = flight.frame.window) => (time - from) / (to - from),
+
+    // A line at a time, or an area between two. Without a time it is hidden.
+    mark(name, start, end = start) {
+      const [left, right] = [flight.share(start), flight.share(end)];
+      for (const { style } of page.querySelectorAll(`.cursor-track .${name}`)) {
+        Object.assign(style, { display: right >= left ? "block" : "none", left: `${100 * left}%`, width: `${100 * (right - left)}%` });
       }
-      const [from, to] = frame.window;
-      if (fresh || cursor < from || cursor > to) cursor = frame.rest;
-      // The labels that the values go into are drawn in the same turn as this is called.
-      requestAnimationFrame(() => byId("flight-charts") && point(cursor));
     },
 
-    dragged(change) {
-      if (change?.["xaxis.autorange"]) moves.whole();
-      else if (change && "xaxis.range[0]" in change) look(change["xaxis.range[0]"], change["xaxis.range[1]"]);
+    point(time) {
+      flight.cursor = time;
+      for (const line of page.querySelectorAll(".cursor")) {
+        const own = line.closest("[data-from]")?.dataset;
+        line.style.translate = `${100 * clamp(flight.share(time, own && [+own.from, +own.to]), -1, 2)}%`;
+      }
+      tell("cursor", time);
     },
 
-    clickedOverview({ points: [{ customdata }] }) {
-      if (customdata) select(customdata);
+    park(time) {
+      flight.point((flight.parked = clamp(time, ...flight.frame.whole)));
     },
-
-    // A click on the heat map brings that variable's trace up.
-    clickedRows({ points: [{ curveNumber, customdata }] }, added) {
-      const { type, meta } = plot("flight-rows").data[curveNumber];
-      if (type === "heatmap") forewarn.set("flight-add", { value: [...new Set([meta ?? customdata, ...(added ?? [])])] });
-    },
-  };
-
-  addEventListener("pointermove", (event) => {
-    if (!shown || !event.target.closest?.("#flight-charts .chart")) return;
-    const share = shareAt(event, document.querySelector("#flight-charts .cursor-track"));
-    const [from, to] = shown.window;
-    if (share >= 0 && share <= 1) point(from + share * (to - from));
-  });
-
-  // A click on the charts picks the moment for the spin prediction. Plotly takes the click itself.
-  function pick(moment = +cursor.toFixed(1)) {
-    change({ moment });
-    markMoment();
-  }
-
-  function markMoment() {
-    const [from, to] = shown.window;
-    const share = (parseFloat(new URLSearchParams(location.search).get("moment")) - from) / (to - from);
-    byId("flight-charts")?.style.setProperty("--moment", share);
-    byId("flight-charts")?.style.setProperty("--picked", share >= 0 && share <= 1 ? "block" : "none");
-  }
-
-  let pressed = null;
-  let pickedAt = -Infinity;
-  addEventListener("pointerdown", (event) => {
-    pressed = !event.button && event.target.closest("#flight-charts .nsewdrag") ? event : null;
-  });
-  addEventListener("pointerup", (event) => {
-    const still = pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) < 4;
-    // The second click of a double-click takes back the first.
-    if (shown && still) pick(event.timeStamp - pickedAt < 350 ? null : undefined);
-    if (still) pickedAt = event.timeStamp;
-  });
-
-  addEventListener("click", (event) => {
-    if (!shown) return;
-    const finding = event.target.closest("[data-finding]");
-    if (finding) select(finding.dataset.finding);
-    moves[event.target.dataset.move]?.();
-    if (event.target.id === "flight-spin-hide") pick("none");
-    if (event.target.closest("#flight-whereabouts")) {
-      const [first, last] = shown.whole;
-      const time = first + shareAt(event, byId("flight-whereabouts")) * (last - first);
-      const half = (shown.window[1] - shown.window[0]) / 2;
-      look(time - half, time + half);
-    }
-  });
-
-  addEventListener("keydown", (event) => {
-    if (!shown || event.target.id !== "flight-plots" || event.ctrlKey || event.metaKey || event.altKey) return;
-    const side = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    const move = moves[{ "+": "in", "=": "in", "-": "out", 0: "whole" }[event.key]];
-    if (side && event.shiftKey) pan(side / 2);
-    else if (side) point(cursor + (side * (shown.window[1] - shown.window[0])) / 100);
-    else if (move) move();
-    else if (event.key === "Enter") pick();
-    else return;
-    event.preventDefault();
   });
 })();

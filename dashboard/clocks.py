@@ -9,7 +9,7 @@ from forewarn.dashboard.wording import clock
 
 _STEPS_S = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600)
 _COUNTING_STEPS_S = tuple(digit * 10.0**power for power in range(-1, 5) for digit in (1, 2, 5))
-_MOST_TICKS = 9
+MOST_TICKS = 9
 _DAY_S = 86400
 
 
@@ -29,10 +29,10 @@ class Clock:
             return f"{reading:.{decimals}f}"
         return clock(reading % _DAY_S if self.style == "time_of_day" else reading, decimals)
 
-    def ticks(self, start_s: float, end_s: float) -> dict[float, str]:
+    def ticks(self, start_s: float, end_s: float, most: int = MOST_TICKS) -> dict[float, str]:
         """At round readings."""
         steps = _COUNTING_STEPS_S if self.style == "count" else _STEPS_S
-        step = next((s for s in steps if (end_s - start_s) / s <= _MOST_TICKS), steps[-1])
+        step = next((s for s in steps if (end_s - start_s) / s <= most), steps[-1])
         first, last = ((edge + self.offset_s) / step for edge in (start_s, end_s))
         times = (n * step - self.offset_s for n in range(math.ceil(first), math.floor(last) + 1))
         return {time_s: self.read(time_s, 1 if step < 1 else 0) for time_s in times}

@@ -1,6 +1,7 @@
 """What the Flight page shows of a flight: the state that its address holds, and what follows."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -8,15 +9,18 @@ import numpy as np
 from forewarn.dashboard.cache import SCORES
 from forewarn.dashboard.clocks import ELAPSED, Clock, clocks_of
 from forewarn.dashboard.figures.thinning import Window, visible
-from forewarn.dashboard.page import Query, finite, workspace
+from forewarn.dashboard.page import Query, finite, row_id, workspace
+from forewarn.engine.errors import ForewarnError
 from forewarn.engine.findings import SEVERITIES
-from forewarn.engine.flight.channel import Channels
-from forewarn.engine.flight.variables import ALL_VARIABLES
+from forewarn.engine.flight.channel import Channel
+from forewarn.engine.flight.variables import ALL_VARIABLES, per_engine
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.explanation import UNFAMILIAR
 from forewarn.engine.precursors.scores import Scores
 from forewarn.service.findings import StoredAnalysis, StoredFinding, get_analysis, load_scores
 from forewarn.service.flights import FlightDetails, get_flight, load_channels
+from forewarn.service.overlays import Alignment, Overlay, align
+from forewarn.service.verdicts import DISMISSED
 from forewarn.service.workspace import Workspace
 
 _HEIGHTS = ("altitude", "altitude_gps", "height_agl", "radio_height")
@@ -29,6 +33,8 @@ _WITHOUT_MODEL = (
     *("airspeed", "pitch", "roll", "vertical_speed", "accel_vert", "aoa", "ground_speed"),
     *("radio_height", "height_agl", "heading"),
 )
+_ENGINE_DIALS = ("n1", "epr", "torque", "rpm", "manifold_pressure", "egt", "fuel_flow", "pla", "n2")
+_MOST_ENGINE_DIALS = 3
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,8 @@ class FlightView:
 
     @property
     def standing(self) -> list[StoredFinding]:
-        return [finding for finding in self.findings if finding.verdict != "false_alarm"]
+        """Without the dismissed. A sensor fault that someone has called just that stands."""
+        return [f for f in self.findings if f.verdict not in DISMISSED or f.verdict == f.kind]
 
     @property
     def unfamiliar(self) -> StoredFinding | None:
@@ -156,11 +163,42 @@ class FlightView:
     def instruments(self) -> tuple[str, ...]:
         return "airspeed", self.height or "altitude", "vertical_speed", "heading", "pitch", "roll"
 
+    @property
+    def engine_dials(self) -> dict[str, list[str]]:
+        """The variables of each engine, by their stem: power first."""
+        dials = {
+            stem: [n for n in per_engine(stem) if n in self.recorded] for stem in _ENGINE_DIALS
+        }
+        return dict([dial for dial in dials.items() if dial[1]][:_MOST_ENGINE_DIALS])
+
     @cached_property
-    def channels(self) -> Channels:
-        """Those that the page draws or reads out."""
-        names = frozenset({*self.trace_rows, *self.instruments, "latitude", "longitude"})
-        return _channels(workspace(), self.flight.summary.id, self.flight.signals, names)
+    def overlay(self) -> Overlay | ForewarnError | None:
+        """The flight that the address lays over this one, or why it cannot."""
+        if (other_id := self.query.get("with", type=row_id)) is None:
+            return None
+        try:
+            return align(workspace(), self.flight.summary.id, other_id, self.alignment)
+        except ForewarnError as error:
+            return error
+
+    @property
+    def alignment(self) -> Alignment:
+        if self.query.get("align") == "touch-down":
+            return "touch-down"
+        return self.query.get("align", type=_pair) or "lift-off"
+
+    def channels(self, names: Iterable[str]) -> dict[str, Channel]:
+        """Those of them that it has."""
+        return _channels(self.flight.summary.id, self.flight.signals, names)
+
+    def overlaid(self, names: Iterable[str]) -> dict[str, Channel]:
+        """The same of the overlaid flight, on this flight's clock."""
+        if not isinstance(overlay := self.overlay, Overlay):
+            return {}
+        return {
+            name: replace(channel, time_s=channel.time_s + overlay.shift_s, masked=())
+            for name, channel in _channels(overlay.flight.id, overlay.signals, names).items()
+        }
 
     @property
     def _named(self) -> tuple[str, ...]:
@@ -171,7 +209,17 @@ def method_in(query: Query) -> Method:
     return "paper" if query.get("method") == "paper" else "default"
 
 
-@lru_cache(maxsize=8)
-def _channels(served: Workspace, flight_id: int, _signals: str, names: frozenset[str]) -> Channels:
-    """The cursor asks for them many times a second."""
-    return load_channels(served, flight_id, names)
+def _pair(text: str) -> tuple[int, int]:
+    own, other = map(row_id, text.split("-"))
+    return own, other
+
+
+def _channels(flight_id: int, signals: str, names: Iterable[str]) -> dict[str, Channel]:
+    found = {name: _channel(workspace(), flight_id, signals, name) for name in names}
+    return {name: channel for name, channel in found.items() if channel}
+
+
+@lru_cache(maxsize=64)
+def _channel(served: Workspace, flight_id: int, _signals: str, name: str) -> Channel | None:
+    """Every zoom asks for them again."""
+    return load_channels(served, flight_id, [name]).get(name)

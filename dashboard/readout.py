@@ -1,56 +1,62 @@
-"""The values under the cursor, from the recorded samples and never from a thinned line."""
+"""The samples that the browser reads out at the cursor: as recorded, and never a thinned line."""
 
-import math
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from forewarn.dashboard.flight_view import FlightView
-from forewarn.dashboard.wording import UNKNOWN
+from forewarn.engine.arrays import Floats, Singles
 from forewarn.engine.flight.channel import Channel
-from forewarn.engine.flight.phases import phase_at
 from forewarn.engine.flight.variables import describe, lookup, quantity
 
+Series = dict[str, Any]
 
-def read_out(view: FlightView, time_s: float) -> dict[str, Any]:
-    """`text` is by the `data-readout` of the elements that show it."""
-    values = {name: sample_at(channel, time_s) for name, channel in view.channels.items()}
-    close_up = view.window[1] - view.window[0] < 120
-    text = {
-        "time": view.clock.read(time_s, 1 if close_up else 0),
-        "phase": (phase_at(list(view.flight.phases), time_s) or "").capitalize(),
-    }
-    for name in {*view.trace_rows, *view.instruments}:
-        channel = view.channels.get(name)
-        text[f"recorded:{name}"] = _spell(name, values.get(name), channel.unit if channel else "")
+_STEADY_S = 1e-3
+
+
+def series_of(view: FlightView, keys: Sequence[str]) -> dict[str, Series | None]:
+    """By the `data-readout` of the elements that show them. None for what the flight lacks."""
+
+    def named(source: str) -> list[str]:
+        return [key.partition(":")[2] for key in keys if key.startswith(f"{source}:")]
+
+    found = {}
+    recorded = [name for name in named("recorded") if name in view.recorded]
+    overlaid = [name for name in named("overlaid") if name in view.recorded]
+    for source, own in (
+        ("recorded", view.channels(recorded)),
+        ("overlaid", view.overlaid(overlaid)),
+    ):
+        found |= {f"{source}:{name}": channel_series(name, one) for name, one in own.items()}
     if scores := view.scores:
-        row = round(time_s - scores.time_s[0])
-        scored = 0 <= row < len(scores.time_s)
-        score = float(scores.global_score[row]) if scored else math.nan
-        text["score"] = f"{score:,.2f}" if math.isfinite(score) else "not scored"
-        for column, name in enumerate(scores.variables):
-            expected = float(scores.expected[row, column]) if scored else math.nan
-            known = math.isfinite(expected)
-            text[f"expected:{name}"] = (
-                f"expected {_spell(name, expected)}" if known else "not scored"
-            )
-    pose = {name: values.get(name) for name in ("pitch", "roll", "latitude", "longitude")}
-    return {"text": text, **pose}
+        for name in {*named("expected")} & {*scores.variables}:
+            expected = scores.expected[:, scores.variables.index(name)]
+            found[f"expected:{name}"] = _series(scores.time_s, expected, 0.5, **_spelling(name))
+        found["score"] = _series(scores.time_s, scores.global_score, 0.5, 2)
+    return {key: found.get(key) for key in keys}
 
 
-def sample_at(channel: Channel, time_s: float) -> float | None:
-    """The nearest sample. None where that is masked, and in a gap."""
-    after = int(channel.time_s.searchsorted(time_s))
-    around = range(max(after - 1, 0), min(after + 1, len(channel.time_s)))
-    nearest = min(around, key=lambda at: abs(channel.time_s[at] - time_s), default=None)
-    if nearest is None or abs(channel.time_s[nearest] - time_s) > channel.max_step_s / 2:
-        return None
-    return value if math.isfinite(value := float(channel.values[nearest])) else None
+def channel_series(name: str, channel: Channel) -> Series:
+    spelling = _spelling(name, channel.unit)
+    return _series(channel.time_s, channel.values, channel.max_step_s / 2, **spelling)
 
 
-def _spell(name: str, value: float | None, unit: str = "") -> str:
-    if value is None:
-        return UNKNOWN
-    if describe(name).kind == "state":
-        return "yes" if value else "no"
+def _spelling(name: str, unit: str = "") -> dict[str, Any]:
     if variable := lookup(name):
-        return quantity(name, round(value, variable.decimals) + 0.0)  # never "-0.0"
-    return f"{value:,.6g} {unit}"
+        suffix, is_state = quantity(name, 0).lstrip("0."), describe(name).kind == "state"
+        return {"decimals": variable.decimals, "suffix": suffix, "state": is_state}
+    return {"decimals": None, "suffix": f" {unit}"}
+
+
+def _series(
+    time_s: Floats, values: Floats | Singles, reach_s: float, decimals: int | None, **words: Any
+) -> Series:
+    """A sample stands for the time within `reach_s` of it. A steady clock goes as two numbers."""
+    step_s = (time_s[-1] - time_s[0]) / (time_s.size - 1) if time_s.size > 1 else 0
+    steady = step_s and np.ptp(time_s - np.arange(time_s.size) * step_s) < _STEADY_S
+    clock = {"start": time_s[0], "step": step_s} if steady else {"times": time_s.round(3)}
+    rounded = values if decimals is None else values.round(decimals)
+    return {"values": rounded.astype(np.float32), "reach": reach_s, "decimals": decimals} | (
+        clock | words
+    )

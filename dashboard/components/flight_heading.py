@@ -6,7 +6,7 @@ from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.flight_view import FlightView, method_in
 from forewarn.dashboard.page import url, workspace
-from forewarn.dashboard.wording import METHODS, duration, moment
+from forewarn.dashboard.wording import METHODS, duration
 from forewarn.engine.precursors.card import Method
 from forewarn.service.choice import choice_for
 from forewarn.service.export import FORMATS
@@ -38,7 +38,7 @@ def flight_heading(view: FlightView, tab: str) -> html.Header:
         flight.source,
         ui.tabs(methods, METHODS[method]) if has_paper or kept else None,
         ui.tabs(tabs, tab),
-        ui.link("Replay", url("/live", flight=flight.id), as_button=True),
+        ui.link("Watch as live", url("/live", flight=flight.id), as_button=True),
         _export_menu(address, method),
         button(
             "Analyse",
@@ -61,7 +61,7 @@ def _particulars(view: FlightView) -> list[ui.Child]:
         ui.link(flight.type, plans),
         flight.plan and ui.link(flight.plan, url(plans, plan=flight.plan)),
         flight.aircraft and f"aircraft {flight.aircraft}",
-        flight.flown_at and f"{moment(flight.flown_at)}{zone}{doubt}",
+        flight.flown and f"{flight.flown}{zone}{doubt}",
         f"{duration(flight.airborne_s)} airborne",
     ]
     return [piece for part in parts if part is not None for piece in (" · ", part)][1:]

@@ -12,11 +12,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from forewarn.engine.arrays import Floats
+
 Figure = dict[str, Any]
 Trace = dict[str, Any]
 
 RECORDED = "#2f83dc"  # what was measured
 EXPECTED = "#8792a2"  # what a model or a fleet would lead one to expect
+OTHER = "#12997a"  # another flight, or several
 MASKED = "#b673c9"  # taken out as invalid
 SEVERITY = {"low": "#a39a7c", "medium": "#e6a000", "high": "#dc4a26"}
 # Shape repeats what colour says, for those who cannot tell the colours apart.
@@ -45,6 +48,11 @@ def packed(values: ArrayLike, dtype: str = "f4") -> dict[str, str]:
     array = np.ascontiguousarray(values, dtype=f"<{dtype}")
     shape = {"shape": ",".join(map(str, array.shape))} if array.ndim > 1 else {}
     return {"dtype": dtype, "bdata": base64.b64encode(array.tobytes()).decode(), **shape}
+
+
+def unpacked(array: dict[str, str]) -> Floats:
+    """Flat."""
+    return np.frombuffer(base64.b64decode(array["bdata"]), f"<{array['dtype']}").astype(np.float64)
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:

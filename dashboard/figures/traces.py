@@ -18,7 +18,14 @@ _VIOLATION = faded(base.SEVERITY["medium"], 0.24)
 _SCORE_FLOOR = 0.03
 
 
-def variable_row(name: str, channel: Channel | None, scores: Scores | None, window: Window) -> Row:
+def variable_row(
+    name: str,
+    channel: Channel | None,
+    scores: Scores | None,
+    window: Window,
+    overlaid: Channel | None = None,
+) -> Row:
+    """`overlaid` is another flight's channel, on this flight's clock."""
     variable = describe(name)
     wraps = variable.kind in ("bearing", "signed_angle")
     traces: list[Trace] = []
@@ -38,6 +45,8 @@ def variable_row(name: str, channel: Channel | None, scores: Scores | None, wind
         draw(_each_second(scored, scored.expected[:, column]), "Expected", base.EXPECTED, 1.3)
         # The band can open very wide where the model is unsure, and must not flatten the lines.
         drawn += [drawn[0] - usual_band, drawn[0] + usual_band]
+    if overlaid:
+        draw(overlaid, "Overlaid", base.OTHER, 1.0)
     if channel:
         # Where the model saw a smoothed second, that is the line to hold against the band.
         colour, width = (faded(base.RECORDED, 0.4), 1.0) if scored else (base.RECORDED, 1.4)
@@ -45,7 +54,7 @@ def variable_row(name: str, channel: Channel | None, scores: Scores | None, wind
     if scored:
         draw(_each_second(scored, scored.observed[:, column]), "As scored", base.RECORDED, 1.5)
 
-    limits = (-0.2, 1.2) if variable.kind == "state" else _limits(drawn, variable.decimals)
+    limits = (-0.2, 1.2) if variable.kind == "state" else limits_of(drawn, variable.decimals)
     if scored:
         beyond = np.abs(scored.excess[:, column]) > 1
         traces.insert(0, _shade(spans(scored.time_s, beyond, window), window, limits))
@@ -104,7 +113,7 @@ def _baseline(scores: Scores, column: int, window: Window) -> tuple[Trace, float
     return area, float(np.median(known)) if known.size else 0
 
 
-def _limits(drawn: list[Floats], decimals: int) -> tuple[float, float]:
+def limits_of(drawn: list[Floats], decimals: int) -> tuple[float, float]:
     values = np.concatenate([np.empty(0), *drawn])
     if not (values := values[np.isfinite(values)]).size:
         return 0, 1

@@ -1,124 +1,110 @@
-"""A flight's track over coasts and borders that come with Forewarn."""
+"""A flight's track and the coasts, borders and airports around it, for the map and the 3D path."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 
-from forewarn.dashboard.figures import base
-from forewarn.dashboard.figures.base import Figure, Trace, faded
-from forewarn.dashboard.figures.thinning import COLUMNS, Window
+from forewarn.dashboard.figures.thinning import columns_of
 from forewarn.engine.arrays import Bools, Floats
-from forewarn.engine.findings import Finding
-from forewarn.engine.flight.airports import Airport
+from forewarn.engine.flight.airports import Airport, airports_within
 from forewarn.engine.flight.channel import Channel
+from forewarn.engine.flight.nearest import nearest_samples
+from forewarn.engine.precursors.scores import Scores
 
-HEIGHT = 150
+MOST_POINTS = 12_000
 _PEN_UP = -32768
 _FASTEST_DEG_S = 0.01  # over 2,000 kt
-_OUTLINES_FROM_DEG = 0.7  # on a smaller map they would be visibly in the wrong place
-_MOST_OUTLINE_POINTS = 4000
-_NAUTICAL_MILES = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000)
+_MOST_OUTLINE_POINTS = 12_000
+_AIRPORTS_ALONG, _AIRPORTS_AROUND_EACH = 12, 8
 
 
-def track_map(
-    latitude: Channel,
-    longitude: Channel,
-    airports: Sequence[Airport],
-    findings: Sequence[Finding],
-    window: Window,
-) -> Figure | None:
-    """The part of the track in the window is drawn stronger. None without a position."""
-    known_north, known_east = np.isfinite(latitude.values), np.isfinite(longitude.values)
-    if not (known_north.any() and known_east.any()):
+@dataclass(frozen=True, eq=False)
+class Track:
+    time_s: Floats
+    north: Floats
+    east: Floats  # it runs on past the date line
+    height_ft: Floats  # NaN where it is not known
+    score: Floats  # the highest from each point to the next; NaN where nothing was scored
+    longest_step_s: float  # points further apart have a gap between them
+
+
+def track_of(
+    latitude: Channel, longitude: Channel, height: Channel | None, scores: Scores | None
+) -> Track | None:
+    """None without a position."""
+    east = nearest_samples(longitude, latitude.time_s)
+    known = np.isfinite(latitude.values) & np.isfinite(east)
+    if not known.any():
         return None
-    time_s, north = latitude.time_s[known_north], latitude.values[known_north]
-    unwrapped = np.unwrap(longitude.values[known_east], period=360)
-    east = np.interp(time_s, longitude.time_s[known_east], unwrapped)
-    steady = _without_wild_fixes(time_s, north, east)
-    time_s, north, east = time_s[steady], north[steady], east[steady]
-    middle = (float(east.min() + east.max()) / 2, float(north.min() + north.max()) / 2)
-    squeeze = max(math.cos(math.radians(middle[1])), 0.05)
-    reach = 0.68 * max(float(np.ptp(east)) * squeeze, float(np.ptp(north)), 0.005)
-
-    def path(first_s: float, last_s: float, colour: str, width: float) -> Trace:
-        at = np.arange(*time_s.searchsorted((first_s, last_s)))
-        at = at[:: 1 + len(at) // COLUMNS]
-        gaps = np.flatnonzero(np.diff(time_s[at]) > 10 * latitude.max_step_s * np.diff(at)) + 1
-        return base.line(
-            np.insert(east[at], gaps, np.nan), np.insert(north[at], gaps, np.nan), colour, width
-        )
-
-    starts = [finding.start_s for finding in findings]
-    marks = {
-        "x": np.interp(starts, time_s, east).tolist(),
-        "y": np.interp(starts, time_s, north).tolist(),
-        "mode": "markers",
-        "marker": {
-            "color": [base.SEVERITY[finding.severity] for finding in findings],
-            "symbol": [base.SEVERITY_SYMBOL[finding.severity] for finding in findings],
-            "size": 8,
-        },
-    }
-    places = {
-        "x": [_near(airport.longitude, middle[0]) for airport in airports],
-        "y": [airport.latitude for airport in airports],
-        "text": [base.plain(airport.code) for airport in airports],
-        "mode": "markers+text",
-        "textposition": "top center",
-        "textfont": {"size": 10},
-        "marker": {"color": base.EXPECTED, "symbol": "square", "size": 5},
-    }
-    traces = [
-        *(_outlines(middle, 2.5 * reach, squeeze) if reach > _OUTLINES_FROM_DEG / 2 else ()),
-        path(-math.inf, math.inf, faded(base.RECORDED, 0.45), 1.3),
-        path(*window, base.RECORDED, 2.2),
-        places,
-        marks,
-        _scale_bar(middle, reach, squeeze),
-    ]
-    across = [middle[0] - reach / squeeze, middle[0] + reach / squeeze]
-    up = [middle[1] - reach, middle[1] + reach]
-    return base.figure(
-        traces,
-        HEIGHT,
-        margin={"l": 0, "r": 0, "t": 0, "b": 0},
-        xaxis={"visible": False, "range": across},
-        yaxis={"visible": False, "range": up, "scaleanchor": "x", "scaleratio": 1 / squeeze},
+    time_s, north = latitude.time_s[known], latitude.values[known]
+    steady = np.flatnonzero(_without_wild_fixes(time_s, north, east[known]))
+    kept = steady[np.union1d(columns_of(steady.size, MOST_POINTS), steady.size - 1)]
+    time_s = time_s[kept]
+    return Track(
+        time_s,
+        north[kept].round(5),
+        np.unwrap(east[known][kept], period=360).round(5),
+        nearest_samples(height, time_s).round() if height else np.full(time_s.size, np.nan),
+        _scores_along(time_s, scores),
+        latitude.max_step_s + 2 * (steady.size // MOST_POINTS) / latitude.rate_hz,
     )
+
+
+def surroundings(track: Track, ends: Sequence[Airport]) -> dict[str, Any]:
+    """The airports come in the order in which they deserve room on the map."""
+    middle = (track.east.min() + track.east.max()) / 2, (track.north.min() + track.north.max()) / 2
+    squeeze = max(math.cos(math.radians(middle[1])), 0.05)
+    reach = max(float(np.ptp(track.east)) * squeeze, float(np.ptp(track.north)), 0.3)
+    along = np.linspace(0, track.time_s.size - 1, _AIRPORTS_ALONG).astype(int)
+    around = (
+        airports_within(
+            track.north[at], track.east[at], max(reach / 10, 0.3), _AIRPORTS_AROUND_EACH
+        )
+        for at in along
+    )
+    ranked = sorted((pair for some in around for pair in enumerate(some)), key=lambda pair: pair[0])
+    airports = [
+        {
+            "code": a.code,
+            "north": a.latitude,
+            "east": _near(a.longitude, middle[0]),
+            "end": a in ends,
+        }
+        for a in dict.fromkeys([*ends, *(airport for _, airport in ranked)])
+    ]
+    return {"airports": airports, **_outlines(middle, 2 * reach + 1, squeeze)}
+
+
+def _scores_along(time_s: Floats, scores: Scores | None) -> Floats:
+    if scores is None:
+        return np.full(time_s.size, np.nan)
+    # A blank row at each end stands for all the time before and after the scores.
+    score = np.pad(scores.global_score.astype(np.float64), 1, constant_values=np.nan)
+    rows = np.rint(time_s - scores.time_s[0] + 1).clip(0, score.size - 1).astype(np.intp)
+    return np.ceil(np.fmax.reduceat(score, rows) * 10) / 10  # so that 1.01 stays above 1
 
 
 def _without_wild_fixes(time_s: Floats, north: Floats, east: Floats) -> Bools:
     """A few positions that no aircraft could have reached must not shrink the track to a dot."""
-    moved = np.hypot(np.diff(north), np.diff(east) * np.cos(np.radians(north[1:])))
+    moved = np.hypot(np.diff(north), _near(np.diff(east), 0) * np.cos(np.radians(north[1:])))
     stretch = np.cumsum(np.r_[0, moved > _FASTEST_DEG_S * (np.diff(time_s) + 10)])
     lengths = np.bincount(stretch)
     return np.asarray(lengths[stretch] >= 0.1 * lengths.max())
 
 
-def _near(longitude: float | Floats, middle: float) -> float | Floats:
+def _near(longitude: Any, middle: float) -> Any:
     return (longitude - middle + 180) % 360 - 180 + middle
 
 
-def _scale_bar(middle: tuple[float, float], reach: float, squeeze: float) -> Trace:
-    miles = max((n for n in _NAUTICAL_MILES if n / 60 < 0.6 * reach), default=_NAUTICAL_MILES[0])
-    left, level = middle[0] - 0.92 * reach / squeeze, middle[1] - 0.9 * reach
-    words: Trace = {
-        "text": ["", f" {miles:,g} NM"],
-        "textposition": "middle right",
-        "textfont": {"size": 10},
-    }
-    return base.line(
-        [left, left + miles / 60 / squeeze], [level] * 2, base.EXPECTED, mode="lines+text", **words
-    )
-
-
-def _outlines(middle: tuple[float, float], reach: float, squeeze: float) -> list[Trace]:
-    traces = []
+def _outlines(middle: tuple[float, float], reach: float, squeeze: float) -> dict[str, Any]:
+    outlines = {}
     for name, (east, north) in _natural_earth().items():
-        east = np.asarray(_near(east, middle[0]))
+        east = _near(east, middle[0])
         near = (np.abs(east - middle[0]) < min(reach / squeeze, 179)) & (
             np.abs(north - middle[1]) < reach
         )
@@ -126,9 +112,8 @@ def _outlines(middle: tuple[float, float], reach: float, squeeze: float) -> list
         kept = near | np.roll(near, 1)
         every = 1 + int(near.sum()) // _MOST_OUTLINE_POINTS
         kept &= ~near | (np.arange(near.size) % every == 0)
-        colour = faded(base.EXPECTED, 0.6 if name == "shores" else 0.28)
-        traces.append(base.line(np.where(near, east, np.nan)[kept], north[kept], colour, 0.8))
-    return traces
+        outlines[name] = {"east": np.where(near, east, np.nan)[kept].round(2), "north": north[kept]}
+    return outlines
 
 
 @cache

@@ -1,26 +1,29 @@
-"""One flight: where it left normal behaviour, in which variables, and how early that showed."""
+"""One flight: where it left normal behaviour, in which variables, and how early that showed.
+
+Dash lays the page out. The charts are drawn here and swapped in by assets/flight.js, which asks the
+routes below, so that a zoom costs one request and playback none.
+"""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from dash import Input, Output, State, callback, dcc, html, no_update
-from flask import Blueprint, Response, request, send_file
+import orjson
+from dash import Input, Output, State, callback, dcc, html
+from flask import Blueprint, Response, current_app, request
 
 from forewarn.dashboard.components import ui
+from forewarn.dashboard.components.cockpit import cockpit, transport
 from forewarn.dashboard.components.episodes import episode_list, verdict_buttons
-from forewarn.dashboard.components.flight_charts import (
-    charts,
-    instruments,
-    overview_labels,
-    row_labels,
-    whereabouts,
-)
+from forewarn.dashboard.components.finding_context import finding_context
 from forewarn.dashboard.components.flight_heading import flight_heading
 from forewarn.dashboard.components.jobs import unfinished
+from forewarn.dashboard.components.overlay import flights_to_overlay, overlay_picker
 from forewarn.dashboard.components.spin_flights import flight_summary
+from forewarn.dashboard.downloads import download
 from forewarn.dashboard.figures.timeline import GUTTER, RIGHT
+from forewarn.dashboard.flight_frame import frame_of, track_data
 from forewarn.dashboard.flight_view import FlightView, method_in
+from forewarn.dashboard.markup import markup
 from forewarn.dashboard.page import (
     JOBS_TICK,
     PATH,
@@ -28,46 +31,43 @@ from forewarn.dashboard.page import (
     REVISION,
     Page,
     Query,
-    finite,
     keep_in_url,
-    query_of,
     run_in_browser,
     workspace,
 )
-from forewarn.dashboard.readout import read_out
+from forewarn.dashboard.readout import series_of
 from forewarn.dashboard.regions import region
 from forewarn.dashboard.wording import METHODS, label
 from forewarn.service.export import export_flight
 from forewarn.service.fleet import get_summary
 from forewarn.service.jobs import list_jobs
-from forewarn.service.views import NotFoundError
 
-_MOUSE = "Drag to zoom, double-click to go back, and click for a spin prediction."
-_KEYS = "Arrow keys move the cursor, with Shift the window. + and − zoom, and 0 shows everything."
-_MOVES = {
-    "earlier": ("←", "Earlier"),
-    "later": ("→", "Later"),
-    "out": ("−", "Zoom out"),
-    "in": ("+", "Zoom in"),
-    "whole": ("Whole flight", "Whole flight"),
-}
+_MOUSE = (
+    "Drag to zoom, with Shift to annotate. Double-click to go back, and click to set the cursor "
+    "and get a spin prediction."
+)
+_KEYS = (
+    "Space plays and pauses, < and > set the speed. Arrow keys move the cursor, with Shift the "
+    "window; comma and full stop step a second, N and P a finding. + and − zoom, 0 shows "
+    "everything, and [ and ] mark a span."
+)
+_WANTS_FLIGHTS = "flight-wants-flights"  # a store, set as someone reaches for the overlay's list
 
 routes = Blueprint("flight", __name__, url_prefix="/flights/<int:flight_id>")
 
 
 def layout(query: Query, flight_id: int) -> html.Div:
     view = FlightView.open(flight_id, query)
-    overview, rows, track = charts(view)
-    position = html.I(id="flight-position", hidden=True)
-    chart = html.Div([ui.graph(track, "flight-map", staticPlot=True), position], className="map")
-    aside = [
-        ui.card(None, html.Div([instruments(view), chart], className="cockpit")),
-        ui.card("Findings", _findings(query, flight_id=flight_id)),
-    ]
+    tiles = current_app.config.get("TILES")
+    frame = frame_of(view) | {"tiles": tiles and tiles.template}
+    fixed = {"flight-transport": transport(), "flight-cockpit": cockpit(view, tiles)}
+    frame["parts"] |= {name: str(markup(part)) for name, part in fixed.items()}
+    aside = [html.Section(id="flight-cockpit", className="card"), _panes(query, flight_id)]
     return ui.page(
         _head(query, flight_id=flight_id),
-        html.Div([_charts(view, overview, rows), html.Aside(aside)], className="flight"),
-        dcc.Store(id="flight-frame", data=_frame(view)),
+        html.Div([_charts(view), html.Aside(aside)], className="flight"),
+        dcc.Store(id="flight-frame", data=frame),
+        dcc.Store(id=_WANTS_FLIGHTS),
         wide=True,
     )
 
@@ -75,27 +75,32 @@ def layout(query: Query, flight_id: int) -> html.Div:
 PAGE = Page("/flights/<int:flight_id>", "Flight", layout, under="/", routes=routes)
 
 
-def _charts(view: FlightView, overview: Any, rows: Any) -> html.Section:
-    def chart(name: str, figure: Any, labels: ui.Child) -> list[ui.Child]:
-        return [
-            ui.graph(figure, f"flight-{name}", doubleClick="autosize", showAxisDragHandles=False),
-            html.Div(labels, id=f"flight-{name}-labels", className="labels"),
-            html.Div(className="cursor-track"),
+def _charts(view: FlightView) -> html.Section:
+    def chart(name: str) -> html.Div:
+        marks = [html.I(className=mark) for mark in ("marked", "picked", "cursor")]
+        parts = [
+            html.Div(id=f"flight-{name}"),
+            html.Div(id=f"flight-{name}-labels", className="labels"),
+            html.Div(marks, className="cursor-track"),
         ]
+        return html.Div(parts, className="chart")
 
-    where = html.Div(
-        whereabouts(view), id="flight-whereabouts", title="The part of the flight on show"
-    )
+    pinned = [
+        html.Div(id="flight-transport"),
+        html.Div(id="flight-whereabouts", title="The part of the flight on show"),
+        chart("overview"),
+    ]
+    context = [html.Summary("The finding in context"), html.Div(id="flight-context")]
     plots = [
-        html.Div(
-            [where, *chart("overview", overview, overview_labels(view))], className="chart pinned"
-        ),
-        html.Div(chart("rows", rows, row_labels(view)), className="chart"),
+        html.Div(pinned, className="pinned"),
+        html.Details(context, id="flight-about", open=True),
+        chart("rows"),
     ]
     return html.Section(
         [
             _toolbar(view),
-            html.Div(_legend(view), id="flight-legend"),
+            html.Div(id="flight-legend"),
+            html.Div(id="flight-overlay"),
             html.Div(
                 plots,
                 id="flight-plots",
@@ -105,6 +110,8 @@ def _charts(view: FlightView, overview: Any, rows: Any) -> html.Section:
             ),
             _spin(view.query, flight_id=view.flight.summary.id),
             ui.row(ui.muted(f"{_MOUSE} {_KEYS}")),
+            html.Div(id="flight-hover", hidden=True),
+            html.Div(id="flight-spoken", className="unseen", role="status"),
         ],
         id="flight-charts",
         style={"--gutter": f"{GUTTER}px", "--right": f"{RIGHT}px"},
@@ -120,46 +127,27 @@ def _toolbar(view: FlightView) -> html.Div:
     }
     clocks = {key: clock.name for key, clock in view.clocks.items()}
     chosen = next(key for key, clock in view.clocks.items() if clock == view.clock)
-    moves = (
-        html.Button(
-            text, className="button", title=name, **ui.attributes(data_move=move, aria_label=name)
-        )
-        for move, (text, name) in _MOVES.items()
-    )
+    add = ui.select("flight-add", channels, view.added, placeholder="Add a channel", multi=True)
     parts = [
-        ui.select("flight-add", channels, view.added, placeholder="Add a channel", multi=True),
+        html.Label([html.Span("Add a channel", className="unseen"), add]),
+        html.Label([html.Span("Overlay a flight", className="unseen"), overlay_picker(view)]),
         ui.segmented("flight-all", {"": "Worst", "1": "All"}, "1" if view.shows_all else ""),
-        ui.segmented("flight-clock", clocks, chosen),
-        ui.row(*moves),
+        html.Div(ui.segmented("flight-clock", clocks, chosen), hidden=len(clocks) == 1),
     ]
     return html.Div(parts, className="toolbar")
 
 
-def _legend(view: FlightView) -> html.Div:
-    scored = {
-        "expected": "Expected",
-        "band": "Local band",
-        "violation": "Violation",
-        "within": "Within",
-        "beyond": "1 to 3 × the band",
-        "blank": "Not scored",
-    }
-    entries = {"recorded": "Recorded", **(scored if view.scores else {}), "masked": "Masked"}
-    return ui.legend(entries | ({"raised": "Raised"} if view.selected else {}))
-
-
-def _frame(view: FlightView) -> dict[str, Any]:
-    """What the browser needs to zoom, pan and place the cursor."""
-    finding, (start_s, end_s) = view.selected, view.window
-    return {
-        "key": repr(view.key),
-        "query": {name: values for name, values in view.query.lists() if name != "moment"},
-        "window": view.window,
-        "whole": (view.flight.start_s, view.flight.end_s),
-        "finding": finding and finding.id,
-        "rest": finding.raised_s if finding else (start_s + end_s) / 2,
-        "readout": f"/flights/{view.flight.summary.id}/readout",
-    }
+def _panes(query: Query, flight_id: int) -> html.Section:
+    tabs = [
+        html.Button(title, **ui.attributes(data_pane=title.lower()))
+        for title in ("Findings", "Annotate")
+    ]
+    panes = [
+        html.Div(tabs, className="panes"),
+        html.Div(_findings(query, flight_id=flight_id), id="pane-findings"),
+        html.Div(id="pane-annotate", hidden=True),
+    ]
+    return html.Section(panes, className="card")
 
 
 @region("flight-head", REVISION, JOBS_TICK)
@@ -209,53 +197,59 @@ keep_in_url(
 )
 # Dash runs a callback as its page appears only if it has an output.
 run_in_browser(
-    "(frame) => { forewarn.flight.drawn(frame); return true; }",
+    "(frame) => { forewarn.flight.open(frame); return true; }",
     Output("flight-charts", "data-ready"),
     Input("flight-frame", "data"),
     at_load=True,
 )
-for _chart in ("flight-overview", "flight-rows"):
-    run_in_browser("(change) => forewarn.flight.dragged(change)", Input(_chart, "relayoutData"))
+for _store, _method in ((QUERY, "follow"), (REVISION, "renew")):
+    run_in_browser(
+        f"() => {{ forewarn.flight.{_method}(); return dash_clientside.no_update; }}",
+        Output("flight-charts", f"data-{_store}"),  # so that it runs on this page alone
+        Input(_store, "data"),
+    )
 run_in_browser(
-    "(click) => forewarn.flight.clickedOverview(click)", Input("flight-overview", "clickData")
-)
-run_in_browser(
-    "(...given) => forewarn.flight.clickedRows(...given)",
-    Input("flight-rows", "clickData"),
-    State("flight-add", "value"),
+    "(other) => forewarn.flight.change({ with: other, align: null })", Input("flight-with", "value")
 )
 
 
 @callback(
-    [Output(f"flight-{name}", "figure") for name in ("overview", "rows", "map")],
-    Output("flight-rows", "style"),
-    [
-        Output(f"flight-{name}", "children")
-        for name in ("overview-labels", "rows-labels", "whereabouts", "legend")
-    ],
-    Output("flight-frame", "data"),
-    Input(QUERY, "data"),
-    Input(REVISION, "data"),
+    Output("flight-with", "options"),
+    Input(_WANTS_FLIGHTS, "data"),
+    Input("flight-with", "search_value"),
+    State("flight-with", "value"),
     State(PATH, "data"),
-    State("flight-frame", "data"),
     prevent_initial_call=True,
 )
-def _redraw(query: str, _revision: object, path: dict[str, int], shown: dict[str, Any]) -> Any:
-    try:
-        view = FlightView.open(path["flight_id"], query_of(query))
-    except NotFoundError:  # the heading says so
-        return no_update
-    frame = _frame(view)
-    if all(frame[part] == shown[part] for part in ("key", "query")):
-        return no_update
-    overview, rows, track = charts(view)
-    labels = overview_labels(view), row_labels(view), whereabouts(view), _legend(view)
-    return overview, rows, track, {"height": rows["layout"]["height"]}, *labels, frame
+def _offer(_wanted: object, search: str | None, chosen: int | None, path: dict[str, int]) -> Any:
+    return flights_to_overlay(path["flight_id"], search, chosen)
 
 
-@routes.get("/readout")
-def _readout(flight_id: int) -> dict[str, Any]:
-    return read_out(FlightView.open(flight_id, request.args), request.args.get("at", 0.0, finite))
+@routes.get("/charts")
+def _frame(flight_id: int) -> Response:
+    return _json(frame_of(FlightView.open(flight_id, request.args)))
+
+
+@routes.get("/context")
+def _context(flight_id: int) -> Response:
+    view = FlightView.open(flight_id, request.args)
+    return _json(str(markup(view.selected and finding_context(view, view.selected))))
+
+
+@routes.get("/samples")
+def _samples(flight_id: int) -> Response:
+    return _json(series_of(FlightView.open(flight_id, request.args), request.args.getlist("key")))
+
+
+@routes.get("/track")
+def _track(flight_id: int) -> Response:
+    return _json(track_data(FlightView.open(flight_id, request.args)))
+
+
+def _json(value: object) -> Response:
+    """NaN becomes null."""
+    text = orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+    return Response(text, mimetype="application/json")
 
 
 @routes.get("/export.<extension>")
@@ -264,13 +258,8 @@ def _export(flight_id: int, extension: str) -> Response:
     name = (
         f"{Path(get_summary(workspace(), flight_id).source).stem}-{'recorded' if native else '1hz'}"
     )
-    folder = TemporaryDirectory(dir=workspace().root)
-    path = Path(folder.name) / f"export.{extension}"
-    export_flight(workspace(), flight_id, path, native=native, method=method_in(request.args))
-    response = send_file(
-        path, as_attachment=True, download_name=f"{name}.{extension}", conditional=False
+    method = method_in(request.args)
+    return download(
+        f"{name}.{extension}",
+        lambda path: export_flight(workspace(), flight_id, path, native=native, method=method),
     )
-    # Werkzeug skips the closing functions of a response that it passes through.
-    response.direct_passthrough = False
-    response.call_on_close(folder.cleanup)
-    return response

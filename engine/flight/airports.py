@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from forewarn.engine.arrays import Floats
+
 KM_PER_DEGREE = 111.195
 # A large airport's runway ends lie up to about 5 km from its reference point.
 AT_AIRPORT_KM = 6.0
@@ -39,13 +41,28 @@ def nearest_airport(
     reach = within_km / KM_PER_DEGREE
     first, last = _latitudes().searchsorted((latitude - reach, latitude + reach))
     band = table[first:last]
-    north = band["latitude"] - latitude
-    east = ((band["longitude"] - longitude + 180) % 360 - 180) * math.cos(math.radians(latitude))
-    distance = np.hypot(north, east)
+    distance = np.hypot(*_offsets(band, latitude, longitude))
     if not band.size or distance.min() > reach:
         return None
     larger = (band["iata"] != "") & (distance <= reach)
     return _airport(band[(distance - larger * _LARGER_BY_KM / KM_PER_DEGREE).argmin()])
+
+
+def airports_within(
+    latitude: float, longitude: float, reach_deg: float, most: int
+) -> list[Airport]:
+    """In a square that reaches so far north: those with an IATA code first, then the nearest."""
+    first, last = _latitudes().searchsorted((latitude - reach_deg, latitude + reach_deg))
+    band = _table()[first:last]
+    north, east = _offsets(band, latitude, longitude)
+    order = np.lexsort((np.hypot(north, east), band["iata"] == ""))
+    return [_airport(row) for row in band[order[np.abs(east[order]) <= reach_deg][:most]]]
+
+
+def _offsets(rows: NDArray[Any], latitude: float, longitude: float) -> tuple[Floats, Floats]:
+    """North and east, both in degrees of latitude."""
+    east = ((rows["longitude"] - longitude + 180) % 360 - 180) * math.cos(math.radians(latitude))
+    return rows["latitude"] - latitude, east
 
 
 def _airport(row: np.void) -> Airport:

@@ -1,24 +1,28 @@
-import base64
+import json
+import re
 from datetime import UTC, datetime, timedelta, timezone
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from dash import html
 from hypothesis import given
 from hypothesis import strategies as st
 
 from forewarn.dashboard.clocks import ELAPSED, clocks_of
+from forewarn.dashboard.figures.base import unpacked
+from forewarn.dashboard.figures.drawing import FINENESS, WIDTH, drawing
 from forewarn.dashboard.figures.heat_map import heat_map_row
 from forewarn.dashboard.figures.thinning import COLUMNS, thin
+from forewarn.dashboard.figures.timeline import timeline
 from forewarn.dashboard.figures.traces import variable_row
-from forewarn.dashboard.figures.track import track_map
-from forewarn.dashboard.readout import sample_at
+from forewarn.dashboard.figures.track import MOST_POINTS, surroundings, track_of
+from forewarn.dashboard.markup import markup
+from forewarn.dashboard.tiles import TileServer
 from forewarn.dashboard.wording import clock
+from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.channel import Channel
 from forewarn.engine.precursors.scores import Scores
-
-
-def unpacked(array):
-    return np.frombuffer(base64.b64decode(array["bdata"]), array["dtype"])
 
 
 def channel_of(values, rate_hz=1.0, unit=""):
@@ -74,17 +78,85 @@ def test_one_second_of_violation_survives_in_the_heat_map_and_unscored_time_stay
     assert np.isnan(unpacked(shown["z"])[0])
 
 
-def test_a_track_fills_its_map_across_the_date_line_and_despite_a_wild_fix():
-    east = (np.linspace(175, 185, 500) + 180) % 360 - 180
+def test_a_track_runs_on_across_the_date_line_and_leaves_out_a_wild_fix():
+    east = (np.linspace(179, 181, 500) + 180) % 360 - 180
     north = np.full(500, 52.0)
     north[-3:] = east[-3:] = 0
-    figure = track_map(channel_of(north), channel_of(east), [], [], (0, 500))
-    assert np.ptp(figure["layout"]["xaxis"]["range"]) < 20
+    track = track_of(channel_of(north), channel_of(east), None, None)
+    assert track.time_s.size == 497
+    assert np.ptp(track.east) == pytest.approx(2, abs=0.02)
+    shores = surroundings(track, [])["shores"]["east"]
+    assert np.nanmin(shores) < 180 < np.nanmax(shores)  # the Aleutians
+    assert track_of(channel_of([np.nan] * 9), channel_of([1] * 9), None, None) is None
 
 
-def test_the_readout_gives_nothing_in_a_gap_or_for_a_masked_sample():
-    channel = Channel(np.array([0.0, 1, 2, 40]), np.array([1, np.nan, 3, 4]), 1)
-    assert [sample_at(channel, at) for at in (0.3, 1, 2, 20, 40, 50)] == [1, None, 3, None, 4, None]
+def test_one_bad_second_colours_a_long_track_and_unscored_time_stays_unscored():
+    count = 5 * MOST_POINTS
+    score = np.full(count - 2000, 0.5, np.float32)
+    score[12_346] = 1.01
+    scores = Scores(1000 + np.arange(score.size), (), *[score[:, None]] * 4, score)
+    north, east = channel_of(np.linspace(44.88, 46, count)), channel_of(np.full(count, -93.22))
+    track = track_of(north, east, None, scores)
+    assert track.time_s[track.score > 1].tolist() == [13_345]
+    assert np.isnan(track.score[(track.time_s < 990) | (track.time_s > count - 990)]).all()
+    assert np.diff(track.time_s).max() <= track.longest_step_s
+    assert surroundings(track, [])["airports"][0]["code"] == "KMSP"
+
+
+def drawn(row, window):
+    return ElementTree.fromstring(drawing(timeline([(100, row)], window, ELAPSED), "A chart"))
+
+
+@given(st.integers(0, 2**32 - 1), st.floats(-3, 6))
+def test_a_drawn_line_reads_true_against_its_own_tick_labels(seed, power):
+    values = np.random.default_rng(seed).normal(3, size=61) * 10**power
+    values[20:30] = np.nan
+    svg = drawn(variable_row("X", channel_of(values), None, (0, 60)), (0, 60))
+
+    runs = svg.find(".//*[@data-name='Recorded']").get("d").split("M")[1:]
+    points = [np.array(re.split("[l,]", run), int).reshape(-1, 2).cumsum(axis=0) for run in runs]
+    assert [len(run) for run in points] == [20, 31]
+    x, y = np.concatenate(points).T
+    ticks = [
+        (float(text.get("y")) - 4, float(text.text.replace(",", "").replace("−", "-")))
+        for text in svg.findall("text")
+    ]
+    read = np.polyval(np.polyfit(*zip(*ticks, strict=True), 1), y / FINENESS + 12)
+    known = np.isfinite(values)
+    np.testing.assert_allclose(x / WIDTH * 60, np.flatnonzero(known), atol=0.01)
+    np.testing.assert_allclose(read, values[known], atol=np.ptp(values[known]) / 100)
+
+
+def test_a_cell_just_beyond_its_band_is_drawn_amber_and_names_stay_text():
+    excess = np.array([[np.nan], [0.99], [1.0], [1.01]], np.float32)
+    scores = Scores(np.arange(4.0), ("<b>&",), *[excess] * 4, excess[:, 0])
+    svg = drawn(heat_map_row(scores, ["<b>&"], (0, 3)), (-0.5, 3.5))
+    strokes = {path.get("d"): path.get("stroke") for path in svg.find(".//g").iter("path")}
+    assert list(strokes) == ["M900,0h1800", "M2700,0h900"]
+    assert [colour[:6] for colour in strokes.values()] == ["rgba(4", "rgba(2"]  # blue, then amber
+    assert json.loads(svg.find(".//rect").get("data-cells"))["variables"] == [["<b>&", "<b>&"]]
+    assert svg.find("text").text == "<b>&"
+
+
+def test_markup_keeps_text_as_text():
+    words = '"><img src=x>'
+    element = ElementTree.fromstring(markup(html.A([words, None, html.B(0)], title=words)))
+    assert (element.text, element.attrib, element[0].text) == (words, {"title": words}, "0")
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "tiles.example.org/{z}/{x}/{y}.png",
+        "https://tiles.example.org/{z}/{x}.png",
+        "https://{s}.example.org/{z}/{x}/{y}.png",
+        "https://me:secret@tiles.example.org/{z}/{x}/{y}.png",
+        "https://tiles.example.org;script-src/{z}/{x}/{y}.png",
+    ],
+)
+def test_a_tile_server_is_one_host_and_a_whole_template(template):
+    with pytest.raises(ForewarnError, match="cannot be a tile server"):
+        TileServer(template)
 
 
 def test_clocks_read_as_their_names_say():

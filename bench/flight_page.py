@@ -1,0 +1,182 @@
+"""Opening, zooming and selecting on a 3 h flight in Chromium, beside a plain Dash page.
+
+The flight is a real DASHlink one with part of its cruise repeated. Each time runs from the user's
+act until Chromium has put the new charts on screen, by its own Element Timing.
+"""
+
+import argparse
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import numpy as np
+from common import DATA, print_table
+from playwright.sync_api import sync_playwright
+from scipy.io import loadmat, savemat
+
+from forewarn.service.findings import get_analysis
+from forewarn.service.fleet import FlightFilter, list_flights
+from forewarn.service.workspace import Workspace
+
+NAME = "three-hours.mat"
+REPEATED_S = (2300, 4420)  # flown back and then forth again, which makes 10,800 s
+FOREWARN = [sys.executable, "-c", "from forewarn.cli.main import main; main()"]
+PLAIN = [sys.executable, str(Path(__file__).with_name("flight_page_plain.py"))]
+OPEN, FROM_LIST = "Open by its address, with an empty cache", "Open from the list of flights"
+BYTES, ALL_BYTES = "Bytes to first paint, with an empty cache", "The same, with all that follows"
+
+# `painted` resolves once the time axis has other labels, and that frame is on screen.
+WATCH = """
+window.watch = () => window.painted = new Promise((resolve) => {
+  const labels = () => [...document.querySelectorAll("#charts .xtick, #flight-overview text")]
+    .map((label) => label.textContent).join();
+  const before = labels();
+  let acted = 0;
+  addEventListener("pointerup", (event) => (acted = event.timeStamp), { capture: true, once: true });
+  new PerformanceObserver((list, observer) => {
+    observer.disconnect();
+    resolve(list.getEntries()[0].renderTime - acted);
+  }).observe({ type: "element" });
+  new MutationObserver((_, observer) => {
+    if ([before, ""].includes(labels())) return;
+    observer.disconnect();
+    const probe = Object.assign(document.createElement("p"), { textContent: "." });
+    probe.style = "position: fixed; top: 0; left: 0; z-index: 99";
+    probe.setAttribute("elementtiming", "probe");
+    document.body.append(probe);
+  }).observe(document, { childList: true, subtree: true, characterData: true });
+});
+if (location.pathname !== "/") watch();
+"""
+FETCHED = """(until) => performance.getEntries()
+  .filter((entry) => entry.transferSize && entry.responseEnd <= until)
+  .reduce((sum, entry) => sum + entry.transferSize, 0)"""
+
+
+def write_long_flight(path):
+    recorded = loadmat(DATA / "dashlink" / "666200402020631.mat", simplify_cells=True)
+    longer = {}
+    for name, signal in recorded.items():
+        if name.startswith(("__", "GMT_", "DATE_")):
+            continue
+        first, last = (int(edge * signal["Rate"]) for edge in REPEATED_S)
+        part = signal["data"][first:last]
+        middle = np.concatenate([part, part[::-1], part])
+        if name in ("LATP", "LONP"):
+            middle = np.interp(np.arange(middle.size) / 3, np.arange(part.size), part)
+        data = np.concatenate([signal["data"][:first], middle, signal["data"][last:]])
+        longer[name] = signal | {"data": data[:, None]}
+    savemat(path, longer)
+
+
+def long_flight(folder):
+    """With a model of the other four flights."""
+
+    def run(*command):
+        subprocess.run([*FOREWARN, *command, "--workspace", folder], check=True, stdout=sys.stderr)
+
+    workspace = Workspace(folder)
+    if not list_flights(workspace, limit=1):
+        run("import", *(DATA / "dashlink").glob("*.parquet"))
+        run("train")
+    if not list_flights(workspace, FlightFilter(search=NAME)):
+        with tempfile.TemporaryDirectory() as scratch:
+            write_long_flight(Path(scratch) / NAME)
+            run("import", Path(scratch) / NAME)
+    (flight,) = list_flights(workspace, FlightFilter(search=NAME))
+    run("analyze", str(flight.id))
+    return flight.id, get_analysis(workspace, flight.id).findings
+
+
+@contextmanager
+def serving(*command):
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        try:
+            lines = (re.search(r"http://[\d.]+:\d+", line.decode()) for line in process.stdout)
+            yield next(filter(None, lines))[0]
+        finally:
+            process.terminate()
+
+
+def visit(browser, site, flight_id, finding, turn):
+    """One person's visit, in a browser that has never been there. Each zooms somewhere else."""
+    context = browser.new_context(viewport={"width": 1280, "height": 900})
+    context.add_init_script(WATCH)
+    context.set_default_timeout(120_000)
+    page = context.new_page()
+
+    def timed(act):
+        page.wait_for_timeout(700)
+        page.evaluate("new Promise(requestIdleCallback).then(() => void watch())")
+        act()
+        return page.evaluate("painted")
+
+    # A window of its own, so that Forewarn cannot answer with charts that it drew before.
+    page.goto(f"{site}/flights/{flight_id}?from={turn + 1}&to=10800", wait_until="commit")
+    figures = {OPEN: page.evaluate("painted")}
+    figures[BYTES] = page.evaluate(FETCHED, figures[OPEN])
+    page.wait_for_function(
+        "() => ![...document.querySelectorAll('.flag')].some((f) => f.innerText)"
+    )
+    figures[ALL_BYTES] = page.evaluate(FETCHED, 1e9)
+    shown = page.eval_on_selector_all(
+        "[data-name=Expected]", "lines => lines.map((line) => line.dataset.variable)"
+    )
+
+    page.mouse.move(350 + 9 * turn, 690)
+    page.mouse.down()
+    page.mouse.move(490 + 9 * turn, 690, steps=2)
+    figures["Zoom to a fifth"] = timed(page.mouse.up)
+    figures["Select a finding"] = timed(page.locator(f"[data-finding='{finding.id}']").click)
+
+    page.goto(site)
+    page.wait_for_selector("#empty .main-svg, #catalog .ag-row")
+    figures[FROM_LIST] = timed(page.get_by_role("link", name=NAME).click)
+    context.close()
+    return figures, shown
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--workspace", help="Keeps the model and the flight for the next run.")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--plain", nargs="*", default=["Scatter"], choices=["Scatter", "Scattergl"])
+    options = parser.parse_args()
+    taken = defaultdict(lambda: defaultdict(list))
+    with ExitStack() as stack:
+        folder = options.workspace or stack.enter_context(tempfile.TemporaryDirectory())
+        flight_id, findings = long_flight(folder)
+        chromium = stack.enter_context(sync_playwright()).chromium
+        browser = chromium.launch(executable_path=shutil.which("chromium"))
+        serve = [*FOREWARN, "serve", "--workspace", folder, "--port", "0", "--no-browser"]
+        sites = {"Forewarn": stack.enter_context(serving(*serve))}
+        _, shown = visit(browser, sites["Forewarn"], flight_id, findings[-1], options.rounds)
+        for kind in options.plain:
+            sites[kind] = stack.enter_context(serving(*PLAIN, folder, str(flight_id), kind, *shown))
+        for turn in range(options.rounds):
+            for name, site in sites.items():
+                figures, _ = visit(browser, site, flight_id, findings[turn % len(findings)], turn)
+                for job, figure in figures.items():
+                    taken[job][name].append(figure)
+
+    rows = []
+    for job, by_site in taken.items():
+        own, *plain = map(statistics.median, by_site.values())
+        is_size = job in (BYTES, ALL_BYTES)
+        spelt = [f"{n / 1e6:.2f} MB" if is_size else f"{n:,.0f} ms" for n in (*plain, own)]
+        target = "" if job == ALL_BYTES else "10x" if is_size else "5x"
+        rows.append([job, *spelt, f"{min(plain, default=own) / own:.1f}x", target])
+    print(f"The traces are {', '.join(shown)}. The ratio is to the best plain page.\n")
+    print_table(
+        ["Job", *(f"Plain, {kind}" for kind in options.plain), "Forewarn", "Ratio", "Target"], rows
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+"""One phase of a flight beside the same phase of the other flights of its plan."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session, undefer_group
+
+from forewarn.db.tables.flights import FlightRow
+from forewarn.engine.arrays import Floats
+from forewarn.engine.errors import ForewarnError
+from forewarn.engine.flight.nearest import nearest_samples
+from forewarn.engine.flight.phases import Phase
+from forewarn.engine.flight.variables import describe, lookup
+from forewarn.service.access import needs
+from forewarn.service.flights import read_flight
+from forewarn.service.groups import Group
+from forewarn.service.views import counted, require
+from forewarn.service.workspace import Workspace
+
+PERCENTILES = (5, 25, 50, 75, 95)
+FEWEST_FLIGHTS = 3
+MOST_FLIGHTS = 30  # the newest
+_POINTS = 201
+
+
+@dataclass(frozen=True, eq=False)
+class PhaseBand:
+    phase: Phase  # of the flight that was asked about
+    plan: str | None  # None where the plan has too few flights, and those of the type stand in
+    flights: int
+    time_s: Floats  # on that flight's clock: the others' phases are stretched to fit
+    percentiles: Floats  # a row for each of PERCENTILES; NaN where too few flights have a value
+
+
+def has_percentiles(variable: str) -> bool:
+    return bool(lookup(variable)) and describe(variable).kind not in ("bearing", "state")
+
+
+@needs("flights")
+def phase_band(workspace: Workspace, flight_id: int, at_s: float, variable: str) -> PhaseBand:
+    """For the phase that holds that time. Raises where too few flights can be compared."""
+    if not has_percentiles(variable):
+        raise ForewarnError(f"{describe(variable).label} has no percentiles.")
+    with workspace.catalog.reading() as session:
+        flight = require(session, FlightRow, flight_id, "flight")
+        phases = _phases(flight)
+        phase = next((one for one in phases if at_s < one.end_s), phases[-1])
+    for plan in dict.fromkeys([flight.plan, None]):
+        with workspace.catalog.reading() as session:
+            others = _newest(session, Group(flight.type_id, plan), flight_id)
+        traces = [_trace(workspace, other, flight, phase, variable) for other in others]
+        if len(known := [t for t in traces if np.isfinite(t).any()]) >= FEWEST_FLIGHTS:
+            time_s = np.linspace(phase.start_s, phase.end_s, _POINTS)
+            return PhaseBand(phase, plan, len(known), time_s, _percentiles(np.array(known)))
+    raise ForewarnError(
+        f"A band takes {FEWEST_FLIGHTS} other flights of the type that record this variable in "
+        f"their {phase.name} phase. The workspace has {counted(len(known), 'such flight')}."
+    )
+
+
+def _newest(session: Session, group: Group, but: int) -> Sequence[FlightRow]:
+    ids = select(FlightRow.id).where(*group.conditions, FlightRow.id != but)
+    newest = session.scalars(ids.order_by(FlightRow.id.desc()).limit(MOST_FLIGHTS)).all()
+    rows = select(FlightRow).where(FlightRow.id.in_(newest)).options(undefer_group("details"))
+    return session.scalars(rows).all()
+
+
+def _trace(
+    workspace: Workspace, other: FlightRow, flight: FlightRow, phase: Phase, variable: str
+) -> Floats:
+    """A phase can come more than once: the one at the likest point of the flight is taken."""
+    start, end = _progress(flight, phase)
+
+    def likeness(candidate: Phase) -> float:
+        first, last = _progress(other, candidate)
+        return (min(end, last) - max(start, first)) / (max(end, last) - min(start, first) or 1)
+
+    same = max((p for p in _phases(other) if p.name == phase.name), key=likeness, default=None)
+    if same and (channel := read_flight(workspace, other, [variable]).channels.get(variable)):
+        return nearest_samples(channel, np.linspace(same.start_s, same.end_s, _POINTS))
+    return np.full(_POINTS, np.nan)
+
+
+def _phases(row: FlightRow) -> list[Phase]:
+    return [Phase(*phase) for phase in row.phases]
+
+
+def _progress(row: FlightRow, phase: Phase) -> tuple[float, float]:
+    """From 0 at the first lift-off to 1 at the last touch-down."""
+    first_s, last_s = row.airborne[0][0], row.airborne[-1][1]
+    length_s = max(last_s - first_s, 1)
+    return (phase.start_s - first_s) / length_s, (phase.end_s - first_s) / length_s
+
+
+def _percentiles(traces: Floats) -> Floats:
+    result = np.full((len(PERCENTILES), _POINTS), np.nan)
+    counts = np.isfinite(traces).sum(axis=0)
+    ordered = np.sort(traces, axis=0)  # NaN goes last
+    for count in np.unique(counts[counts >= FEWEST_FLIGHTS]):
+        result[:, counts == count] = np.percentile(
+            ordered[:count, counts == count], PERCENTILES, axis=0
+        )
+    return result
