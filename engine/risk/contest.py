@@ -19,12 +19,14 @@ METHODS: Final = ("Count model", "ETS", "Theta", "Denoising network")
 FEWEST_MONTHS: Final = 6
 FEWEST_TO_COMPETE: Final = 24
 SCORED_AHEAD: Final = 6
+DEVIATIONS: Final = np.array([1.2816, 1.96])  # of a normal distribution's 80% and 95% intervals
 
 _ORIGINS, _FEWEST_ORIGINS = 36, 6
 _HALF_LIFE = 18  # months, of an error's say in the mix
 _SHARPNESS = 8  # a method that errs 10% more gets half the weight
 _PRIOR = np.array([3.0, 1, 1, 1])
 _DRAWS = 4000
+_NARROWEST = 0.9
 _TOGETHER = 0.3  # the correlation of the severities' rates, which all follow the traffic
 
 
@@ -111,8 +113,8 @@ class Contest:
         unit = fit.unit[:, None]
         return expected, unit * random.poisson(np.maximum(rates, 0) / unit)
 
-    def widening(self, origin: int) -> float:
-        """By how much the index's recent errors outgrew those that the count model expected."""
+    def surprise(self, origin: int) -> tuple[float, float]:
+        """The index's past errors over those expected, at their 80th and 95th percentiles."""
         mix, surprises = self.mix(origin), []
         for earlier in self.origins_before(origin):
             actual, fit = self._outcomes(earlier, origin), self.fit(earlier)
@@ -121,8 +123,10 @@ class Contest:
             errors = (actual - said[: len(actual)]) @ self.weights
             surprises += list(np.abs(errors / np.sqrt(variances))[~np.isnan(errors)])
         if len(surprises) < _FEWEST_ORIGINS * SCORED_AHEAD:
-            return 1.0
-        return max(1.0, float(np.quantile(surprises, 0.8)) / 1.28)
+            return 1.0, 1.0
+        usual, rare = np.maximum(np.quantile(surprises, [0.8, 0.95]) / DEVIATIONS, _NARROWEST)
+        # The rare errors are one or two months' doing, which is too little to widen on.
+        return float(usual), float(min(rare, usual))
 
     def _outcomes(self, origin: int, seen_until: int) -> Floats:
         return self.series[origin + 1 : min(origin + SCORED_AHEAD, seen_until) + 1]

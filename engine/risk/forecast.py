@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr
 
 from forewarn.engine.arrays import Floats
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.risk.contest import (
+    DEVIATIONS,
     FEWEST_MONTHS,
     FEWEST_TO_COMPETE,
     METHODS,
@@ -135,7 +137,7 @@ def forecast(problem: Problem, shelf: Shelf = fit_afresh) -> Forecast:
 def index_bands(contest: Contest, origin: int, scale: float) -> list[Band]:
     expected, draws = contest.predict(origin)
     weights = contest.weights * scale
-    return _bands(expected @ weights, weights @ draws, contest.widening(origin))
+    return _bands(expected @ weights, weights @ draws, contest.surprise(origin))
 
 
 def _categories(problem: Problem, totals: Floats) -> dict[Category, list[CategoryForecast]]:
@@ -156,9 +158,13 @@ def _categories(problem: Problem, totals: Floats) -> dict[Category, list[Categor
     return found
 
 
-def _bands(expected: Floats, draws: Floats, widening: float = 1.0) -> list[Band]:
-    limits = np.quantile(draws, [0.025, 0.1, 0.9, 0.975], axis=1)
-    limits = np.maximum(expected + widening * (limits - expected), 0)
+def _bands(expected: Floats, draws: Floats, surprise: tuple[float, float] = (1, 1)) -> list[Band]:
+    """Wider by stretching; narrower by nearer quantiles, so that a quiet month stays inside."""
+    order = [1, 0, 0, 1]
+    factors, deviations = np.array(surprise)[order], DEVIATIONS[order] * [-1, -1, 1, 1]
+    limits = np.quantile(draws, ndtr(deviations * np.minimum(factors, 1)), axis=1)
+    limits = np.maximum(expected + np.maximum(factors, 1)[:, None] * (limits - expected), 0)
+    limits.sort(axis=0)
     # Where most months are quiet, the mean can lie above even the 90th percentile.
     lower, upper = np.minimum(limits[:2], expected), np.maximum(limits[2:], expected)
     return [Band(*map(_rounded, values)) for values in zip(expected, *lower, *upper, strict=True)]

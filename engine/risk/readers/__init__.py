@@ -1,0 +1,1 @@
+"""Occurrence lists, monthly tables, exposure and CENIPA's export, behind `read_register`."""

@@ -1,0 +1,90 @@
+"""A table with a row for each month: the categories' counts and the index, the exposure, or both."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date
+
+from forewarn.engine.risk.index import EXPOSURES
+from forewarn.engine.risk.matrix import CATEGORIES
+from forewarn.engine.risk.months import month_name, month_of
+from forewarn.engine.risk.readers.contents import Contents, MonthRecord
+from forewarn.engine.risk.readers.days import row_dates
+from forewarn.engine.risk.readers.mapping import Answers
+from forewarn.engine.risk.readers.tables import Table
+from forewarn.engine.risk.readers.values import is_blank, read_numbers
+
+_FIGURES = (*CATEGORIES, "count", "index", *EXPOSURES)
+
+
+def read_monthly(
+    table: Table, columns: Mapping[str, str], answers: Answers, latest: date, contents: Contents
+) -> None:
+    texts = {name: table.column(columns[name]) for name in _FIGURES if name in columns}
+    numbers = {
+        name: read_numbers(columns[name], cells, whole=name not in ("index", "hours"))
+        for name, cells in texts.items()
+    }
+    only_exposure = texts.keys() <= {*EXPOSURES}
+    records: dict[str, MonthRecord] = {}
+    days = row_dates(table, columns, answers, contents)
+    for at, (row, day) in enumerate(zip(table.rows, days, strict=True)):
+        given = {name: numbers[name][at] for name in texts if not is_blank(texts[name][at])}
+        values = {name: value for name, value in given.items() if value is not None}
+        counted = bool(values.keys() - {*EXPOSURES})
+        if any(row[1][len(table.headers) :]):
+            reason = "it has more cells than there are columns"
+        elif isinstance(day, str):
+            reason = day
+        elif bad := next((name for name in given if name not in values), None):
+            reason = f"“{texts[bad][at][:40]}” under “{columns[bad]}” is no number of zero or more"
+        elif not values:
+            reason = "it has no figures, so its month is missing"
+        elif counted and day > latest:
+            reason = "its month is in the future"
+        elif counted and "index" in texts and "index" not in values:
+            reason = "it has no index"
+        elif (month := month_of(day)) in records and not only_exposure:
+            reason = f"{month_name(month)} is in the table already"
+        else:
+            records[month] = _record(month, values, records.get(month))
+            continue
+        contents.unread.append(table.unread(row, reason))
+    if not only_exposure and "index" not in texts:
+        contents.notes.append(
+            f"{table.name} gives neither an index nor severities, so each event weighs as an incident."
+        )
+    contents.months += _with_last_judged(
+        [records[month] for month in sorted(records)], latest, contents
+    )
+
+
+def _record(month: str, values: dict[str, float], earlier: MonthRecord | None) -> MonthRecord:
+    """Exposure may come in several rows a month, as for each aircraft or day."""
+    for name in EXPOSURES:
+        if earlier and (before := getattr(earlier, name)) is not None:
+            values[name] = values.get(name, 0) + before
+    record = MonthRecord(month, flights=values.get("flights"), hours=values.get("hours"))
+    if values.keys() <= {*EXPOSURES}:
+        return record
+    totals = [values.get(name, 0.0) for name in CATEGORIES]
+    totals[-1] += max(values.get("count", 0) - sum(totals), 0)
+    return replace(record, status="complete", totals=totals, stated_index=values.get("index"))
+
+
+def _with_last_judged(
+    records: list[MonthRecord], latest: date, contents: Contents
+) -> list[MonthRecord]:
+    """A last month is unfinished if it is still running, or is far below every month of a year."""
+    counted = [record for record in records if record.totals]
+    if not counted:
+        return records
+    *before, last = (sum(record.totals or ()) for record in counted[-13:])
+    fewest = min(before, default=0)
+    short = len(before) >= 6 and last < min(fewest / 2, fewest - 3 * fewest**0.5)
+    if not short and counted[-1].month < month_of(latest):
+        return records
+    why = (
+        f"it has {last:g} events, against at least {fewest:g} before" if short else "it is not over"
+    )
+    contents.notes.append(f"{month_name(counted[-1].month)} is taken as unfinished: {why}.")
+    return [replace(one, status="unfinished") if one is counted[-1] else one for one in records]

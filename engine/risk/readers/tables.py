@@ -1,0 +1,143 @@
+"""Finds the tables in a file, as rows of text that keep their line numbers."""
+
+import csv
+import io
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Final
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from forewarn.engine.errors import ForewarnError
+from forewarn.engine.readers.header import VALUE, make_headings
+from forewarn.engine.readers.sources import scan
+from forewarn.engine.readers.text import to_lines
+from forewarn.engine.readers.workbook import check_extent
+from forewarn.engine.risk.readers.contents import UnreadRow
+from forewarn.engine.risk.readers.wordings import target_of
+
+MAX_BYTES: Final = 64 * 2**20
+MAX_ROWS: Final = 500_000
+_SEPARATORS, _HEAD_ROWS, _SHOWN = ",;\t|", 50, 160
+_ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+Row = tuple[int, list[str]]  # its line, and its cells
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    headers: list[str]
+    rows: list[Row]  # each at least as long as `headers`
+
+    def column(self, header: str) -> list[str]:
+        at = self.headers.index(header)
+        return [cells[at] for _, cells in self.rows]
+
+    def unread(self, row: Row, reason: str) -> UnreadRow:
+        return UnreadRow(self.name, row[0], ", ".join(filter(None, row[1]))[:_SHOWN], reason)
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise ForewarnError(
+            f"it holds more than a register's limit of {MAX_BYTES // 2**20} MiB. Split it up"
+        )
+
+
+def find_tables(path: Path) -> list[Table]:
+    """Of a file, its sheets, or the files in a zip or folder."""
+    if path.is_file():
+        check_size(path.stat().st_size)
+    if path.is_file() and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            check_size(sum(member.file_size for member in archive.infolist()) // 4)
+    tables, size = [], 0
+    for source in scan(path):
+        if source.problem:
+            raise ForewarnError(source.problem)
+        check_size(size := size + len(source.data))
+        # A short list is no recording, but it is what is wanted here. Notes come without data.
+        is_workbook = source.data.startswith((_ZIP, _OLD_WORKBOOK))
+        sheets = (
+            _sheets(source.name, source.data) if is_workbook else _text(source.name, source.data)
+        )
+        tables += [table for name, rows in sheets if (table := _table(name, rows))]
+    if not tables:
+        raise ForewarnError("it holds no table with a row of column names and rows under it")
+    return tables
+
+
+def _sheets(name: str, data: bytes) -> Iterator[tuple[str, Iterable[Row]]]:
+    try:
+        if data.startswith(_ZIP):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                check_extent(archive)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for title in workbook.sheet_names:
+            rows = workbook.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            label = f"{name}, sheet “{title}”" if len(workbook.sheet_names) > 1 else name
+            yield label, enumerate(([_as_text(cell) for cell in row] for row in rows), 1)
+    except CalamineError as error:
+        raise ForewarnError(f"it cannot be opened as a workbook ({error})") from error
+
+
+def _as_text(cell: object) -> str:
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+
+
+def _text(name: str, data: bytes) -> Iterator[tuple[str, Iterable[Row]]]:
+    lines = to_lines(data).decode().replace("\0", "").split("\n")
+
+    def regularity(separator: str) -> tuple[int, int]:
+        head = filter(None, lines[: 20 * _HEAD_ROWS])
+        widths = Counter(line.count(separator) for line in islice(head, _HEAD_ROWS))
+        named = max(
+            sum(map(bool, map(target_of, line.split(separator)))) for line in lines[:_HEAD_ROWS]
+        )
+        return named, max((rows for width, rows in widths.items() if width), default=0)
+
+    yield name, _records(lines, max(_SEPARATORS, key=regularity))
+
+
+def _records(lines: Sequence[str], separator: str) -> Iterator[Row]:
+    """A quote that is never properly closed is only a character, and swallows no later rows."""
+    at = 0
+    while at < len(lines):
+        cells, used = lines[at].split(separator), 1
+        if '"' in lines[at]:
+            ahead = (f"{line}\n" for line in lines[at : at + 4 * _HEAD_ROWS])
+            reader = csv.reader(ahead, delimiter=separator, skipinitialspace=True, strict=True)
+            try:
+                cells, used = next(reader), reader.line_num
+            except csv.Error:
+                cells = [cell.strip().strip('"') for cell in cells]
+        yield at + 1, cells
+        at += used
+
+
+def _table(name: str, records: Iterable[Row]) -> Table | None:
+    stripped = ((line, [cell.strip() for cell in cells]) for line, cells in records)
+    rows = list(islice((row for row in stripped if any(row[1])), MAX_ROWS + _HEAD_ROWS))
+    if len(rows) == MAX_ROWS + _HEAD_ROWS:
+        raise ForewarnError(f"it has more than a register's limit of {MAX_ROWS:,} rows")
+    if len(rows) < 2:
+        return None
+    at = max(range(min(len(rows) - 1, _HEAD_ROWS)), key=lambda at: _rank(rows[at][1]))
+    names = rows[at][1]
+    if sum(map(bool, names)) < 2:
+        return None
+    headers = [heading.header for heading in make_headings(names)[0]]
+    padding = [""] * len(headers)
+    body = [(n, cells + padding[len(cells) :]) for n, cells in rows[at + 1 :] if cells != names]
+    return Table(name, headers, body) if body else None
+
+
+def _rank(cells: list[str]) -> tuple[bool, bool, int]:
+    """The header is the fullest row of words, and best one with names that are known."""
+    filled = [cell for cell in cells if cell]
+    wordy = len(filled) > 1 and not any(map(VALUE.fullmatch, filled))
+    return wordy and len({*map(target_of, filled)} - {None}) > 1, wordy, len(filled) * wordy
