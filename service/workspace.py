@@ -43,6 +43,7 @@ class Workspace:
         """The same workspace, with that person's rights and under their name."""
         view = copy(self)
         view.actor = actor
+        view.catalog = self.catalog.asked_by(actor)
         return view
 
     def __eq__(self, other: object) -> bool:
