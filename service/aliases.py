@@ -2,9 +2,8 @@
 
 import hmac
 from base64 import b32encode
-from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from threading import Lock
 from weakref import WeakKeyDictionary
 
@@ -38,7 +37,11 @@ class Veil:
 
     def text(self, text: str, flight_id: int | None = None) -> str:
         """`flight_id` is of the flight that the text is about, if it is about one."""
-        return redact(text, self._names) if text and self.hides(flight_id) else text
+        return self._known.redact(text) if text and self.hides(flight_id) else text
+
+    def tells(self, text: str) -> bool:
+        """Whether it holds something that is kept from the asker."""
+        return self.text(text) != text
 
     def code(self, name: str) -> str:
         """Keyed, since a plain hash is undone by trying every registration."""
@@ -53,7 +56,7 @@ class Veil:
         return self._session.get_one(SecretRow, "aliases").value.encode()
 
     @cached_property
-    def _names(self) -> Names:
+    def _known(self) -> "_Known":
         with _LOCK:
             return _KNOWN.setdefault(self._session.get_bind(), _Known()).now(self._session)
 
@@ -70,22 +73,25 @@ def month_of(when: datetime | None) -> str | None:
     return f"{when.year:04}-{when.month:02}" if when else None
 
 
-@dataclass
 class _Known:
     """A catalog's names, of which only those that are new since the last time are read."""
 
-    names: Names = field(default_factory=Names)
-    read_to: tuple[int, ...] = (0, 0)
+    def __init__(self) -> None:
+        self._names = Names()
+        self._read_to: tuple[int, ...] = (0, 0)
+        # Every flight of a type has the same few hundred channels' names.
+        self.redact = lru_cache(maxsize=4096)(partial(redact, names=self._names))
 
-    def now(self, session: Session) -> Names:
+    def now(self, session: Session) -> "_Known":
         tables = (FlightRow, ImportEntryRow)
         newest = tuple(session.scalar(select(func.max(table.id))) or 0 for table in tables)
-        if newest != self.read_to:
-            for table, last in zip(tables, self.read_to, strict=True):
-                self.names.add_files(session.scalars(select(table.source).where(table.id > last)))
-            self.names.add_aircraft(_aircraft(session))
-            self.read_to = newest
-        return self.names
+        if newest != self._read_to:
+            for table, last in zip(tables, self._read_to, strict=True):
+                self._names.add_files(session.scalars(select(table.source).where(table.id > last)))
+            self._names.add_aircraft(_aircraft(session))
+            self._read_to = newest
+            self.redact.cache_clear()
+        return self
 
 
 _KNOWN: WeakKeyDictionary[object, _Known] = WeakKeyDictionary()

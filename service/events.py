@@ -13,15 +13,16 @@ from forewarn.engine.evaluation.estimates import Estimate, share
 from forewarn.engine.exceedances.rules import default_rules
 from forewarn.engine.findings import SEVERITIES, Severity
 from forewarn.engine.flight.flight import AircraftClass
-from forewarn.engine.precursors.stream import CHECK as PRECURSORS
 from forewarn.service.access import needs
+from forewarn.service.aliases import Veil
 from forewarn.service.groups import AircraftType, list_types
 from forewarn.service.workspace import Workspace
 
 Breakdown = Literal["month", "aircraft", "origin", "destination"]
 MAX_EVENTS_LISTED = 12
+USUAL_FLIGHTS = 2000  # of a larger fleet, the latest so many are counted unless all are asked for
+SMALLEST_GROUP = 5  # a rate among fewer flights points at one of them
 _LABELS = (FlightRow.flown_at, FlightRow.date_doubtful, FlightRow.aircraft)
-_OF_A_RULE = and_(CoverageRow.method == "default", CoverageRow.check != PRECURSORS)
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Selection:
     type_id: int | None = None  # None: every real flight
     rule: str | None = None  # None: any rule
     least_severity: Severity = "low"
+    first_id: int = 0  # flights that were imported before this one are left out
 
 
 @dataclass(frozen=True)
@@ -90,18 +92,35 @@ def rule_labels() -> dict[str, str]:
 @needs("aggregates")
 def count_outstanding(workspace: Workspace, type_id: int | None) -> int:
     """Flights with no analysis, or with one by other rules or another model than today's."""
-    query = select(func.count()).where(_flights_of(type_id), FlightRow.status != "analysed")
+    due = FlightRow.status.in_(("not_analysed", "out_of_date"))
+    query = select(func.count()).where(_flights_of(type_id), due)
     with workspace.catalog.reading() as session:
         return session.scalar(query) or 0
 
 
 @needs("aggregates")
-def event_rates(workspace: Workspace, selection: Selection) -> EventRates:
-    """Without false alarms, and without what is suggested as intentional unless it is confirmed."""
-    chosen = _flights_of(selection.type_id)
+def first_of_latest(workspace: Workspace, type_id: int | None) -> int:
+    """The `first_id` that keeps `USUAL_FLIGHTS` flights; 0 where there are no more than that."""
+    query = select(FlightRow.id).where(_flights_of(type_id)).order_by(FlightRow.id.desc())
+    with workspace.catalog.reading() as session:
+        return (
+            (left_out + 1)
+            if (left_out := session.scalar(query.offset(USUAL_FLIGHTS).limit(1)))
+            else 0
+        )
+
+
+@needs("aggregates")
+def event_rates(workspace: Workspace, selection: Selection) -> EventRates | None:
+    """Without what was dismissed, or is suggested as intentional and not confirmed.
+
+    For a role that sees no flights, nothing in it points at one: None where all of it would.
+    """
+    chosen = _flights_of(selection.type_id, selection.first_id)
+    of_a_rule = _of_a_rule(selection)
     of_rule = [CoverageRow.check == selection.rule] if selection.rule else []
     events = _events(selection).where(chosen)
-    assessed = select(CoverageRow.flight_id).where(_OF_A_RULE, CoverageRow.assessed, *of_rule)
+    assessed = select(CoverageRow.flight_id).where(of_a_rule, CoverageRow.assessed, *of_rule)
     with workspace.catalog.reading() as session:
         broken = events.where(*of_rule).with_only_columns(FindingRow.flight_id)
         flights = session.execute(
@@ -122,36 +141,42 @@ def event_rates(workspace: Workspace, selection: Selection) -> EventRates:
                 func.sum(cast(CoverageRow.assessed, Integer)),
             )
             .join(FlightRow)
-            .where(_OF_A_RULE, chosen)
+            .where(of_a_rule, chosen)
             .group_by(CoverageRow.check)
         ).all()
         worst = session.execute(
             events.where(*of_rule)
             .order_by(*(FindingRow.severity != level for level in reversed(SEVERITIES)))
-            .order_by(FlightRow.flown_at.desc(), FindingRow.id)
+            .order_by(FlightRow.id.desc(), FindingRow.id)
             .limit(MAX_EVENTS_LISTED)
         ).all()
+        veil = Veil(session)
+        shown_as = {name: veil.aircraft(name) for name in {flight.aircraft for flight in flights}}
 
     by_rule = [
         Rate(check, label, with_event.get(check, 0), count, len(flights) - count)
         for check, label, count in rules
     ]
     by_rule.sort(key=lambda rate: (-rate.with_event, not rate.assessed, rate.label))
-    return EventRates(
+    rates = EventRates(
         overall=_rate(None, flights),
         by_rule=by_rule,
         by={
             "month": sorted(_rates(flights, _month), key=lambda rate: rate.key or "~"),
-            "aircraft": _rates(flights, lambda flight: flight.aircraft),
+            "aircraft": _rates(flights, lambda flight: shown_as[flight.aircraft]),
             "origin": _rates(flights, lambda flight: flight.origin),
             "destination": _rates(flights, lambda flight: flight.destination),
         },
-        worst=[ListedEvent(*row) for row in worst],
+        worst=[
+            ListedEvent(flight_id, finding_id, veil.source(flight_id, source), *what)
+            for flight_id, finding_id, source, *what in worst
+        ],
     )
+    return rates if workspace.actor.may("flights") else _without_flights(rates)
 
 
 @needs("flights")
-def readings(workspace: Workspace, type_id: int) -> dict[str, list[Reading]]:
+def readings(workspace: Workspace, type_id: int, first_id: int = 0) -> dict[str, list[Reading]]:
     """By measurement. For one type only, since another's speeds are not comparable."""
     measured = MeasurementRow
     query = (
@@ -163,33 +188,67 @@ def readings(workspace: Workspace, type_id: int) -> dict[str, list[Reading]]:
             measured.airport,
         )
         .join(FlightRow)
-        .where(_flights_of(type_id))
+        .where(_flights_of(type_id, first_id), measured.flight_id >= first_id)
     )
     with workspace.catalog.reading() as session:
-        flights = session.execute(select(FlightRow.id, *_LABELS).where(_flights_of(type_id)))
-        labels = {flight.id: (_month(flight), flight.aircraft) for flight in flights}
+        shown_as = Veil(session).fleet()
+        flights = select(FlightRow.id, *_LABELS).where(_flights_of(type_id, first_id))
+        labels = {f.id: (_month(f), shown_as.get(f.aircraft)) for f in session.execute(flights)}
         found = defaultdict(list)
         for name, flight_id, value, touch_and_go, airport in session.execute(query):
             found[name].append(Reading(flight_id, value, touch_and_go, *labels[flight_id], airport))
     return dict(found)
 
 
-def _flights_of(type_id: int | None) -> ColumnElement[bool]:
-    return ~FlightRow.simulated if type_id is None else FlightRow.type_id == type_id
+def _flights_of(type_id: int | None, first_id: int = 0) -> ColumnElement[bool]:
+    chosen = ~FlightRow.simulated if type_id is None else FlightRow.type_id == type_id
+    return and_(chosen, FlightRow.id >= first_id) if first_id else chosen
+
+
+def _of_a_rule(selection: Selection) -> ColumnElement[bool]:
+    """The learnt detectors have their coverage too, but no rate."""
+    return and_(
+        CoverageRow.method == "default",
+        CoverageRow.check.in_(list(rule_labels())),
+        CoverageRow.flight_id >= selection.first_id,
+    )
+
+
+def _without_flights(rates: EventRates) -> EventRates | None:
+    if rates.overall.assessed < SMALLEST_GROUP:
+        return None
+    by_rule = [rate for rate in rates.by_rule if not 0 < rate.assessed < SMALLEST_GROUP]
+    by = {name: _pooled(groups) for name, groups in rates.by.items() if name != "aircraft"}
+    return EventRates(rates.overall, by_rule, by, [])
+
+
+def _pooled(rates: list[Rate]) -> list[Rate]:
+    """Small groups go together, with as many others as it takes: the total gives the rest away."""
+    apart = sorted((rate for rate in rates if rate.key), key=lambda rate: -rate.assessed)
+    pool = [rate for rate in rates if not rate.key]
+    while apart and (
+        apart[-1].assessed < SMALLEST_GROUP or 0 < sum(r.assessed for r in pool) < SMALLEST_GROUP
+    ):
+        pool.append(apart.pop())
+    counts = ((rate.with_event, rate.assessed, rate.not_assessed) for rate in pool)
+    others = [Rate(None, "Others", *map(sum, zip(*counts, strict=True)))] if pool else []
+    return [rate for rate in rates if rate in apart] + others
 
 
 def _events(selection: Selection) -> Select[*tuple[Any, ...]]:
     """Only on flights where the rule was assessed: the others are not in the denominator."""
     same_rule = and_(CoverageRow.flight_id == FlightRow.id, CoverageRow.check == FindingRow.rule)
-    unintended = and_(FindingRow.verdict.is_(None), ~FindingRow.intentional)
+    undecided = or_(FindingRow.verdict.is_(None), FindingRow.verdict == "follow_up")
+    unintended = and_(undecided, ~FindingRow.intentional)
     return (
         select(FlightRow.id, FindingRow.id, FlightRow.source)
         .add_columns(FindingRow.severity, FindingRow.summary)
         .select_from(FindingRow)
         .join(FlightRow)
         .join(CoverageRow, same_rule)
-        .where(_OF_A_RULE, CoverageRow.assessed, FindingRow.method == "default")
+        .where(_of_a_rule(selection), CoverageRow.assessed, FindingRow.method == "default")
         .where(FindingRow.severity.in_(SEVERITIES[SEVERITIES.index(selection.least_severity) :]))
+        .where(FindingRow.flight_id >= selection.first_id)
         .where(or_(unintended, FindingRow.verdict == "confirmed"))
     )
 

@@ -1,7 +1,8 @@
 """One catalogued flight: what is known about it, and its samples."""
 
+import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import overload
 
@@ -13,7 +14,9 @@ from forewarn.engine.flight.phases import Phase
 from forewarn.engine.flight.recording import Note, Recording
 from forewarn.engine.flight.variables import ALL_VARIABLES
 from forewarn.service.access import needs
+from forewarn.service.aliases import Veil
 from forewarn.service.fleet import FlightSummary, summarise
+from forewarn.service.telling_channels import telling_channels
 from forewarn.service.views import require, view_of
 from forewarn.service.workspace import Workspace
 
@@ -36,30 +39,35 @@ class FlightDetails:
     phases: tuple[Phase, ...]
     notes: tuple[Note, ...]  # what was masked, repaired and assumed
     channels: tuple[ChannelInfo, ...]
+    hidden_channels: int  # left out, since they tell the aircraft, the flight number or the date
 
 
 @needs("flights")
 def get_flight(workspace: Workspace, flight_id: int) -> FlightDetails:
     with workspace.catalog.reading() as session:
         row = require(session, FlightRow, flight_id, "flight")
-        bare = as_flight(row, {})
+        veil = Veil(session)
+        hidden = _hidden_channels(workspace, veil, row)
+        bare = _veiled(veil, row, as_flight(row, {}), hidden)
+        channels = list_signals(workspace.store.signals(row.signals))
         return view_of(
             FlightDetails,
             row,
             summary=summarise(session, [row])[0],
             started=bare.recording.started,
+            recorder_start_s=bare.recording.recorder_start_s,
             airborne=bare.airborne,
             phases=tuple(Phase(*phase) for phase in row.phases),
             notes=bare.recording.notes,
-            channels=tuple(list_signals(workspace.store.signals(row.signals))),
+            channels=tuple(channel for channel in channels if channel.name not in hidden),
+            hidden_channels=len(hidden),
         )
 
 
 @needs("flights")
 def get_notes(workspace: Workspace, flight_id: int) -> tuple[Note, ...]:
-    """What was masked, repaired and assumed, without opening the flight's samples."""
-    with workspace.catalog.reading() as session:
-        return as_flight(require(session, FlightRow, flight_id, "flight"), {}).recording.notes
+    """What was masked, repaired and assumed."""
+    return load_flight(workspace, flight_id, ()).recording.notes
 
 
 @needs("flights")
@@ -68,7 +76,9 @@ def load_flight(
 ) -> Flight:
     """With every channel, or with those of `names` that it has, which is quicker."""
     with workspace.catalog.reading() as session:
-        return read_flight(workspace, require(session, FlightRow, flight_id, "flight"), names)
+        row, veil = require(session, FlightRow, flight_id, "flight"), Veil(session)
+        flight = read_flight(workspace, row, names)
+        return _veiled(veil, row, flight, _hidden_channels(workspace, veil, row))
 
 
 @needs("flights")
@@ -93,6 +103,40 @@ def as_flight(row: FlightRow, channels: Channels) -> Flight:
     )
     airborne = tuple((start_s, end_s) for start_s, end_s in row.airborne)
     return view_of(Flight, row, recording=recording, airborne=airborne)
+
+
+def _hidden_channels(workspace: Workspace, veil: Veil, row: FlightRow) -> frozenset[str]:
+    if not veil.hides(row.id):
+        return frozenset()
+    path = workspace.store.signals(row.signals)
+    # The unit of a column of text is a legend of what it held.
+    worded = {
+        channel.name
+        for channel in list_signals(path)
+        if channel.name not in KNOWN and veil.tells(f"{channel.name} ; {channel.unit}")
+    }
+    return telling_channels(path, row.aircraft, row.flown_at) | worded
+
+
+def _veiled(veil: Veil, row: FlightRow, flight: Flight, hidden: frozenset[str]) -> Flight:
+    if not veil.hides(row.id):
+        return flight
+    # A profile is named after the first file that it read, unless somebody thought of better.
+    notes = (
+        replace(note, text=veil.text(re.sub("the profile '.*'", "a saved profile", note.text)))
+        for note in flight.recording.notes
+        if note.channel not in hidden
+    )
+    recording = replace(
+        flight.recording,
+        source=veil.source(row.id, row.source),
+        aircraft=veil.aircraft(row.aircraft),
+        started=None,
+        recorder_start_s=None,
+        notes=tuple(notes),
+        channels={name: flight.channels[name] for name in flight.channels if name not in hidden},
+    )
+    return replace(flight, recording=recording)
 
 
 class StoredFlights(Sequence[Flight]):

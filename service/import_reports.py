@@ -1,19 +1,35 @@
 """What became of each file of each import. Reports are kept."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
-from forewarn.db.tables.imports import ImportEntryRow, ImportRow
+from forewarn.db.tables.imports import ImportEntryRow, ImportRow, PendingRow
 from forewarn.service.access import needs
+from forewarn.service.aliases import Veil
 from forewarn.service.views import counted, require, view_of
 from forewarn.service.workspace import Workspace
 
 FileOutcome = Literal["imported", "duplicate", "no_flight", "skipped", "needs_mapping", "failed"]
+
+_WORDING: dict[FileOutcome, str] = {
+    "imported": "imported",
+    "duplicate": "in the catalog already",
+    "no_flight": "without a flight",
+    "needs_mapping": "waiting for a mapping",
+    "failed": "failed",
+    "skipped": "skipped",
+}
+_BY_URGENCY: tuple[FileOutcome, ...] = (
+    *("failed", "needs_mapping", "no_flight"),
+    *("duplicate", "imported", "skipped"),
+)
+_NEWEST = select(ImportRow).order_by(ImportRow.id.desc())
 
 
 @dataclass(frozen=True)
@@ -46,24 +62,37 @@ class ImportReport:
 
     @property
     def failed(self) -> bool:
-        """Nothing in it could be read."""
-        return self.finished and all(e.outcome in ("skipped", "failed") for e in self.entries)
+        return self._overview.failed
 
     @property
     def summary(self) -> str:
-        outcomes = Counter(entry.outcome for entry in self.entries)
-        wording: dict[FileOutcome, str] = {
-            "imported": "imported",
-            "duplicate": "in the catalog already",
-            "no_flight": "without a flight",
-            "needs_mapping": "waiting for a mapping",
-            "failed": "failed",
-            "skipped": "skipped",
-        }
-        parts = [f"{outcomes[key]:,} {words}" for key, words in wording.items() if outcomes[key]]
-        return (
-            f"{counted(len(self.entries), 'file')}: {', '.join(parts)}." if parts else "No files."
-        )
+        return self._overview.summary
+
+    @property
+    def _overview(self) -> "ImportOverview":
+        return view_of(ImportOverview, self, counts=Counter(e.outcome for e in self.entries))
+
+
+@dataclass(frozen=True)
+class ImportOverview:
+    """A report without its entries, of which there can be a hundred thousand."""
+
+    id: int
+    label: str
+    started_at: datetime
+    finished: bool
+    counts: Counter[FileOutcome]
+
+    @property
+    def failed(self) -> bool:
+        """Nothing in it could be read."""
+        return self.finished and self.counts.keys() <= {"skipped", "failed"}
+
+    @property
+    def summary(self) -> str:
+        counts = self.counts
+        parts = [f"{counts[key]:,} {words}" for key, words in _WORDING.items() if counts[key]]
+        return f"{counted(counts.total(), 'file')}: {', '.join(parts)}." if parts else "No files."
 
 
 @needs("flights")
@@ -73,16 +102,74 @@ def get_report(workspace: Workspace, import_id: int) -> ImportReport:
 
 
 @needs("flights")
-def list_reports(workspace: Workspace, *, offset: int = 0, limit: int = 20) -> list[ImportReport]:
+def list_reports(workspace: Workspace, *, limit: int = 20) -> list[ImportReport]:
     """The newest first."""
-    query = select(ImportRow).order_by(ImportRow.id.desc()).offset(offset).limit(limit)
     with workspace.catalog.reading() as session:
-        return [_report(session, row) for row in session.scalars(query)]
+        return [_report(session, row) for row in session.scalars(_NEWEST.limit(limit)).all()]
+
+
+@needs("flights")
+def get_overview(workspace: Workspace, import_id: int) -> ImportOverview:
+    with workspace.catalog.reading() as session:
+        return _overview(session, require(session, ImportRow, import_id, "import"))
+
+
+@needs("flights")
+def list_overviews(workspace: Workspace, *, offset: int = 0, limit: int) -> list[ImportOverview]:
+    """The newest first."""
+    with workspace.catalog.reading() as session:
+        rows = session.scalars(_NEWEST.offset(offset).limit(limit)).all()
+        return [_overview(session, row) for row in rows]
+
+
+@needs("flights")
+def list_entries(
+    workspace: Workspace, report: ImportOverview, *, offset: int = 0, limit: int
+) -> list[ImportEntry]:
+    """Those that need attention first."""
+    rows: list[ImportEntryRow] = []
+    with workspace.catalog.reading() as session:
+        for outcome in _BY_URGENCY:
+            if offset < report.counts[outcome] and len(rows) < limit:
+                query = _entries_of(report.id).filter_by(outcome=outcome)
+                rows += session.scalars(query.offset(offset).limit(limit - len(rows)))
+            offset = max(offset - report.counts[outcome], 0)
+        return _entries(session, rows)
+
+
+def waiting_alias(pending_id: int) -> str:
+    return f"Waiting file {pending_id}"
+
+
+def _overview(session: Session, row: ImportRow) -> ImportOverview:
+    query = select(ImportEntryRow.outcome, func.count()).filter_by(import_id=row.id)
+    counts = dict(session.execute(query.group_by(ImportEntryRow.outcome)).all())
+    return view_of(ImportOverview, row, label=_label(session, row), counts=Counter(counts))
 
 
 def _report(session: Session, row: ImportRow) -> ImportReport:
-    query = select(ImportEntryRow).filter_by(import_id=row.id).order_by(ImportEntryRow.id)
-    entries = (
-        view_of(ImportEntry, e, flight_ids=tuple(e.flight_ids)) for e in session.scalars(query)
-    )
-    return view_of(ImportReport, row, entries=tuple(entries))
+    entries = _entries(session, session.scalars(_entries_of(row.id)).all())
+    return view_of(ImportReport, row, label=_label(session, row), entries=tuple(entries))
+
+
+def _label(session: Session, row: ImportRow) -> str:
+    return f"Import {row.id}" if Veil(session).hides() else row.label
+
+
+def _entries_of(import_id: int) -> Select[ImportEntryRow]:
+    return select(ImportEntryRow).filter_by(import_id=import_id).order_by(ImportEntryRow.id)
+
+
+def _entries(session: Session, rows: Sequence[ImportEntryRow]) -> list[ImportEntry]:
+    entries = [view_of(ImportEntry, row, flight_ids=tuple(row.flight_ids)) for row in rows]
+    if not (veil := Veil(session)).hides():
+        return entries
+    waiting = dict(session.execute(select(PendingRow.source, PendingRow.id)).all())
+
+    def veiled(entry: ImportEntry, number: int) -> ImportEntry:
+        # Numbered, since an alias made from the name could be had by uploading a guess.
+        waits = entry.outcome == "needs_mapping" and entry.source in waiting
+        alias = waiting_alias(waiting[entry.source]) if waits else f"File {number}"
+        return replace(entry, source=alias, location=alias, message=veil.text(entry.message))
+
+    return [veiled(entry, row.id) for entry, row in zip(entries, rows, strict=True)]

@@ -12,6 +12,7 @@ from forewarn.db.tables.base import now
 from forewarn.db.tables.jobs import JobRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.access import needs
+from forewarn.service.aliases import Veil
 from forewarn.service.groups import Group
 from forewarn.service.tasks import Task
 from forewarn.service.views import require, view_of
@@ -47,13 +48,13 @@ class Job:
 def submit(workspace: Workspace, task: Task) -> Job:
     """Returns at once. Asking again for work that is still waiting gives the same job."""
     with workspace.catalog.writing() as session:
-        return _job(enqueue(session, task))
+        return _job(Veil(session), enqueue(session, task))
 
 
 @needs("flights")
 def get_job(workspace: Workspace, job_id: int) -> Job:
     with workspace.catalog.reading() as session:
-        return _job(require(session, JobRow, job_id, "job"))
+        return _job(Veil(session), require(session, JobRow, job_id, "job"))
 
 
 @needs("flights")
@@ -63,7 +64,8 @@ def list_jobs(workspace: Workspace, *, active_only: bool = False, limit: int = 2
     query = select(JobRow).order_by(JobRow.status != "running", ~active, JobRow.id.desc())
     with workspace.catalog.reading() as session:
         rows = session.scalars((query.where(active) if active_only else query).limit(limit))
-        return [_job(row) for row in rows]
+        veil = Veil(session)
+        return [_job(veil, row) for row in rows.all()]
 
 
 @needs("curate")
@@ -86,7 +88,7 @@ def restart(workspace: Workspace, job_id: int) -> Job:
         if row.status not in ACTIVE:
             requeue(row)
             row.attempts = 0
-        return _job(row)
+        return _job(Veil(session), row)
 
 
 def enqueue(session: Session, task: Task) -> JobRow:
@@ -126,10 +128,13 @@ def finish(row: JobRow, status: JobStatus, message: str) -> None:
         row.fraction = 1.0
 
 
-def _job(row: JobRow) -> Job:
+def _job(veil: Veil, row: JobRow) -> Job:
+    # The catalog does not know the name of a file that is still being read.
+    reading = veil.hides() and row.message.startswith("Reading ")
     return view_of(
         Job,
         row,
+        message="Reading the files" if reading else veil.text(row.message),
         group=Group(row.type_id, row.plan) if row.type_id else None,
         flight_ids=tuple(json.loads(row.arguments).get("flight_ids", ())),
         training_loss=tuple(row.training_loss),

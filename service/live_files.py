@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from forewarn.service.access import needs
+from forewarn.service.aliases import Veil
 from forewarn.service.views import NotFoundError, storable
 from forewarn.service.workspace import Workspace
 
@@ -14,7 +15,7 @@ _MOST_LISTED = 20
 
 @needs("flights")
 def growing_files(workspace: Workspace) -> dict[str, Path]:
-    """By their names within the folder, the most recently written first."""
+    """By their names within the folder, or their aliases, the most recently written first."""
     if (folder := workspace.watched) is None:
         return {}
     found = []
@@ -25,7 +26,12 @@ def growing_files(workspace: Workspace) -> dict[str, Path]:
                 if path.suffix.lower() in _TEXT and path.is_file() and not path.is_symlink():
                     found.append((path.stat().st_mtime, path))
     latest = (path for _, path in sorted(found, reverse=True)[:_MOST_LISTED])
-    return {storable(path.relative_to(folder).as_posix()): path for path in latest}
+    named = {storable(path.relative_to(folder).as_posix()): path for path in latest}
+    if workspace.actor.knows():
+        return named
+    with workspace.catalog.reading() as session:
+        veil = Veil(session)
+        return {f"Log-{veil.code(f'log {name}')}": path for name, path in named.items()}
 
 
 @needs("flights")

@@ -1,5 +1,6 @@
 """Files that wait for someone to say what their columns mean, and the saved answers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,14 +8,17 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import select
-from sqlalchemy.orm import undefer
+from sqlalchemy.orm import Session, undefer
 
-from forewarn.db.tables.imports import PendingRow, ProfileRow
+from forewarn.db.tables.imports import ImportEntryRow, PendingRow, ProfileRow
 from forewarn.engine.errors import ForewarnError
-from forewarn.engine.readers.mapping import Choice, Preview, Profile
+from forewarn.engine.readers.mapping import Choice, ColumnPreview, Preview, Profile
 from forewarn.service.access import needs
+from forewarn.service.aliases import Veil
 from forewarn.service.editing import release_originals
 from forewarn.service.groups import clean_name
+from forewarn.service.import_reports import waiting_alias
+from forewarn.service.telling_channels import has_telling_name
 from forewarn.service.views import NotFoundError, require, view_of
 from forewarn.service.workspace import Workspace
 
@@ -31,13 +35,14 @@ class PendingFile:
 def list_pending(workspace: Workspace) -> list[PendingFile]:
     query = select(PendingRow).options(undefer(PendingRow.preview)).order_by(PendingRow.id)
     with workspace.catalog.reading() as session:
-        return [_pending(row) for row in session.scalars(query)]
+        veil = Veil(session)
+        return [_pending(veil, row) for row in session.scalars(query).all()]
 
 
 @needs("curate")
 def get_pending(workspace: Workspace, pending_id: int) -> PendingFile:
     with workspace.catalog.reading() as session:
-        return _pending(require(session, PendingRow, pending_id, "waiting file"))
+        return _pending(Veil(session), require(session, PendingRow, pending_id, "waiting file"))
 
 
 @needs("curate")
@@ -81,9 +86,9 @@ def discard_pending(workspace: Workspace, pending_id: int) -> None:
 @needs("flights")
 def list_profiles(workspace: Workspace) -> list[Profile]:
     """The newest first, which is the order in which they are tried."""
-    query = select(ProfileRow.profile).order_by(ProfileRow.id.desc())
     with workspace.catalog.reading() as session:
-        return [Profile.model_validate(profile) for profile in session.scalars(query)]
+        named = _profiles(session).items()
+        return [Profile.model_validate(row.profile | {"name": name}) for name, row in named]
 
 
 @needs("curate")
@@ -122,10 +127,45 @@ def load_profiles(workspace: Workspace, path: Path) -> None:
 def delete_profile(workspace: Workspace, name: str) -> None:
     """Flights that were read with it stay as they are."""
     with workspace.catalog.writing() as session:
-        if (row := session.scalar(select(ProfileRow).filter_by(name=name))) is None:
+        if (row := _profiles(session).get(name)) is None:
             raise NotFoundError(f'There is no profile "{name}" in this workspace.')
         session.delete(row)
 
 
-def _pending(row: PendingRow) -> PendingFile:
-    return view_of(PendingFile, row, preview=Preview.model_validate(row.preview))
+def _profiles(session: Session) -> dict[str, ProfileRow]:
+    """By name as the asker may read it, since one is often called after its first file."""
+    rows = session.scalars(select(ProfileRow).order_by(ProfileRow.id.desc())).all()
+    if not rows or not (veil := Veil(session)).hides():
+        return {row.name: row for row in rows}
+    mapped = select(ImportEntryRow.source).filter_by(outcome="needs_mapping")
+    stems = {Path(source).stem for source in session.scalars(mapped)}
+    return {
+        f"Profile {row.id}" if row.name in stems or veil.tells(row.name) else row.name: row
+        for row in rows
+    }
+
+
+def _pending(veil: Veil, row: PendingRow) -> PendingFile:
+    preview = Preview.model_validate(row.preview)
+    if not veil.hides():
+        return view_of(PendingFile, row, preview=preview)
+    preview = Preview(
+        source=waiting_alias(row.id),
+        questions=tuple(map(veil.text, preview.questions)),
+        columns=tuple(_column(veil, column) for column in preview.columns),
+    )
+    return view_of(PendingFile, row, source=preview.source, preview=preview)
+
+
+def _column(veil: Veil, column: ColumnPreview) -> ColumnPreview:
+    """Values that could tell the flight keep only their shape, as in ##/##/####."""
+    # Its name says little, or the file would not be waiting: only plain, small numbers are safe.
+    samples, small = column.samples, r"[-+]?\d{1,5}([.,]\d+)?(e-\d+)?"
+    from_zero = bool(samples and re.fullmatch(r"0([.,]\d+)?", samples[0]))
+    safe = all(re.fullmatch(small, sample) for sample in samples) and not (
+        has_telling_name(column.name) or (len(set(samples)) == 1 and veil.tells(samples[0]))
+    )
+    if not (safe or (from_zero and all(re.fullmatch(r"[\d.,]+", one) for one in samples))):
+        samples = tuple(re.sub(r"[^\W_]", "#", sample) for sample in samples)
+    doubt = column.doubt and veil.text(column.doubt)
+    return column.model_copy(update={"samples": samples, "doubt": doubt})

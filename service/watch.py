@@ -24,7 +24,7 @@ _Stamp = tuple[int, int]  # size, and time of last change
 
 @dataclass(frozen=True)
 class WatchStatus:
-    folder: Path
+    folder: Path | None  # None for whoever may not see file names
     reachable: bool
     files: int  # handed to the import so far
 
@@ -37,7 +37,7 @@ def watch_status(workspace: Workspace) -> WatchStatus | None:
     inside = WatchedFileRow.path.startswith(f"{folder}{os.sep}", autoescape=True)
     with workspace.catalog.reading() as session:
         files = session.execute(select(func.count()).where(inside)).scalar_one()
-    return WatchStatus(folder, folder.is_dir(), files)
+    return WatchStatus(folder if workspace.actor.knows() else None, folder.is_dir(), files)
 
 
 class Watcher:

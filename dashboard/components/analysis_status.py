@@ -3,7 +3,7 @@
 from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.jobs import job_progress
-from forewarn.dashboard.page import Query, workspace
+from forewarn.dashboard.page import Query, may, workspace
 from forewarn.service.events import count_outstanding, types_with_flights
 from forewarn.service.groups import AircraftType, Group, get_type
 from forewarn.service.jobs import list_jobs, submit
@@ -25,7 +25,8 @@ def analysis_status(type_id: int | None) -> list[ui.Child]:
     """For one type, or with None for every real flight."""
     if not (waiting := count_outstanding(workspace(), type_id)):
         return []
-    if jobs := [job for job in list_jobs(workspace(), active_only=True) if job.kind == "analyse"]:
+    active = list_jobs(workspace(), active_only=True) if may("flights") else []
+    if jobs := [job for job in active if job.kind == "analyse"]:
         return [ui.card(None, *map(job_progress, jobs))]
     text = f"{counted(waiting, 'flight')} not yet analysed with the current rules and model."
     return [ui.callout(text, button("Analyse", reanalyse, type_id=type_id), tone="unknown")]

@@ -4,8 +4,8 @@ from dash import ctx, html
 from flask import request
 
 from forewarn.dashboard.components import ui
-from forewarn.dashboard.page import workspace
-from forewarn.service.import_reports import ImportReport, list_reports
+from forewarn.dashboard.page import may, workspace
+from forewarn.service.import_reports import ImportOverview, list_entries, list_overviews
 from forewarn.service.mapping import list_pending
 from forewarn.service.views import counted
 from forewarn.service.watch import watch_status
@@ -18,21 +18,19 @@ _FAILURES_NAMED = 3
 def arrivals() -> list[ui.Child]:
     parts = []
     if (watched := watch_status(workspace())) and not watched.reachable:
-        parts.append(
-            ui.callout(f"The watched folder {watched.folder} cannot be reached.", tone="high")
-        )
-    if pending := list_pending(workspace()):
+        parts.append(ui.callout("The watched folder cannot be reached.", tone="high"))
+    if may("curate") and (pending := list_pending(workspace())):
         text = (
             f"{counted(len(pending), 'file')} cannot be read until you say what the columns mean."
         )
         link = ui.link("Map the columns", f"/mapping/{pending[0].id}", as_button=True)
         parts.append(ui.callout(text, link, tone="medium"))
     return parts + [
-        _last_import(report) for report in list_reports(workspace(), limit=1) if _unread(report)
+        _last_import(report) for report in list_overviews(workspace(), limit=1) if _unread(report)
     ]
 
 
-def mark_as_read(report: ImportReport) -> None:
+def mark_as_read(report: ImportOverview) -> None:
     """From a callback: in this browser, the Fleet page stops pointing to the report."""
     if report.finished and report.started_at.isoformat() > request.cookies.get(_COOKIE, ""):
         ctx.response.set_cookie(
@@ -40,9 +38,9 @@ def mark_as_read(report: ImportReport) -> None:
         )
 
 
-def _unread(report: ImportReport) -> bool:
-    notable = report.failed or any(
-        e.outcome in ("failed", "duplicate", "no_flight") for e in report.entries
+def _unread(report: ImportOverview) -> bool:
+    notable = report.failed or not report.counts.keys().isdisjoint(
+        {"failed", "duplicate", "no_flight"}
     )
     return (
         report.finished
@@ -51,9 +49,10 @@ def _unread(report: ImportReport) -> bool:
     )
 
 
-def _last_import(report: ImportReport) -> html.Div:
-    failures = [entry for entry in report.problems if entry.outcome != "needs_mapping"]
-    lines = [html.Div(f"{entry.source}: {entry.message}") for entry in failures[:_FAILURES_NAMED]]
+def _last_import(report: ImportOverview) -> html.Div:
+    first = list_entries(workspace(), report, limit=_FAILURES_NAMED)
+    failures = [entry for entry in first if report.failed or entry.outcome == "failed"]
+    lines = [html.Div(f"{entry.source}: {entry.message}") for entry in failures]
     text = [html.Strong("Last import. "), report.summary, *lines]
     link = ui.link("See the report", f"/imports/{report.id}", as_button=True)
     return ui.callout(text, link, tone="high" if failures else "neutral")

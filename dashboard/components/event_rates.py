@@ -41,7 +41,7 @@ def rates_view(rates: EventRates, subject: str, link_to: Callable[[str], str]) -
             lambda rate: ui.link(rate.label, link_to(rate.key or "")),
             unfold_events=True,
         ),
-        note="Choose a rule to see it alone. False alarms do not count, nor do manoeuvres "
+        note="Choose a rule to see it alone. What was dismissed does not count, nor do manoeuvres "
         "suggested as intentional unless they are confirmed.",
     )
     return [
@@ -50,7 +50,9 @@ def rates_view(rates: EventRates, subject: str, link_to: Callable[[str], str]) -
             ui.stack(by_rule, _worst(rates)),
             ui.stack(
                 by_month,
-                ui.card("By aircraft", _table("Aircraft", rates.by["aircraft"])),
+                ui.card("By aircraft", _table("Aircraft", rates.by["aircraft"]))
+                if "aircraft" in rates.by
+                else None,
                 ui.card("By arrival airport", _table("Airport", rates.by["destination"])),
                 ui.card("By departure airport", _table("Airport", rates.by["origin"])),
             ),

@@ -1,5 +1,7 @@
 """Events: how often rules are broken, and how routine take-offs and landings are flown."""
 
+from dataclasses import replace
+
 from dash import Input, html
 
 from forewarn.dashboard.components import ui
@@ -13,6 +15,7 @@ from forewarn.dashboard.page import (
     Page,
     Query,
     keep_in_url,
+    may,
     url,
     workspace,
 )
@@ -20,8 +23,11 @@ from forewarn.dashboard.regions import region
 from forewarn.engine.exceedances.measurements import MEASURES
 from forewarn.engine.findings import SEVERITIES
 from forewarn.service.events import (
+    SMALLEST_GROUP,
+    USUAL_FLIGHTS,
     Selection,
     event_rates,
+    first_of_latest,
     readings,
     rule_labels,
     types_with_flights,
@@ -65,7 +71,7 @@ def measurements_layout(query: Query) -> html.Div:
     )
 
 
-RATES = Page("/events", "Events", rates_layout, order=30)
+RATES = Page("/events", "Events", rates_layout, order=30, right="aggregates")
 MEASUREMENTS = Page("/events/measurements", "Measurements", measurements_layout, under=RATES.path)
 
 keep_in_url(
@@ -82,10 +88,20 @@ def _rates(query: Query) -> ui.Child:
     subject = f"for “{rule_labels()[chosen.rule]}”" if chosen.rule else "by one rule or more"
 
     def link_to(rule: str) -> str:
-        return url(RATES.path, type=chosen.type_id, rule=rule, severity=query.get("severity"))
+        return url(
+            RATES.path,
+            type=chosen.type_id,
+            rule=rule,
+            severity=query.get("severity"),
+            all=query.get("all"),
+        )
 
-    view = rates_view(event_rates(workspace(), chosen), subject, link_to)
-    return [_if_simulated(chosen_type(query)) if chosen.type_id else None, *view]
+    first_id, bounded = _latest(RATES.path, query, chosen.type_id)
+    if (rates := event_rates(workspace(), replace(chosen, first_id=first_id))) is None:
+        advice = f"Fewer than {SMALLEST_GROUP} were assessed, so a rate would point at one of them."
+        return ui.card(None, ui.empty("Too few flights", advice))
+    simulated = _if_simulated(chosen_type(query)) if chosen.type_id else None
+    return [simulated, bounded, *rates_view(rates, subject, link_to)]
 
 
 @region("measurements", QUERY, REVISION)
@@ -93,10 +109,11 @@ def _measurements(query: Query) -> ui.Child:
     kind = chosen_type(query)
 
     def link_to(name: str) -> str:
-        return url(MEASUREMENTS.path, type=kind.id, measure=name)
+        return url(MEASUREMENTS.path, type=kind.id, measure=name, all=query.get("all"))
 
-    view = measurements_view(readings(workspace(), kind.id), _measure(query), link_to)
-    return [_if_simulated(kind), *view]
+    first_id, bounded = _latest(MEASUREMENTS.path, query, kind.id)
+    view = measurements_view(readings(workspace(), kind.id, first_id), _measure(query), link_to)
+    return [_if_simulated(kind), bounded, *view]
 
 
 @region("rates-status", QUERY, REVISION, JOBS_TICK)
@@ -107,6 +124,15 @@ def _rates_status(query: Query) -> ui.Child:
 @region("measurements-status", QUERY, REVISION, JOBS_TICK)
 def _measurements_status(query: Query) -> ui.Child:
     return analysis_status(chosen_type(query).id)
+
+
+def _latest(path: str, query: Query, type_id: int | None) -> tuple[int, ui.Child]:
+    """Where to start counting, and what says so."""
+    if "all" in query or not (first_id := first_of_latest(workspace(), type_id)):
+        return 0, None
+    text = f"These figures are of the {USUAL_FLIGHTS:,} flights that were imported last."
+    every = ui.link("Count every flight", url(path, **query.to_dict() | {"all": 1}), as_button=True)
+    return first_id, ui.callout(text, every, tone="medium")
 
 
 def _selection(query: Query) -> Selection:
@@ -128,12 +154,12 @@ def _names(kinds: list[AircraftType]) -> dict[int, str]:
 
 def _heading(view: str) -> html.Header:
     views = {"Event rates": RATES.path, "Routine measurements": MEASUREMENTS.path}
-    return ui.heading("Events", ui.tabs(views, view))
+    return ui.heading("Events", ui.tabs(views, view) if may("flights") else None)
 
 
 def _nothing_yet() -> html.Div:
     advice = "Import some flights, and their event rates and routine measurements appear here."
-    back = ui.link("Go to the fleet", "/", as_button=True)
+    back = ui.link("Go to the fleet", "/", as_button=True) if may("flights") else None
     return ui.page(ui.heading("Events"), ui.card(None, ui.empty("No flights yet", advice, back)))
 
 

@@ -5,17 +5,23 @@ from dash import html
 from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.arrivals import mark_as_read
-from forewarn.dashboard.components.grid import cell, column, grid
-from forewarn.dashboard.page import REVISION, Page, Query, row_id, url, workspace
+from forewarn.dashboard.components.paging import skipped, turns
+from forewarn.dashboard.page import REVISION, Page, Query, may, workspace
 from forewarn.dashboard.regions import region
 from forewarn.dashboard.wording import moment, sentence
-from forewarn.service.import_reports import FileOutcome, ImportReport, get_report, list_reports
+from forewarn.service.import_reports import (
+    FileOutcome,
+    ImportEntry,
+    ImportOverview,
+    get_overview,
+    list_entries,
+    list_overviews,
+)
 from forewarn.service.mapping import delete_profile, list_pending, list_profiles
 from forewarn.service.views import counted
 from forewarn.service.watch import watch_status
 
-_PER_PAGE = 20
-# Those that need attention come first.
+_PER_PAGE, _FILES_PER_PAGE = 20, 100
 _OUTCOMES: dict[FileOutcome, tuple[str, ui.Tone]] = {
     "failed": ("Failed", "high"),
     "needs_mapping": ("Needs mapping", "medium"),
@@ -24,11 +30,6 @@ _OUTCOMES: dict[FileOutcome, tuple[str, ui.Tone]] = {
     "imported": ("Imported", "good"),
     "skipped": ("Skipped", "neutral"),
 }
-_COLUMNS = [
-    column("outcome", "Outcome", 140),
-    column("file", "File", 260, grow=2) | {"wrapText": True, "autoHeight": True},
-    column("message", "What happened", 300, grow=3) | {"wrapText": True, "autoHeight": True},
-]
 
 
 @action
@@ -42,31 +43,19 @@ def _imports(query: Query) -> ui.Child:
 
 
 @region("import-report", REVISION)
-def _report(_query: Query, import_id: int) -> ui.Child:
-    report = get_report(workspace(), import_id)
+def _report(query: Query, import_id: int) -> ui.Child:
+    report = get_overview(workspace(), import_id)
     mark_as_read(report)
-    waiting = {pending.source: f"/mapping/{pending.id}" for pending in list_pending(workspace())}
-    rows = []
-    for number, entry in enumerate(
-        sorted(report.entries, key=lambda e: list(_OUTCOMES).index(e.outcome))
-    ):
-        text, tone = _OUTCOMES[entry.outcome]
-        address = waiting.get(entry.source) if entry.outcome == "needs_mapping" else None
-        if ids := entry.flight_ids:
-            address = f"/flights/{ids[0]}" if len(ids) == 1 else url("/", search=entry.source)
-        rows.append(
-            {
-                "id": str(number),
-                "href": address,
-                "outcome": cell("", order=number, badges={text: tone}),
-                "file": cell(entry.location, href=address),
-                "message": cell(sentence(entry.message)),
-            }
-        )
+    mappable = list_pending(workspace()) if may("curate") else []
+    waiting = {pending.source: f"/mapping/{pending.id}" for pending in mappable}
+    entries = list_entries(workspace(), report, offset=skipped(query), limit=_FILES_PER_PAGE)
+    more = skipped(query) + _FILES_PER_PAGE < report.counts.total()
+    table = ui.table(["Outcome", "File", "What happened"], (_row(e, waiting) for e in entries))
     note = f"{moment(report.started_at)} UTC · {report.summary}"
+    others = turns(f"/imports/{import_id}", query, _FILES_PER_PAGE, more=more)
     return [
-        ui.heading(report.label, note=note, badges=[_state(report)]),
-        ui.card(None, grid("entries", _COLUMNS, rows)),
+        ui.heading(report.label, *others, note=note, badges=[_state(report)]),
+        ui.card(None, html.Div(table, id="entries")),
     ]
 
 
@@ -81,43 +70,44 @@ REPORT = Page(
 )
 
 
-def _state(report: ImportReport) -> html.Span:
+def _row(entry: ImportEntry, waiting: dict[str, str]) -> list[ui.Child]:
+    address = waiting.get(entry.source) if entry.outcome == "needs_mapping" else None
+    if len(ids := entry.flight_ids) == 1:
+        address = f"/flights/{ids[0]}"
+    flights = (ui.link(f"Flight {one}", f"/flights/{one}") for one in ids if len(ids) > 1)
+    return [
+        ui.badge(*_OUTCOMES[entry.outcome]),
+        ui.link(entry.location, address) if address else entry.location,
+        [sentence(entry.message), ui.row(*flights)],
+    ]
+
+
+def _state(report: ImportOverview) -> html.Span:
     if not report.finished:
         return ui.badge("Not finished", "unknown")
     if report.failed:
         return ui.badge("Failed", "high")
-    return (
-        ui.badge(counted(len(report.problems), "problem"), "medium")
-        if report.problems
-        else ui.badge("Done", "good")
-    )
+    if problems := report.counts["failed"] + report.counts["needs_mapping"]:
+        return ui.badge(counted(problems, "problem"), "medium")
+    return ui.badge("Done", "good")
 
 
 def _reports(query: Query) -> html.Section:
-    skipped = query.get("skip", 0, row_id)
-    reports = list_reports(workspace(), offset=skipped, limit=_PER_PAGE + 1)
+    reports = list_overviews(workspace(), offset=skipped(query), limit=_PER_PAGE + 1)
     if not reports:
         advice = "Each import leaves a report here of what became of every file."
         return ui.card(
             None,
-            ui.empty(
-                "No imports yet", advice, ui.link("Import on the Fleet page", "/", as_button=True)
-            ),
+            ui.empty("No imports yet", advice, ui.link("Go to the fleet", "/", as_button=True)),
         )
     rows = [
         [ui.link(r.label, f"/imports/{r.id}"), _state(r), r.summary, moment(r.started_at)]
         for r in reports[:_PER_PAGE]
     ]
-    turns = [
-        ui.link("Newer", url("/imports", skip=skipped - _PER_PAGE)) if skipped else None,
-        ui.link("Older", url("/imports", skip=skipped + _PER_PAGE))
-        if reports[_PER_PAGE:]
-        else None,
-    ]
     return ui.card(
         "Reports",
         ui.table(["Import", "State", "Outcome", "Started (UTC)"], rows, numeric={3}),
-        tools=turns,
+        tools=turns("/imports", query, _PER_PAGE, more=len(reports) > _PER_PAGE),
     )
 
 
@@ -126,7 +116,9 @@ def _waiting() -> html.Section | None:
         [
             one.source,
             " ".join(one.preview.questions[:2]),
-            ui.link("Map the columns", f"/mapping/{one.id}", as_button=True),
+            ui.link("Map the columns", f"/mapping/{one.id}", as_button=True)
+            if may("curate")
+            else None,
         ]
         for one in list_pending(workspace())
     ]
@@ -152,7 +144,9 @@ def _watched() -> html.Section:
     )
     return ui.card(
         ["Watched folder", state],
-        ui.facts({"Folder": str(status.folder), "Files taken in": f"{status.files:,}"}),
+        ui.facts(
+            {"Folder": status.folder and str(status.folder), "Files taken in": f"{status.files:,}"}
+        ),
     )
 
 

@@ -150,6 +150,11 @@ def _channels(flight: FlightDetails) -> html.Section:
             }
         )
     note = "Open one to see it at its own rate, with the raw values of what was masked."
+    if flight.hidden_channels:
+        note += (
+            f" {flight.hidden_channels} more would tell the aircraft, the flight number or the "
+            "date, and only a gatekeeper can see them."
+        )
     return ui.card(
         counted(len(rows), "channel"), grid("channels", _CHANNEL_COLUMNS, rows), note=note
     )

@@ -11,6 +11,7 @@ from forewarn.dashboard.page import (
     REVISION,
     Page,
     Query,
+    may,
     navigate,
     notify,
     run_in_browser,
@@ -49,6 +50,7 @@ def layout(query: Query) -> html.Div:
         type_id=kind.id,
     )
     save = html.Button("Save and re-analyse", id="rules-save", className="button primary")
+    cards = [reference_card(ruleset, defaults), *rule_cards(ruleset, defaults)]
     return ui.page(
         ui.heading(
             "Rules",
@@ -60,12 +62,13 @@ def layout(query: Query) -> html.Div:
             ],
         ),
         _status(query),
-        reference_card(ruleset, defaults),
-        *rule_cards(ruleset, defaults),
+        html.Fieldset(cards, disabled=not may("curate"), className="stack"),
         html.Div(
             [html.Div(id="rules-problems", className="stack"), ui.row(reset, save)],
             className="rule-actions",
-        ),
+        )
+        if may("curate")
+        else None,
         dcc.Store(id="rules-shown", data=kind.id),
     )
 
