@@ -12,6 +12,7 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.service.access import ForbiddenError
 from forewarn.service.aliases import anonymous
 from forewarn.service.annotating import ConflictError
+from forewarn.service.failures import outline
 from forewarn.service.throttle import TooOftenError
 from forewarn.service.views import NotFoundError
 
@@ -22,6 +23,8 @@ _log = logging.getLogger(__name__)
 def answer_failures(server: Flask) -> None:
     server.register_error_handler(ForewarnError, _refuse)
     server.register_error_handler(HTTPException, _refuse_request)
+    for log in (_log, server.logger, logging.getLogger("waitress")):
+        log.addFilter(_without_texts)
 
 
 def shown(error: ForewarnError) -> str:
@@ -38,6 +41,12 @@ def report(error: Exception) -> None:
     else:
         _log.error("A callback failed.", exc_info=error)
         notify("That failed through a fault in Forewarn. The server's log says where.", "error")
+
+
+def _without_texts(record: logging.LogRecord) -> bool:
+    if record.exc_info and (error := record.exc_info[1]):
+        record.exc_info, record.exc_text = None, outline(error)
+    return True
 
 
 def _refuse(error: ForewarnError) -> ResponseReturnValue:

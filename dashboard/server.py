@@ -15,7 +15,7 @@ from dash import Dash
 from flask import Flask
 from waitress.server import create_server
 
-from forewarn.dashboard import cache, guard, refusals, shell, uploads
+from forewarn.dashboard import api, cache, guard, refusals, shell, uploads
 from forewarn.dashboard.compression import compress
 from forewarn.dashboard.login import require_login
 from forewarn.dashboard.reach import Reach, is_loopback
@@ -84,7 +84,12 @@ def create_app(
     # These two come first, so that nothing of Dash's or a page's runs for a stranger.
     guard.refuse_strangers(server, reach)
     require_login(server, workspace, reach)
-    blueprints = (shell.routes, uploads.routes, *(page.routes for page in shell.pages()))
+    blueprints = [
+        api.routes,
+        shell.routes,
+        uploads.routes,
+        *(page.routes for page in shell.pages()),
+    ]
     for blueprint in filter(None, blueprints):
         server.register_blueprint(blueprint)
     server.after_request(compress)

@@ -5,6 +5,7 @@ from base64 import b32encode
 from datetime import datetime
 from functools import cached_property, lru_cache, partial
 from threading import Lock
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from sqlalchemy import func, select
@@ -83,7 +84,7 @@ class _Known:
         self.redact = lru_cache(maxsize=4096)(partial(redact, names=self._names))
 
     def now(self, session: Session) -> "_Known":
-        tables = (FlightRow, ImportEntryRow)
+        tables: tuple[Any, ...] = (FlightRow, ImportEntryRow)
         newest = tuple(session.scalar(select(func.max(table.id))) or 0 for table in tables)
         if newest != self._read_to:
             for table, last in zip(tables, self._read_to, strict=True):

@@ -218,7 +218,8 @@ def _without_flights(rates: EventRates) -> EventRates | None:
     if rates.overall.assessed < SMALLEST_GROUP:
         return None
     by_rule = [rate for rate in rates.by_rule if not 0 < rate.assessed < SMALLEST_GROUP]
-    by = {name: _pooled(groups) for name, groups in rates.by.items() if name != "aircraft"}
+    by = {name: _pooled(groups) for name, groups in rates.by.items()}
+    del by["aircraft"]
     return EventRates(rates.overall, by_rule, by, [])
 
 

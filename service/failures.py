@@ -25,6 +25,19 @@ def explain(workspace_root: Path | None, error: Exception, subject: str | None =
             log = workspace_root / LOG_NAME
             with suppress(OSError), log.open("a", encoding="utf-8") as file:
                 print(datetime.now(UTC).isoformat(timespec="seconds"), file=file)
-                traceback.print_exception(error, file=file)
+                print(outline(error), file=file)
                 cause += f" The details are in {log}."
     return cause if subject is None or subject in cause else f"{subject}: {cause}"
+
+
+def outline(error: BaseException) -> str:
+    """For a log: its kind and where it arose. Its text could name a file, an aircraft or a day."""
+    chain: list[BaseException] = []
+    cause: BaseException | None = error
+    while cause is not None and cause not in chain:
+        chain.insert(0, cause)
+        cause = cause.__cause__ or (None if cause.__suppress_context__ else cause.__context__)
+    return "\n".join(
+        f"Traceback:\n{''.join(traceback.format_tb(one.__traceback__))}{type(one).__qualname__}"
+        for one in chain
+    )

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from werkzeug.security import safe_join
 
+from forewarn.db import store
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.access import needs
 from forewarn.service.workspace import Workspace
@@ -30,6 +31,7 @@ def receive_file(_workspace: Workspace, folder: Path, name: str, stream: IO[byte
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("xb") as file:
             shutil.copyfileobj(stream, file, 2**20)
+        store.flush(path)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise ForewarnError(f"{name} could not be stored: {cause}.") from error

@@ -139,7 +139,8 @@ def field(label: Child, control: Child, width: int | None = None) -> html.Label:
 
 def entry(name: str, kind: Literal["text", "password", "number"] = "text", **more: Any) -> Child:
     """A field of an `actions.form`, which must be filled in."""
-    return dcc.Input(name=name, type=kind, required=True, **{"autoComplete": "off"} | more)
+    more.setdefault("autoComplete", "off")
+    return dcc.Input(name=name, type=kind, required=True, **more)
 
 
 def select(

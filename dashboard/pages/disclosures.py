@@ -3,7 +3,7 @@
 from dash import html
 
 from forewarn.dashboard.components import ui
-from forewarn.dashboard.components.paging import skipped, turns
+from forewarn.dashboard.components.turning import skipped, turns
 from forewarn.dashboard.page import REVISION, Page, Query, workspace
 from forewarn.dashboard.regions import region
 from forewarn.dashboard.wording import moment

@@ -5,7 +5,7 @@ from dash import html
 from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.arrivals import mark_as_read
-from forewarn.dashboard.components.paging import skipped, turns
+from forewarn.dashboard.components.turning import skipped, turns
 from forewarn.dashboard.page import REVISION, Page, Query, may, workspace
 from forewarn.dashboard.regions import region
 from forewarn.dashboard.wording import moment, sentence

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import pytest
 
+from forewarn.db.store import new_key
 from forewarn.service.analysis import analyse_flights
 from forewarn.service.cataloguing import add_flight, stage
 from forewarn.service.events import Selection, count_outstanding, event_rates, readings
@@ -37,7 +38,7 @@ def workspace(tmp_path, jet, trainer):
         flight = replace(
             flight, recording=replace(flight.recording, **labels), destination=f"K{aircraft * 3}"
         )
-        (staged,) = stage(workspace, [flight], [])
+        (staged,) = stage(workspace.store, [flight], new_key())
         with workspace.catalog.writing() as session:
             add_flight(session, staged, None, None)
     assert not analyse_flights(workspace, range(1, len(fleet))).failures
