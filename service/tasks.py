@@ -17,8 +17,8 @@ from forewarn.service.views import counted
 from forewarn.service.workspace import Workspace
 
 # Each lane has its own worker, so that an import never waits behind an hour of training.
-Lane = Literal["flights", "models"]
-LANES: tuple[Lane, ...] = ("flights", "models")
+Lane = Literal["flights", "models", "risk"]
+LANES: tuple[Lane, ...] = ("flights", "models", "risk")
 
 
 @dataclass(frozen=True)
@@ -202,6 +202,37 @@ class EvaluateTask(Task):
 
         made = evaluate_group(workspace, self.group, method=self.method, on_progress=on_progress)
         return Outcome("The evaluation is ready.", (made.id,))
+
+
+@dataclass(frozen=True)
+class ForecastTask(Task):
+    kind, lane = "forecast", "risk"
+    digest: str  # of the register as it was asked for, so that a page asks only once
+
+    def title(self, session: Session) -> str:
+        return "Back-test and forecast the risk index"
+
+    def run(self, workspace: Workspace, on_progress: OnProgress) -> Outcome:
+        from forewarn.service.risk.forecasting import refit
+        from forewarn.service.risk.history import current_history
+
+        refit(workspace, *current_history(workspace), on_progress)
+        return Outcome("The forecast is ready.")
+
+
+@dataclass(frozen=True)
+class RiskStudyTask(Task):
+    kind, lane = "risk study", "risk"
+    digest: str
+
+    def title(self, session: Session) -> str:
+        return "Train the paper’s risk network"
+
+    def run(self, workspace: Workspace, on_progress: OnProgress) -> Outcome:
+        from forewarn.service.risk.what_if import train_paper
+
+        train_paper(workspace, on_progress=on_progress)
+        return Outcome("The network is ready.")
 
 
 TASKS = {task.kind: task for task in Task.__subclasses__()}

@@ -16,7 +16,8 @@ from forewarn.engine.risk.contest import (
     Shelf,
     fit_afresh,
 )
-from forewarn.engine.risk.forecast import Band, Problem, index_bands
+from forewarn.engine.risk.forecast import Band, Level, Problem, index_bands
+from forewarn.engine.risk.months import span_name
 
 COMBINED: Final = "Combined"
 _ORIGINS: Final = 60
@@ -48,15 +49,20 @@ class Backtest:
         }
         return dict(sorted(errors.items(), key=lambda item: item[1]))
 
-    @property
-    def coverage_80(self) -> float:
-        inside = [t.combined.lower_80 <= t.actual <= t.combined.upper_80 for t in self.trials]
-        return float(np.mean(inside))
+    def coverage(self, level: Level) -> float | None:
+        limits = [(trial.actual, *trial.combined.limits(level)) for trial in self.trials]
+        inside = sum(lower <= actual <= upper for actual, lower, upper in limits)
+        return inside / len(limits) if limits else None
 
     @property
-    def coverage_95(self) -> float:
-        inside = [t.combined.lower_95 <= t.actual <= t.combined.upper_95 for t in self.trials]
-        return float(np.mean(inside))
+    def sentence(self) -> str:
+        """Of a back-test with trials."""
+        origins = span_name(self.trials[0].origin, self.trials[-1].origin)
+        return (
+            f"{len(self.trials):,} forecasts, 1 to {SCORED_AHEAD} months ahead, made as if in "
+            f"{origins}. The 80% interval held {self.coverage(80):.0%} of the outcomes, and the "
+            f"95% interval {self.coverage(95):.0%}."
+        )
 
 
 def back_test(

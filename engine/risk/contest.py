@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from forewarn.engine.arrays import Floats
 from forewarn.engine.risk.counts import MEMORY, forecast_counts
@@ -135,7 +135,9 @@ class Contest:
 def draw_rates(rates: Floats, random: np.random.Generator) -> Floats:
     """From months ahead × series × equally likely values."""
     own, shared = random.standard_normal((rates.shape[1], _DRAWS)), random.standard_normal(_DRAWS)
-    ranks = ndtr(_TOGETHER**0.5 * shared + (1 - _TOGETHER) ** 0.5 * own) * rates.shape[2]
+    ranks = (
+        scipy.special.ndtr(_TOGETHER**0.5 * shared + (1 - _TOGETHER) ** 0.5 * own) * rates.shape[2]
+    )
     places = np.minimum(ranks.astype(np.intp), rates.shape[2] - 1)
     return np.take_along_axis(rates, places[None], axis=2)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
-from scipy.special import gammaln, ive
+import scipy
 
 from forewarn.engine.arrays import Floats
 from forewarn.engine.risk.seasons import YEAR, seasonal_factors
@@ -76,7 +76,7 @@ def _blur(logs: Floats, deviations: Floats) -> Floats:
     """Steps from level to level. The discrete Gaussian keeps a variance finer than the grid."""
     variances = (deviations / (logs[:, 1:2] - logs[:, :1])) ** 2
     places = np.arange(_LEVELS)
-    kernels = np.maximum(ive(places, variances[..., None]), 1e-30)
+    kernels = np.maximum(scipy.special.ive(places, variances[..., None]), 1e-30)
     steps: Floats = np.take(kernels, np.abs(places[:, None] - places), axis=-1)
     return np.asarray(steps / steps.sum(axis=-1, keepdims=True))
 
@@ -85,6 +85,8 @@ def _likelihoods(counts: Floats, rates: Floats) -> Floats:
     """Months × series × scatter × level, each month and series scaled to a peak of 1."""
     shape = (1 / _SCATTERS**2)[:, None]
     seen, rates = counts[:, :, None, None], rates[:, :, None]
-    logs = gammaln(seen + shape) - gammaln(shape) + shape * np.log(shape)
+    logs = (
+        scipy.special.gammaln(seen + shape) - scipy.special.gammaln(shape) + shape * np.log(shape)
+    )
     logs = np.nan_to_num(logs + seen * np.log(rates) - (seen + shape) * np.log(rates + shape))
     return np.asarray(np.exp(np.maximum(logs - logs.max(axis=(2, 3), keepdims=True), -60)))

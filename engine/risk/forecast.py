@@ -1,9 +1,10 @@
 """The index 1 to 12 months ahead, in total and by category, from past months alone."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from forewarn.engine.arrays import Floats
 from forewarn.engine.errors import ForewarnError
@@ -21,7 +22,9 @@ from forewarn.engine.risk.counts import HORIZON, MEMORY, forecast_counts
 from forewarn.engine.risk.index import EVENT_SEVERITIES, RATE_PER, Exposure, History
 from forewarn.engine.risk.matrix import CATEGORIES, Category
 from forewarn.engine.risk.months import month_name, shifted
+from forewarn.engine.risk.summary import figure_text
 
+Level = Literal[80, 95]
 _LONGEST = 360  # months: older ones add time and no knowledge
 
 
@@ -36,6 +39,12 @@ class Band:
     lower_80: float
     upper_80: float
     upper_95: float
+
+    def limits(self, level: Level) -> tuple[float, float]:
+        return (self.lower_80, self.upper_80) if level == 80 else (self.lower_95, self.upper_95)
+
+    def interval(self, level: Level) -> str:
+        return " to ".join(map(figure_text, self.limits(level)))
 
 
 @dataclass(frozen=True)
@@ -162,7 +171,7 @@ def _bands(expected: Floats, draws: Floats, surprise: tuple[float, float] = (1, 
     """Wider by stretching; narrower by nearer quantiles, so that a quiet month stays inside."""
     order = [1, 0, 0, 1]
     factors, deviations = np.array(surprise)[order], DEVIATIONS[order] * [-1, -1, 1, 1]
-    limits = np.quantile(draws, ndtr(deviations * np.minimum(factors, 1)), axis=1)
+    limits = np.quantile(draws, scipy.special.ndtr(deviations * np.minimum(factors, 1)), axis=1)
     limits = np.maximum(expected + np.maximum(factors, 1)[:, None] * (limits - expected), 0)
     limits.sort(axis=0)
     # Where most months are quiet, the mean can lie above even the 90th percentile.

@@ -7,6 +7,7 @@ import numpy as np
 
 from forewarn.engine.arrays import Bools, Floats
 from forewarn.engine.risk.matrix import MatrixSeverity
+from forewarn.engine.risk.months import months_from
 
 EventSeverity = Literal["incident", "serious incident", "accident", "fatal accident"]
 EVENT_SEVERITIES: Final[tuple[EventSeverity, ...]] = get_args(EventSeverity)
@@ -76,6 +77,23 @@ class History:
             self.totals[:kept],
             self.stated_index[:kept],
             {name: values[:kept] for name, values in self.exposure.items()},
+        )
+
+    def through(self, month: str) -> "History":
+        """With missing months added, up to that one."""
+        added = months_from(self.months[-1], month)[1:] if self.months else []
+
+        def padded(values: Floats, fill: float) -> Floats:
+            return np.concatenate([values, np.full((len(added), *values.shape[1:]), fill)])
+
+        return History(
+            (*self.months, *added),
+            (*self.status, *("missing" for _ in added)),
+            self.weights,
+            padded(self.listed, 0),
+            padded(self.totals, 0),
+            padded(self.stated_index, np.nan),
+            {name: padded(values, np.nan) for name, values in self.exposure.items()},
         )
 
     def scaled(self, factors: Floats) -> "History":

@@ -6,6 +6,8 @@ from datetime import date
 
 from forewarn.engine.errors import ForewarnError
 
+EARLIEST_YEAR = 1919  # an earlier date is a slip, or a spreadsheet's zero
+
 
 def month_of(day: date) -> str:
     return f"{day.year:04}-{day.month:02}"

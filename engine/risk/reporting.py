@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
-from scipy.special import xlogy
+import scipy
 
 from forewarn.engine.arrays import Floats
 from forewarn.engine.risk.index import History
@@ -119,7 +119,7 @@ def _evidence(before: Floats, after: Floats, dispersion: float, step: float = 1.
         np.array([len(before), len(after) * step]),
     )
     expected = np.maximum(totals.sum() * spans / spans.sum(), 1e-9)
-    return float(2 * xlogy(totals, totals / expected).sum() / dispersion)
+    return float(2 * scipy.special.xlogy(totals, totals / expected).sum() / dispersion)
 
 
 def _judge(

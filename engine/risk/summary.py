@@ -44,7 +44,9 @@ class Driver:
     earlier: float | None
 
 
-def figure_text(value: float) -> str:
+def figure_text(value: float | None) -> str:
+    if value is None or np.isnan(value):
+        return "–"
     if value >= 100 or value == round(value):
         return f"{value:,.0f}"
     return f"{value:.1f}" if value >= 1 else f"{value:.2g}"

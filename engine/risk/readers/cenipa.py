@@ -87,7 +87,7 @@ def _rows(tables: Sequence[Table], wanted: Sequence[str]) -> Iterator[tuple[str,
 
 
 def _notes(typed: bool, maintained: bool, with_aircraft: bool) -> Iterator[str]:
-    yield "The data is CENIPA's, Brazil's aeronautical accident investigation and prevention centre."
+    yield "The data is from CENIPA, Brazil's centre for investigating and preventing air accidents."
     if typed:
         yield (
             "Its types are sorted into the six categories by a model-labelled mapping, which no "

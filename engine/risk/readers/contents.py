@@ -10,6 +10,8 @@ from forewarn.engine.risk.matrix import Category
 if TYPE_CHECKING:
     from forewarn.engine.risk.readers.mapping import Answers
 
+MAX_DESCRIPTION = 2000
+
 
 @dataclass(frozen=True, slots=True)
 class Occurrence:

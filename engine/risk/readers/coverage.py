@@ -53,8 +53,8 @@ def _hole(
     span = span_name(months[first], months[last])
     if length < _HOLE_MONTHS:
         return (
-            f"There are no events in {span}, where about {usual:.0f} a month are usual. That counts "
-            "as zero: mark it as missing if nothing was recorded."
+            f"There are no events in {span}, where about {usual:.0f} a month are usual. That "
+            "counts as zero: mark it as missing if nothing was recorded."
         )
     status.update(dict.fromkeys(months[first : last + 1], "missing"))
     return (

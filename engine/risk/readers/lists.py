@@ -8,14 +8,13 @@ from typing import Any, Final
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.readers.wording import count, listing
 from forewarn.engine.risk.matrix import LIKELIHOOD_LABELS
-from forewarn.engine.risk.readers.contents import Contents, Occurrence
+from forewarn.engine.risk.readers.contents import MAX_DESCRIPTION, Contents, Occurrence
 from forewarn.engine.risk.readers.days import row_dates
 from forewarn.engine.risk.readers.mapping import MEANINGS, Answers, ask
 from forewarn.engine.risk.readers.tables import MAX_ROWS, Table
 from forewarn.engine.risk.readers.values import is_blank, read_numbers
 from forewarn.engine.risk.readers.wordings import folded, meaning_of
 
-MAX_DESCRIPTION: Final = 2000
 MAX_REFERENCE: Final = 200
 _HABIT: Final = 3  # a wording in this many rows is the register's own, and no slip
 _LIKELIHOODS: Final = {

@@ -1,4 +1,4 @@
-"""A table with a row for each month: the categories' counts and the index, the exposure, or both."""
+"""A table with a row a month: the categories' counts and the index, the exposure, or all."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -51,7 +51,7 @@ def read_monthly(
         contents.unread.append(table.unread(row, reason))
     if not only_exposure and "index" not in texts:
         contents.notes.append(
-            f"{table.name} gives neither an index nor severities, so each event weighs as an incident."
+            f"{table.name} has no index or severities, so each event weighs as an incident."
         )
     contents.months += _with_last_judged(
         [records[month] for month in sorted(records)], latest, contents

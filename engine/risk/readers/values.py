@@ -10,9 +10,9 @@ from dateutil.parser import parserinfo
 
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.readers.mapping import DAY_FIRST, MONTH_FIRST
+from forewarn.engine.risk.months import EARLIEST_YEAR
 
 BLANKS: Final = frozenset({"", "-", "–", "—", "***", "null", "na", "n/a", "nan", "none", "#n/a"})
-_EARLIEST_YEAR: Final = 1919
 _EXCEL_EPOCH: Final = date(1899, 12, 30)
 _TIME = re.compile(
     r"(?i)(?:[\s,T]+|^)(?:at )?\d{1,2}:\d\d(?::[\d.,]+)?\s*(?:[ap]m)?\s*(?:Z|UTC|GMT|[-+][\d:]+)?"
@@ -79,7 +79,7 @@ def _date(text: str, day_first: bool) -> date | None:
     if year < 100:
         year += 2000 if 2000 + year <= date.today().year + 10 else 1900
     try:
-        return date(year, month, day) if year >= _EARLIEST_YEAR else None
+        return date(year, month, day) if year >= EARLIEST_YEAR else None
     except ValueError:
         return None
 

@@ -1,0 +1,281 @@
+"""The second source: the fleet's own confirmed findings, per 1,000 flights."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, Final
+
+from sqlalchemy import ColumnElement, case, extract, func, select
+from sqlalchemy.orm import Session
+
+from forewarn.db.tables.analyses import FindingRow
+from forewarn.db.tables.annotations import AnnotationRow
+from forewarn.db.tables.flights import FlightRow, TypeRow
+from forewarn.db.tables.models import ModelRow
+from forewarn.db.tables.risk import ThresholdChangeRow
+from forewarn.engine.evaluation.estimates import Estimate, rate
+from forewarn.engine.risk.index import EVENT_SEVERITIES, IN_THE_MATRIX, RATE_PER
+from forewarn.engine.risk.months import months_from
+from forewarn.service.access import OWNER, needs
+from forewarn.service.fleet import FlightSummary, shows_simulated, summarise
+from forewarn.service.risk.history import weights_of
+from forewarn.service.views import require
+from forewarn.service.workspace import Workspace
+
+FEWEST_FLIGHTS: Final = 5  # of a type in a month, for whoever may not see single flights
+UNDATED: Final = "undated"
+MOST_LISTED: Final = 200
+_MONTH: Final = case(
+    (
+        ~FlightRow.date_doubtful,
+        extract("year", FlightRow.flown_at) * 100 + extract("month", FlightRow.flown_at),
+    )
+)
+
+
+@dataclass
+class Tally:
+    flights: int = 0  # analysed, each once: the denominator
+    not_analysed: int = 0
+    out_of_date: int = 0
+    episodes: int = 0
+    unreviewed: int = 0  # without a verdict, or awaiting a follow-up
+    # By category, severity and likelihood; the last two are None until someone rates it.
+    events: Counter[tuple[str, str | None, int | None]] = field(default_factory=Counter)
+
+    def add(self, other: "Tally") -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + value)
+
+
+@dataclass(frozen=True)
+class FleetMonth:
+    """Rates are per 1,000 analysed flights, and None where there are none."""
+
+    month: str  # or "undated", or "all"
+    flights: int
+    not_analysed: int
+    confirmed: int
+    unreviewed: int
+    confirmed_rate: Estimate | None
+    unreviewed_rate: float | None
+    index_rate: float | None  # the confirmed ones, weighted as in the register
+    share_reviewed: float | None  # None where nothing was found to review
+    categories: dict[str, int]
+
+
+@dataclass(frozen=True)
+class DetectorChange:
+    month: str  # the latest that had been flown and imported by then
+    text: str
+
+
+@dataclass(frozen=True)
+class FleetTrend:
+    simulated: bool
+    types: dict[int, str]
+    months: list[FleetMonth]  # every one from the first to the last, then any undated flights
+    overall: FleetMonth
+    matrix: dict[str, int]
+    unrated: int  # confirmed, but without a severity or a likelihood
+    changes: list[DetectorChange]
+    out_of_date: int
+    withheld: int  # flights in groups too small for this role
+
+
+@dataclass(frozen=True)
+class ConfirmedFinding:
+    annotation_id: int
+    flight: FlightSummary
+    start_s: float
+    end_s: float
+    category: str
+    severity: str | None
+    likelihood: int | None
+    summary: str
+
+
+@dataclass(frozen=True)
+class _Sums:
+    tallies: dict[tuple[int, str], Tally]  # by type and month
+    first_imported: dict[tuple[int, str], datetime]
+
+
+@needs("aggregates")
+def fleet_trend(
+    workspace: Workspace,
+    type_id: int | None = None,
+    category: str | None = None,
+    until: str | None = None,
+) -> FleetTrend:
+    """Of one type, or of every real flight; of the simulated ones where there is no other."""
+    sums = _sums(workspace.acting_as(OWNER), workspace.revision())
+    with workspace.catalog.reading() as session:
+        kinds = session.scalars(select(TypeRow).order_by(TypeRow.simulated, TypeRow.name)).all()
+        simulated = _simulated(session, type_id)
+        chosen = {k.id: k for k in kinds if k.simulated == simulated and type_id in (None, k.id)}
+        by_letter = dict(
+            zip(map(IN_THE_MATRIX.get, EVENT_SEVERITIES), weights_of(session), strict=True)
+        )
+        months: dict[str, Tally] = defaultdict(Tally)
+        overall, withheld = Tally(), 0
+        for (kind, month), tally in sums.tallies.items():
+            if kind not in chosen or (until and month > until):
+                continue
+            # Left out of every sum, or two sums would give it away by their difference.
+            if tally.flights < FEWEST_FLIGHTS and not workspace.actor.may("flights"):
+                withheld += tally.flights + tally.not_analysed
+                continue
+            months[month].add(tally)
+            overall.add(tally)
+        dated = sorted(months.keys() - {UNDATED})
+        every = months_from(dated[0], dated[-1]) if dated else []
+        changes = _changes(session, sums, chosen, dated)
+    flown = {kind for kind, _ in sums.tallies}
+    matrix: Counter[str] = Counter()
+    for (own, severity, likelihood), count in overall.events.items():
+        if category in (None, own):
+            matrix[f"{likelihood}{severity}" if severity and likelihood else ""] += count
+    unrated = matrix.pop("", 0)
+    return FleetTrend(
+        simulated,
+        {kind.id: kind.name for kind in kinds if kind.id in flown or kind.id == type_id},
+        [_month(m, months[m], category, by_letter) for m in [*every, *months.keys() & {UNDATED}]],
+        _month("all", overall, category, by_letter),
+        dict(matrix),
+        unrated,
+        changes,
+        overall.out_of_date,
+        withheld,
+    )
+
+
+@needs("flights")
+def confirmed_findings(
+    workspace: Workspace,
+    type_id: int | None = None,
+    category: str | None = None,
+    month: str | None = None,
+    cell: str | None = None,
+) -> list[ConfirmedFinding]:
+    """The events behind a figure: the gravest `MOST_LISTED`."""
+    note = AnnotationRow
+    with workspace.catalog.reading() as session:
+        chosen = [note.occurrence.is_(True), FlightRow.simulated == _simulated(session, type_id)]
+        if type_id is not None:
+            chosen.append(FlightRow.type_id == type_id)
+        if category:
+            chosen.append(func.coalesce(note.category, "other") == category)
+        if month:
+            chosen.append(
+                _MONTH.is_(None) if month == UNDATED else int(month.replace("-", "")) == _MONTH
+            )
+        if cell:
+            chosen += [note.likelihood == int(cell[0]), note.severity == cell[1]]
+        order = func.coalesce(note.severity, "F"), note.id.desc()
+        query = select(note, FlightRow).join(FlightRow).where(*chosen).order_by(*order)
+        rows = session.execute(query.limit(MOST_LISTED)).all()
+        flights = summarise(session, [flight for _, flight in rows])
+        return [
+            ConfirmedFinding(
+                row.id,
+                flight,
+                row.start_s,
+                row.end_s,
+                row.category or "other",
+                row.severity,
+                row.likelihood,
+                row.finding_summary or "Marked by hand",
+            )
+            for (row, _), flight in zip(rows, flights, strict=True)
+        ]
+
+
+def _simulated(session: Session, type_id: int | None) -> bool:
+    if type_id is None:
+        return shows_simulated(session)
+    return require(session, TypeRow, type_id, "aircraft type").simulated
+
+
+def _month(name: str, tally: Tally, category: str | None, weights: dict[Any, float]) -> FleetMonth:
+    events = {key: count for key, count in tally.events.items() if category in (None, key[0])}
+    categories: Counter[str] = Counter()
+    for (own, _, _), count in events.items():
+        categories[own] += count
+    weighted = sum(weights.get(key[1], weights["D"]) * count for key, count in events.items())
+    thousands = tally.flights / RATE_PER
+    return FleetMonth(
+        name,
+        tally.flights,
+        tally.not_analysed,
+        categories.total(),
+        tally.unreviewed,
+        rate(categories.total(), thousands),
+        tally.unreviewed / thousands if thousands else None,
+        weighted / thousands if thousands else None,
+        1 - tally.unreviewed / tally.episodes if tally.episodes else None,
+        dict(categories),
+    )
+
+
+def _changes(
+    session: Session, sums: _Sums, kinds: dict[int, TypeRow], shown: list[str]
+) -> list[DetectorChange]:
+    models = select(ModelRow.type_id, ModelRow.trained_at, ModelRow.version, ModelRow.plan).where(
+        ModelRow.method == "default", ModelRow.type_id.in_(kinds)
+    )
+    edits = select(ThresholdChangeRow.type_id, ThresholdChangeRow.changed_at)
+    dated = [
+        (kind, when, f"model version {version}{f' for {plan}' if plan else ''}")
+        for kind, when, version, plan in session.execute(models)
+    ] + [(kind, when, "rules edited") for kind, when in session.execute(edits) if kind in kinds]
+    changes = []
+    for kind, when, what in sorted(dated, key=lambda change: change[1]):
+        present = [m for m in shown if sums.first_imported.get((kind, m), datetime.max) <= when]
+        if present:
+            changes.append(DetectorChange(present[-1], f"{kinds[kind].name}: {what}"))
+    return list(dict.fromkeys(changes))
+
+
+@lru_cache(maxsize=2)
+def _sums(workspace: Workspace, revision: int) -> _Sums:
+    """Summed once for each state of the catalog, whatever is then filtered."""
+    analysed = FlightRow.status != "not_analysed"
+    note, sums = AnnotationRow, _Sums(defaultdict(Tally), {})
+    undecided = FindingRow.verdict == "follow_up", FindingRow.priority.is_not(None)
+    with workspace.catalog.reading() as session:
+        for key, (imported_at, *counts) in _grouped(
+            session,
+            FlightRow,
+            [],
+            [],
+            func.min(FlightRow.imported_at),
+            func.count().filter(analysed),
+            func.count().filter(~analysed),
+            func.count().filter(FlightRow.status == "out_of_date"),
+            func.coalesce(func.sum(FlightRow.episode_count), 0),
+            func.coalesce(func.sum(FlightRow.awaiting_count), 0),
+        ):
+            sums.tallies[key], sums.first_imported[key] = Tally(*counts), imported_at
+        for key, (count,) in _grouped(session, FindingRow, [*undecided], [], func.count()):
+            tally = sums.tallies[key]
+            tally.unreviewed = min(tally.unreviewed + count, tally.episodes)
+        rated = [note.category, note.severity, note.likelihood]
+        confirmed = _grouped(session, note, [note.occurrence.is_(True)], rated, func.count())
+        for key, (category, severity, likelihood, count) in confirmed:
+            sums.tallies[key].events[category or "other", severity, likelihood] += count
+    return sums
+
+
+def _grouped(
+    session: Session, table: Any, where: list[ColumnElement[bool]], by: list[Any], *sums: Any
+) -> list[tuple[tuple[int, str], list[Any]]]:
+    """By the flight's type and month, and then `by`."""
+    query = select(FlightRow.type_id, month := _MONTH.label("month"), *by, *sums).select_from(table)
+    query = query if table is FlightRow else query.join(FlightRow)
+    rows = session.execute(query.where(*where).group_by(FlightRow.type_id, month, *by))
+    return [
+        ((kind, f"{int(when) // 100:04}-{int(when) % 100:02}" if when else UNDATED), rest)
+        for kind, when, *rest in rows
+    ]
