@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
+from datetime import date
 from typing import Any, Unpack
 
 from sqlalchemy import exists, select
@@ -23,7 +24,8 @@ from forewarn.service.workspace import Workspace
 class ConflictError(ForewarnError):
     """Someone came in between. Their change stands, and the refused one is in the history."""
 
-    def __init__(self, author: str, noun: str = "annotation") -> None:
+    def __init__(self, author: str, annotation_id: int, noun: str = "annotation") -> None:
+        self.annotation_id = annotation_id
         super().__init__(
             f"Conflict: {author} changed this {noun} while you were editing it. Their version "
             "stands, and yours is kept in the history."
@@ -35,11 +37,7 @@ def annotate_finding(
     workspace: Workspace, finding_id: int, *, version: int | None = None, **fields: Unpack[Fields]
 ) -> Annotation:
     """`version` is that of the finding's annotation when it was read, or 0 if it had none."""
-
-    def own(session: Session) -> AnnotationRow:
-        return own_annotation(workspace, session, require_finding(session, finding_id))
-
-    return _edit(workspace, own, version, fields)
+    return _edit(workspace, lambda session: require_finding(session, finding_id), version, fields)
 
 
 @needs("annotate")
@@ -92,12 +90,8 @@ def withdraw_annotation(workspace: Workspace, annotation_id: int) -> Annotation:
 @needs("annotate")
 def add_comment(workspace: Workspace, annotation_id: int, text: str) -> Annotation:
     """Comments are only ever added, so two people's cannot collide."""
-    text = clean_text(text, "comment", required=True)
-    with workspace.catalog.writing() as session:
-        row = _row(session, annotation_id)
-        row.withdrawn = False
-        record(workspace, session, row, "comment", {}, {"text": text})
-        return describe(session, [row])[0]
+    comment = clean_text(text, "comment", required=True)
+    return edit_annotation(workspace, annotation_id, comment=comment)
 
 
 def require_finding(session: Session, finding_id: int) -> FindingRow:
@@ -109,20 +103,25 @@ def require_finding(session: Session, finding_id: int) -> FindingRow:
     return finding
 
 
+def annotation_of(workspace: Workspace, session: Session, finding: FindingRow) -> AnnotationRow:
+    """The one that is attached to it, or else a new one."""
+    row = session.get(AnnotationRow, finding.annotation_id) if finding.annotation_id else None
+    return row or _add_for(workspace, session, finding)
+
+
 def own_annotation(workspace: Workspace, session: Session, finding: FindingRow) -> AnnotationRow:
     """One that speaks for this finding alone: a copy, if the attached one covers more."""
-    row = session.get(AnnotationRow, finding.annotation_id) if finding.annotation_id else None
-    if row and row.kind:
-        sharing = select(FindingRow.id).filter_by(
-            flight_id=finding.flight_id, method=finding.method, annotation_id=row.id
-        )
-        if session.scalars(sharing).all() == [finding.id]:
-            return row
-    copied = {name: getattr(row, name) for name in (*BLANK, "version")} if row else {}
-    place = asdict(Place.of(finding))
-    own = _add(workspace, session, flight_id=finding.flight_id, **place, **copied)
-    finding.annotation_id = own.id
-    own.changed_by = row.changed_by if row else own.changed_by
+    row = annotation_of(workspace, session, finding)
+    sharing = select(FindingRow.id).filter_by(
+        flight_id=finding.flight_id, method=finding.method, annotation_id=row.id
+    )
+    if row.kind and session.scalars(sharing).all() == [finding.id]:
+        return row
+    copied = {name: value for name in BLANK if (value := getattr(row, name))}
+    own = _add_for(workspace, session, finding, **copied, version=row.version, withdrawn=not copied)
+    if copied:
+        theirs = {"author": row.changed_by, "made_at": row.changed_at}
+        session.add(ChangeRow(annotation_id=own.id, what="edit", before={}, after=copied, **theirs))
     return own
 
 
@@ -154,30 +153,55 @@ def record(
     before: dict[str, Any],
     after: dict[str, Any],
 ) -> None:
-    author = workspace.actor.name
-    session.add(
-        ChangeRow(annotation_id=row.id, author=author, what=what, before=before, after=after)
+    old, new = (
+        {name: str(value) if isinstance(value, date) else value for name, value in values.items()}
+        for values in (before, after)
     )
+    author = workspace.actor.name
+    session.add(ChangeRow(annotation_id=row.id, author=author, what=what, before=old, after=new))
+
+
+def comment_on(workspace: Workspace, session: Session, row: AnnotationRow, text: str) -> None:
+    row.withdrawn = False
+    record(workspace, session, row, "comment", {}, {"text": text})
+
+
+def plan(
+    workspace: Workspace, session: Session, row: AnnotationRow, values: dict[str, Any]
+) -> ActionRow:
+    row.withdrawn = False
+    session.add(action := ActionRow(annotation_id=row.id, **values))
+    session.flush()
+    record(workspace, session, row, "action", {}, {"action": action.id, **values})
+    return action
 
 
 def _edit(
     workspace: Workspace,
-    locate: Callable[[Session], AnnotationRow],
+    locate: Callable[[Session], AnnotationRow | FindingRow],
     version: int | None,
     fields: Fields,
 ) -> Annotation:
-    values = clean_fields(fields)
+    values, comment, action = clean_fields(fields)
     with workspace.catalog.writing() as session:
-        row = locate(session)
+        found = locate(session)
+        row = annotation_of(workspace, session, found) if isinstance(found, FindingRow) else found
         after = _differing(row, values)
         rival = _rival(workspace, session, row, version, after) if after else None
-        if rival is None:
-            change(workspace, session, row, after)
+        if rival is not None:
+            refused = after | ({"comment": comment} if comment else {}) | action
+            record(workspace, session, row, "conflict", {}, refused)
         else:
-            record(workspace, session, row, "conflict", {}, after)
+            if after and isinstance(found, FindingRow):
+                row = own_annotation(workspace, session, found)
+            change(workspace, session, row, after)
+            if comment:
+                comment_on(workspace, session, row, comment)
+            if action:
+                plan(workspace, session, row, action)
         annotation = _settled(session, row)
     if rival is not None:
-        raise ConflictError(rival)
+        raise ConflictError(rival, annotation.id)
     return annotation
 
 
@@ -215,6 +239,15 @@ def _hidden_by(session: Session, row: AnnotationRow) -> list[AnnotationRow]:
 def _settled(session: Session, row: AnnotationRow) -> Annotation:
     attach(session, session.get_one(FlightRow, row.flight_id))
     return describe(session, [row])[0]
+
+
+def _add_for(
+    workspace: Workspace, session: Session, finding: FindingRow, **columns: Any
+) -> AnnotationRow:
+    columns = {"withdrawn": True, **asdict(Place.of(finding)), **columns}  # until something is said
+    row = _add(workspace, session, flight_id=finding.flight_id, **columns)
+    finding.annotation_id = row.id
+    return row
 
 
 def _add(workspace: Workspace, session: Session, **columns: Any) -> AnnotationRow:

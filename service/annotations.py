@@ -22,7 +22,7 @@ from forewarn.service.workspace import Workspace
 
 What = Literal["edit", "comment", "action", "conflict", "withdrawal"]
 
-_TYPED = ("note", "text", "owner")
+_TYPED = ("note", "comment", "text", "owner")
 
 
 @dataclass(frozen=True)

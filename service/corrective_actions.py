@@ -2,21 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
 from sqlalchemy import func, select
 
 from forewarn.db.tables.annotations import ActionRow, AnnotationRow, ChangeRow
-from forewarn.engine.errors import ForewarnError
 from forewarn.service.access import needs
-from forewarn.service.annotating import ConflictError, record
-from forewarn.service.annotation_fields import clean_text
+from forewarn.service.annotating import ConflictError, plan, record
+from forewarn.service.annotation_fields import clean_action
 from forewarn.service.annotations import Action, Annotation, describe, get_annotation
 from forewarn.service.fleet import FlightSummary, get_summaries
 from forewarn.service.views import require
 from forewarn.service.workspace import Workspace
-
-_LONGEST_OWNER = 200
 
 
 @dataclass(frozen=True)
@@ -33,10 +29,7 @@ def add_action(
     values = clean_action(text=text, owner=owner, due=due)
     with workspace.catalog.writing() as session:
         annotation = require(session, AnnotationRow, annotation_id, "annotation")
-        annotation.withdrawn = False
-        session.add(row := ActionRow(annotation_id=annotation_id, **values))
-        session.flush()
-        record(workspace, session, annotation, "action", {}, _entry(row, values))
+        row = plan(workspace, session, annotation, values)
     return _stored(workspace, row)
 
 
@@ -62,16 +55,16 @@ def edit_action(
             changes = select(ChangeRow).filter_by(annotation_id=annotation.id, what="action")
             newest_first = session.scalars(changes.order_by(ChangeRow.id.desc())).all()
             rival = next(one.author for one in newest_first if one.after["action"] == row.id)
-            record(workspace, session, annotation, "conflict", {}, _entry(row, after))
+            record(workspace, session, annotation, "conflict", {}, {"action": row.id, **after})
         elif after:
-            before = _entry(row, {name: getattr(row, name) for name in after})
-            record(workspace, session, annotation, "action", before, _entry(row, after))
+            before = {name: getattr(row, name) for name in after}
+            record(workspace, session, annotation, "action", before, {"action": row.id, **after})
             for name, value in after.items():
                 setattr(row, name, value)
             row.version += 1
             annotation.withdrawn = False
     if rival:
-        raise ConflictError(rival, "action")
+        raise ConflictError(rival, row.annotation_id, "action")
     return _stored(workspace, row)
 
 
@@ -101,25 +94,6 @@ def count_open_actions(workspace: Workspace) -> tuple[int, int]:
     with workspace.catalog.reading() as session:
         total, overdue = session.execute(counts.where(ActionRow.done.is_(False))).one()
     return total, overdue
-
-
-def clean_action(**given: Any) -> dict[str, Any]:
-    values = {name: value for name, value in given.items() if value is not None}
-    if "text" in values:
-        values["text"] = clean_text(values["text"], "corrective action", required=True)
-    if "owner" in values:
-        values["owner"] = clean_text(values["owner"], "owner", required=True, most=_LONGEST_OWNER)
-    if isinstance(due := values.get("due"), str):
-        try:
-            values["due"] = date.fromisoformat(due.strip().replace("/", "-"))
-        except ValueError as error:
-            raise ForewarnError("Give the due date as year-month-day: 2030-04-30.") from error
-    return values
-
-
-def _entry(row: ActionRow, values: dict[str, Any]) -> dict[str, Any]:
-    spelt = {n: v.isoformat() if isinstance(v, date) else v for n, v in values.items()}
-    return {"action": row.id, **spelt}
 
 
 def _stored(workspace: Workspace, row: ActionRow) -> Action:

@@ -34,7 +34,6 @@ class AnnotatedError(ForewarnError):
     """Deleting these flights takes a second step."""
 
     def __init__(self, counts: dict[int, int]) -> None:
-        self.counts = counts  # of annotations, by flight
         named = ", ".join(map(str, list(counts)[:5])) + (", …" if len(counts) > 5 else "")
         flights = f"flight {named} has" if len(counts) == 1 else f"flights {named} have"
         super().__init__(
@@ -112,12 +111,24 @@ def delete_flights(
     release_originals(workspace, originals)
 
 
+@needs("curate")
+def count_annotations(workspace: Workspace, flight_ids: Sequence[int] | None) -> dict[int, int]:
+    """What deleting those flights, or with None the demo fleet, would lose: by flight."""
+    where = FlightRow.simulated.is_(True) if flight_ids is None else FlightRow.id.in_(flight_ids)
+    with workspace.catalog.reading() as session:
+        return _annotation_counts(session, [where])
+
+
 def refuse_annotated(session: Session, where: Where) -> None:
     """Before flights are deleted: people's work on them cannot be made again from the files."""
+    if counts := _annotation_counts(session, where):
+        raise AnnotatedError(counts)
+
+
+def _annotation_counts(session: Session, where: Where) -> dict[int, int]:
     query = select(AnnotationRow.flight_id, func.count()).join(FlightRow).where(*where)
     query = query.where(~AnnotationRow.withdrawn).group_by(AnnotationRow.flight_id)
-    if counts := dict(session.execute(query.order_by(AnnotationRow.flight_id)).all()):
-        raise AnnotatedError(counts)
+    return dict(session.execute(query.order_by(AnnotationRow.flight_id)).all())
 
 
 def erase(workspace: Workspace, session: Session, where: Where) -> list[Path]:

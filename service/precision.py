@@ -17,6 +17,14 @@ from forewarn.service.fleet import FlightFilter, shows_simulated
 from forewarn.service.models import summarise_model
 from forewarn.service.workspace import Workspace
 
+MEANING = (
+    "Precision is the confirmed findings over those that were confirmed, false alarms or sensor "
+    "faults. For the detector of sensor faults, that verdict is a hit. Intentional manoeuvres and "
+    "follow-ups count neither way. It holds for what was reviewed: the queue brings the gravest "
+    "first, and the rest may do worse. The intervals take findings as independent, so are too "
+    "narrow where one flight gave many."
+)
+
 
 @dataclass(frozen=True)
 class Precision:

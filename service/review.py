@@ -10,12 +10,11 @@ from sqlalchemy import exists, func, literal_column, select, tuple_
 from sqlalchemy.orm import Session
 
 from forewarn.db.tables.analyses import FindingRow
-from forewarn.db.tables.annotations import AnnotationRow
 from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.episodes import Episode
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.access import needs
-from forewarn.service.annotating import change, own_annotation, record
+from forewarn.service.annotating import annotation_of, change, comment_on, own_annotation, record
 from forewarn.service.annotation_fields import chosen, clean_text
 from forewarn.service.attaching import attach
 from forewarn.service.concern import LEAST_PRIORITY
@@ -120,21 +119,15 @@ def decide(
                 change(workspace, session, row, values)
                 decision.decided.append(finding_id)
             else:
-                row = _contested(workspace, session, finding)
+                row = annotation_of(workspace, session, finding)
                 record(workspace, session, row, "conflict", {}, values)
                 decision.contested[finding_id] = row.changed_by
             if comment:
-                record(workspace, session, row, "comment", {}, {"text": comment})
-                row.withdrawn = False
+                comment_on(workspace, session, row, comment)
             flights.add(finding.flight_id)
         for flight_id in flights:
             attach(session, session.get_one(FlightRow, flight_id))
     return decision
-
-
-def _contested(workspace: Workspace, session: Session, finding: FindingRow) -> AnnotationRow:
-    row = session.get(AnnotationRow, finding.annotation_id) if finding.annotation_id else None
-    return row or own_annotation(workspace, session, finding)
 
 
 def _positions(session: Session, where: FlightFilter, after: Position | None) -> Any:

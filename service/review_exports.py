@@ -19,8 +19,8 @@ from forewarn.service.fleet import (
     EVERY_FLIGHT,
     FlightFilter,
     FlightSummary,
-    _finding_conditions,
     conditions,
+    finding_conditions,
     summarise,
 )
 from forewarn.service.sheets import PROTECTED, PROTECTED_USE, Cell, Sheet, write_sheets
@@ -62,7 +62,7 @@ def each_finding(
     ).order_by(FindingRow.flight_id, FindingRow.start_s, FindingRow.id)
     for flights in _flights(workspace, where, flight_id, annotated=False):
         annotations = {one.id: one for one in _annotations(workspace, flights)}
-        own = query.where(FindingRow.flight_id.in_(flights), *_finding_conditions(where))
+        own = query.where(FindingRow.flight_id.in_(flights), *finding_conditions(where))
         with workspace.catalog.reading() as session:
             rows = session.execute(own).all()
         for row, model_id in rows:

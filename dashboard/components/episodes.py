@@ -4,25 +4,27 @@ from typing import cast
 
 from dash import html
 
-from forewarn.dashboard.actions import action, button
+from forewarn.dashboard.actions import action_for, button
 from forewarn.dashboard.clocks import Clock
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.flight_view import FlightView, method_in
-from forewarn.dashboard.page import url, workspace
+from forewarn.dashboard.page import notify, url, workspace
 from forewarn.dashboard.wording import KINDS, METHODS, VERDICTS, duration, label
 from forewarn.engine.episodes import Episode, group_episodes
 from forewarn.engine.findings import SEVERITIES
 from forewarn.engine.precursors.stream import CHECK
-from forewarn.service.findings import StoredAnalysis, StoredFinding, set_verdict
+from forewarn.service.findings import StoredAnalysis, StoredFinding
+from forewarn.service.review import decide
 from forewarn.service.verdicts import Verdict
 from forewarn.service.views import counted
 
 _MOST_LEAD_TIMES = 6
 
 
-@action
-def judge(finding_id: int, verdict: Verdict | None) -> None:
-    set_verdict(workspace(), finding_id, verdict)
+@action_for("annotate")
+def judge(finding_id: int, verdict: Verdict | None, was: Verdict | None) -> None:
+    if trouble := decide(workspace(), [finding_id], verdict, was=[was]).trouble:
+        notify(trouble, "error")
 
 
 def episode_list(view: FlightView) -> list[ui.Child]:
@@ -32,12 +34,16 @@ def episode_list(view: FlightView) -> list[ui.Child]:
         return [ui.callout([html.Strong("Not analysed. "), advice], tone="unknown")]
     episodes = sorted(group_episodes(view.findings), key=_gravity, reverse=True)
     parts = [_episode(episode, view.clock) for episode in episodes]
-    return [_coverage(view.analysis, found=bool(view.analysis.findings)), *parts]
+    quality = url(f"/flights/{view.analysis.flight_id}/quality", method=view.analysis.method)
+    return [coverage_note(view.analysis, quality), *parts]
 
 
 def verdict_buttons(finding: StoredFinding) -> html.Div:
-    """Pressing the one that stands takes it back."""
+    """Pressing the one that stands takes it back. The other verdicts are in the panel."""
     wording: dict[Verdict, str] = {"confirmed": "Confirm", "false_alarm": "False alarm"}
+    if finding.verdict and finding.verdict not in wording:
+        wording = {finding.verdict: ""}
+    marks = ui.attributes(data_annotate=finding.id)
     return ui.row(
         *(
             button(
@@ -47,9 +53,11 @@ def verdict_buttons(finding: StoredFinding) -> html.Div:
                 pressed=finding.verdict == verdict,
                 finding_id=finding.id,
                 verdict=None if finding.verdict == verdict else verdict,
+                was=finding.verdict,
             )
             for verdict, text in wording.items()
-        )
+        ),
+        html.Button("Annotate", className="button quiet", **marks),
     )
 
 
@@ -60,15 +68,12 @@ def _gravity(episode: Episode) -> tuple[bool, int, bool, float]:
     return unplanned, severity, episode.outcome is not None, -episode.start_s
 
 
-def _coverage(analysis: StoredAnalysis, found: bool) -> ui.Child:
+def coverage_note(analysis: StoredAnalysis, address: str | None = None) -> ui.Child:
     """What silence is worth: it holds only for the checks that ran."""
     ran = sum(check.assessed for check in analysis.coverage)
     precursors = next(check for check in analysis.coverage if check.check == CHECK)
-    address = url(f"/flights/{analysis.flight_id}/quality", method=analysis.method)
-    checks: list[ui.Child] = [
-        ui.link(f"{ran} of {counted(len(analysis.coverage), 'check')}", address),
-        " could run. ",
-    ]
+    found, share = bool(analysis.findings), f"{ran} of {counted(len(analysis.coverage), 'check')}"
+    checks: list[ui.Child] = [ui.link(share, address) if address else share, " could run. "]
     if not ran:
         return ui.callout([html.Strong("Not assessed. "), precursors.reason], tone="unknown")
     if analysis.method == "paper":

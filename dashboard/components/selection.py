@@ -5,9 +5,9 @@ from dash.exceptions import PreventUpdate
 
 from forewarn.dashboard.actions import REFRESH, action, button, refreshed
 from forewarn.dashboard.components import ui
-from forewarn.dashboard.page import notify, run_in_browser, workspace
+from forewarn.dashboard.page import navigate, notify, run_in_browser, url, workspace
 from forewarn.engine.errors import ForewarnError
-from forewarn.service.editing import delete_flights, relabel
+from forewarn.service.editing import AnnotatedError, delete_flights, relabel
 from forewarn.service.jobs import submit
 from forewarn.service.tasks import AnalyseTask
 from forewarn.service.views import counted
@@ -27,8 +27,12 @@ def selection_bar() -> html.Div:
 
 @action
 def delete_selected(flight_ids: list[int]) -> None:
-    delete_flights(workspace(), flight_ids)
-    notify(f"Deleted {counted(len(flight_ids), 'flight')}.")
+    try:
+        delete_flights(workspace(), flight_ids)
+    except AnnotatedError:
+        navigate(url("/delete", flight=flight_ids))
+    else:
+        notify(f"Deleted {counted(len(flight_ids), 'flight')}.")
 
 
 @action
@@ -58,9 +62,7 @@ run_in_browser(
 )
 def _offer(ids: list[int]) -> tuple[bool, ui.Child]:
     flights = counted(len(ids), "flight")
-    question = (
-        f"Delete {flights}, with the findings, verdicts and stored files? This cannot be undone."
-    )
+    question = f"Delete {flights}, with the findings and stored files? This cannot be undone."
     return not ids, [
         html.Strong(f"{flights} selected"),
         button("Analyse", analyse_selected, flight_ids=ids),
