@@ -18,7 +18,7 @@ from forewarn.engine.spin.lessons import cut_spins
 from forewarn.engine.spin.model import default_model
 from forewarn.engine.spin.predict import predict, window_at
 from forewarn.engine.spin.simulate import Spins
-from forewarn.engine.spin.window import encode
+from forewarn.engine.spin.window import FEATURES, encode
 
 SPINS = 2500
 
@@ -44,10 +44,14 @@ def main():
     flown, simulating_s = timed(lambda: fly(ours, one, 20))
     (trace,) = Spins(flown, one.recovery_s).traces("B")
 
+    from forewarn.engine.spin.adjustment import SEEN, adjusted, build_adjustment
     from forewarn.engine.spin.network import build_network
 
     # The same layers as the shipped network: its speed does not depend on the weights.
-    network = build_network(cut_spins(recipe, Spins(samples, plan.recovery_s), random).rows, 256, 0)
+    lessons = cut_spins(recipe, Spins(samples, plan.recovery_s), random).rows
+    forecaster = build_network(lessons, 256, 0)
+    given = np.hstack([lessons[:, SEEN], forecaster(lessons[:, :FEATURES])])
+    network = adjusted(forecaster, build_adjustment(given, 0))
     model, (features, _) = default_model(), encode(window_at(trace, 2)[1])
     assert network.count_params() == model.card.settings["weights"]
     predicting_s, keras_s = median_seconds(

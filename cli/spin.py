@@ -82,15 +82,16 @@ def predict(
         if isinstance(trace, str):
             failures.append(trace)
             continue
+        matched = forecaster.matched_to(trace, at_s)
         try:
-            forecast = forecaster.forecast(trace, at_s)
+            forecast = matched.forecast(trace, at_s)
         except ForewarnError as error:
             failures.append(f"{trace.source}: {error}")
             continue
         if as_json:
-            results.append(forecast_json(trace.source, forecast, forecaster, floor_ft))
+            results.append(forecast_json(trace.source, forecast, matched, floor_ft))
         else:
-            print_forecast(trace.source, forecast, forecaster, floor_ft)
+            print_forecast(trace.source, forecast, matched, floor_ft)
     if as_json:
         print_json(results)
     fail_if_any(failures)

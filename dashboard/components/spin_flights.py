@@ -5,7 +5,7 @@ from dash import html
 from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.cache import FIGURES
 from forewarn.dashboard.components import grid, spin_forecast, ui
-from forewarn.dashboard.components.spin_forecast import answer_badge, floor_in, premise
+from forewarn.dashboard.components.spin_forecast import answer_badge, floor_in
 from forewarn.dashboard.flight_view import FlightView
 from forewarn.dashboard.page import Query, finite, notify, url, workspace
 from forewarn.dashboard.wording import KINDS, clock
@@ -76,8 +76,8 @@ def flight_summary(view: FlightView) -> ui.Child:
         html.Div(ui.stat(one.label, one.value, one.note), className="grave" if one.grave else None)
         for one in wording.figures(answer.forecast, answer.floor_ft(floor_ft))[1:]
     )
-    words = f"{premise(answer)} The floor is {floor_ft:,.0f} ft above the ground. "
-    caveat = html.Small([words, html.Strong(answer.caveat), " ", answer.doubt])
+    words = f"{answer.premise} The floor is {floor_ft:,.0f} ft above the ground. "
+    caveat = html.Small([words, html.Strong(answer.caveat)])
     return [head, html.Div(list(figures), className="figures"), caveat]
 
 
@@ -109,11 +109,7 @@ def plan_events(group: Group, query: Query) -> ui.Child:
         grid.column("left", "Time left to begin one", 230, grow=1, numeric=True),
     ]
     rows = [_row(one, query) for one in answers]
-    slow = any(one.answer.forecast and one.answer.doubt for one in answers)
-    caveat = forecaster.caveat + (
-        " It has no flaps, so from low speed it falls further than yours may." if slow else ""
-    )
-    return [ui.callout(caveat, tone="medium"), grid.grid("plan-spins", columns, rows)]
+    return [ui.callout(forecaster.caveat, tone="medium"), grid.grid("plan-spins", columns, rows)]
 
 
 def _row(event: EventAnswer, query: Query) -> grid.Row:

@@ -151,13 +151,6 @@ def answer_badge(answer: Answer) -> html.Span:
     return ui.badge(wording.STAGES[answer.forecast.stage])
 
 
-def premise(answer: Answer) -> str:
-    if answer.what_if:
-        state = "" if answer.stalled else "The aircraft is not stalled here. "
-        return f"{state}This is if it departed into a spin from this height and speed."
-    return wording.premise(answer.forecast) if answer.forecast else ""
-
-
 def _answer(moment: Moment) -> list[ui.Child]:
     answer = moment.answer
     when = moment.scene.clock.read(moment.at_s, 2 if moment.scene.clock.style == "count" else 1)
@@ -171,10 +164,9 @@ def _answer(moment: Moment) -> list[ui.Child]:
     ]
     return [
         head,
-        html.P(premise(answer)),
+        html.P(answer.premise),
         ui.callout(answer.caveat, tone="medium"),
         *tiles,
-        ui.callout(answer.doubt, tone="medium") if answer.doubt else None,
         moment.instead,
     ]
 

@@ -17,11 +17,12 @@ def calibrate(answers: Singles, rows: Singles) -> Floats:
     needed = np.maximum(error / answers[:, ABOVE], -error / answers[:, BELOW])
     groups = group_of(answers, rows)
     widening = np.full((GROUPS, TARGETS), np.nan)
+    fewest = max(_FEWEST_IN_GROUP, len(rows) // 100)
     for target, values in enumerate(needed.T):
         known = np.isfinite(values)
         if known.sum() >= _FEWEST:
             widening[:, target] = _quantile(values[known])
-        for group in np.flatnonzero(np.bincount(groups[known]) >= _FEWEST_IN_GROUP):
+        for group in np.flatnonzero(np.bincount(groups[known]) >= fewest):
             widening[group, target] = _quantile(values[known & (groups == group)])
     return widening
 

@@ -44,6 +44,8 @@ class SpinCard:
     validation_loss: tuple[float, ...]
     validations: tuple[Validation, ...]
     recoveries: tuple[RecoveryValidation, ...]
+    # Of the air that stood for an aircraft that flies slower than the GTM, over sea level's.
+    densest: float = 1
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,22 @@
 """From lessons to a calibrated model, whatever the spins came from."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from forewarn.engine.arrays import Indices, Singles
-from forewarn.engine.learning.backend import keras, tf
+from forewarn.engine.learning.backend import tf
 from forewarn.engine.learning.export import export
 from forewarn.engine.learning.loop import History, Schedule, Trainer
 from forewarn.engine.progress import OnProgress, Progress
+from forewarn.engine.spin.adjustment import adjusted, fit_adjustment
 from forewarn.engine.spin.calibration import calibrate
 from forewarn.engine.spin.card import SpinCard
 from forewarn.engine.spin.lessons import RECOVERING, Lessons
 from forewarn.engine.spin.model import SpinModel
-from forewarn.engine.spin.network import build_loss, build_network
+from forewarn.engine.spin.network import build_loss, build_network, build_optimiser
 from forewarn.engine.spin.outputs import ABOVE, BELOW, CHANGES
 from forewarn.engine.spin.trace import ALPHA
 from forewarn.engine.spin.window import ESTIMATED, FEATURES, HISTORY, LOG_SPACING, RANGES
@@ -23,8 +25,10 @@ _EPOCHS = (5, 25)  # on all lessons alike, then favouring the doubtful
 _LEARNING_RATE = 0.004
 
 
-def fit(lessons: Lessons, passes: float, seed: int, on_progress: OnProgress) -> SpinModel:
-    """The card still lacks the spins' origin and the validation."""
+def fit(
+    lessons: Lessons, passes: float, seed: int, on_progress: OnProgress
+) -> tuple[SpinModel, Any]:
+    """The model and its Keras network. The card lacks the spins' origin and the validation."""
     random = np.random.default_rng(seed)
     spins = int(lessons.spin.max()) + 1
     held_out = min(math.ceil(0.3 * spins), 12_000)
@@ -52,7 +56,7 @@ def fit(lessons: Lessons, passes: float, seed: int, on_progress: OnProgress) -> 
         schedule = Schedule(
             epochs, batch_size, _LEARNING_RATE, epochs, steps, validation_rows=16_384
         )
-        trainer = Trainer(network, loss, lessons.rows, optimiser=_optimiser())
+        trainer = Trainer(network, loss, lessons.rows, optimiser=build_optimiser())
         trainer.fit(chosen, validation, schedule, seed, on_epoch)
 
     exported, rows = export(network), lessons.rows[calibration]
@@ -87,7 +91,29 @@ def fit(lessons: Lessons, passes: float, seed: int, on_progress: OnProgress) -> 
         recoveries=(),
     )
     stall_deg = float(np.quantile(lessons.extremes[stalled, 1, ALPHA], 0.001))
-    return SpinModel(card, exported, calibrate(exported(rows[:, :FEATURES]), rows), stall_deg)
+    widening = calibrate(exported(rows[:, :FEATURES]), rows)
+    return SpinModel(card, exported, widening, stall_deg), network
+
+
+def adjust(model: SpinModel, network: Any, unseen: Lessons) -> SpinModel:
+    """Most of the unseen spins teach the adjustment, and the rest calibrate what it answers."""
+    seed, spins = model.card.seed, int(unseen.spin.max()) + 1
+    rank = np.random.default_rng(seed).permutation(spins)[unseen.spin]
+    training, kept = np.flatnonzero(rank >= spins // 5), np.flatnonzero(rank < spins // 5)
+    answers = model.answer(unseen.rows)
+    whole = adjusted(network, fit_adjustment(answers, unseen.rows, training, kept, seed))
+    exported, rows = export(whole), unseen.rows[kept]
+    settings = {
+        "weights": whole.count_params(),
+        "spins for the adjustment": spins - spins // 5,
+        "spins for calibration": spins // 5,
+    }
+    return replace(
+        model,
+        card=replace(model.card, settings=model.card.settings | settings),
+        network=exported,
+        widening=calibrate(exported(rows[:, :FEATURES]), rows),
+    )
 
 
 def _favour_doubtful(network: Any, rows: Singles, training: Indices) -> Indices:
@@ -108,9 +134,3 @@ def _favour_doubtful(network: Any, rows: Singles, training: Indices) -> Indices:
     doubt, repeats = np.concatenate(widths), np.ones(len(training), np.intp)
     repeats[clear] = np.clip(np.round(doubt / np.median(doubt) / 1.2), 1, 8)
     return np.repeat(training, repeats)
-
-
-def _optimiser() -> Any:
-    return keras.optimizers.Muon(
-        adam_beta_2=0.99, weight_decay=0.02, exclude_layers=["answers"], global_clipnorm=1.0
-    )

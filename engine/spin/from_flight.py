@@ -18,10 +18,12 @@ from forewarn.engine.flight.airports import airport, nearest_airport
 from forewarn.engine.flight.channel import GAP_PERIODS, Channel
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.frame import AIRBORNE
+from forewarn.engine.spin.stall_speed import slowest_flown
 from forewarn.engine.spin.trace import INPUTS, Trace
 
 _CHANNELS = RULE_INPUTS | {"true_airspeed", "track", "roll_rate", "pitch_rate", "yaw_rate"}
 _HISTORY_S = 15  # more than the model reads, at the largest scale
+_SAME_STALL_S = 10
 _VANE_AGREES_DEG = 2
 _LEAST_AIRSPEED_KT = 20  # below it, a pitot tube is blocked or has stopped reading
 _SEA_LEVEL_SOUND_KT = 661.479
@@ -74,11 +76,25 @@ class FlightMotion:
             just_left = table["since_liftoff"] < OVER_THE_FIELD_S
             self._above_field = np.where(just_left, table["above_field"], np.nan)
             self._candidates = _candidates(table)
+            loads = [table.earlier("accel_vert", by_s) for by_s in (0, 0.5, 1)]
+            self._load_g = np.nan_to_num(np.median(loads, axis=0), nan=1)
         self.altitude_ft = self._candidates["altitude_ft"][0][0]
 
     def stalled(self, at_s: float) -> bool:
         """By the stall index or the aircraft's own warning, or still falling after a stall."""
         return bool(self._stalled[self._row(at_s)])
+
+    def stall_speed(self, at_s: float) -> float:
+        """The slowest that it has just been seen to fly, which in a stall is as that began.
+
+        Deeper in, the wing's drag counts as load and a pitot tube reads low.
+        """
+        now = self._row(at_s)
+        stalled_s = self.time_s[: now + 1][self._stalled[: now + 1]]
+        moments_s = np.append(stalled_s, at_s)
+        began_s = moments_s[np.diff(moments_s, prepend=-np.inf) > _SAME_STALL_S][-1]
+        eas_kt = np.where(self._table[AIRBORNE] == 1, self._candidates["eas_kt"][0][0], np.nan)
+        return slowest_flown(self.time_s, eas_kt, self._load_g, began_s)
 
     def read(self, at_s: float, names: Sequence[str]) -> dict[str, tuple[float, Origin]]:
         """Each at that moment, from the most trusted source that has it."""

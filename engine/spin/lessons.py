@@ -26,6 +26,11 @@ from forewarn.engine.spin.window import (
 
 RECOVERING = STAGES.index("recovering")
 _ROTATING_DPS, _STEEP_DEG, _GLIDING_DEG = 60.0, -60.0, -6.5
+# Recorders and people favour round figures. A rate that fits the grid also leaves a roughness
+# that no rate near it does, so drawing evenly would never teach the commonest records.
+_ROUND_RATES_HZ = (50, 25, 16, 10, 10, 10, 8, 5, 5, 4, 2, 1)
+_ROUND_HISTORIES_S = (0.5, 0.5, 1, 1, 1.5, 2)
+_ROUND_MOMENTS_S = (0.5, 1, 1.5, 2, 2, 2, 2, 3, 4)
 _ESTIMATE_ERRORS = np.array([0, 0.3, 0.3, 3, 3, 3, 5, 3, 3])
 
 
@@ -62,9 +67,9 @@ def spin_stage(inputs: Singles) -> Indices:
 
 
 def recovery_spans(spins: Spins) -> tuple[Indices, Indices]:
-    """The samples at which each recovery begins and pulls out; past the last for never."""
+    """The last sample before each recovery acts, and its pull-out; past the last for never."""
     _, length, _ = spins.samples.shape
-    begun = np.minimum(np.ceil(spins.recovery_s * RATE_HZ), length).astype(np.intp)
+    begun = np.minimum(np.floor(spins.recovery_s * RATE_HZ + 1e-6), length).astype(np.intp)
     alpha, gamma = spins.samples[..., 1 + ALPHA], spins.samples[..., 1 + GAMMA]
     # One begun before the nose has dropped still has its dive ahead.
     rise_dps = np.gradient(gamma, axis=1) * RATE_HZ
@@ -75,9 +80,19 @@ def recovery_spans(spins: Spins) -> tuple[Indices, Indices]:
     return begun, np.where(out.any(axis=1), out.argmax(axis=1), length)
 
 
-def cut_spins(recipe: Recipe, spins: Spins, random: np.random.Generator) -> Lessons:
+def recovery_heights(spins: Spins) -> Floats:
+    """Lost from the instant that each recovery begins until it pulls out; NaN for never."""
     begun, ended = recovery_spans(spins)
-    spin, now = _choose_moments(recipe, begun, ended, random)
+    done, heights = np.flatnonzero(ended < spins.samples.shape[1]), np.full(len(ended), np.nan)
+    before, after, out = spins.samples[done, np.array([begun, begun + 1, ended])[:, done], 0]
+    share = spins.recovery_s[done] * RATE_HZ - begun[done]
+    heights[done] = before + share * (after - before) - out
+    return heights
+
+
+def cut_spins(recipe: Recipe, spins: Spins, random: np.random.Generator, times: int = 1) -> Lessons:
+    begun, ended = recovery_spans(spins)
+    spin, now = np.hstack([_choose_moments(recipe, begun, ended, random) for _ in range(times)])
     begun, ended = begun[spin], ended[spin]
     altitude = spins.samples[..., 0]
     last = altitude.shape[1] - 1
@@ -90,7 +105,8 @@ def cut_spins(recipe: Recipe, spins: Spins, random: np.random.Generator) -> Less
     targets[:, CHANGES] = np.where(known, altitude[spin[:, None], ahead.clip(max=last)], np.nan)
     if recipe.recovery_s:
         start = np.maximum(now, begun)
-        height = altitude[spin, start] - altitude[spin, ended.clip(max=last)]
+        remaining = altitude[spin, now] - altitude[spin, ended.clip(max=last)]
+        height = np.where(recovering, remaining, recovery_heights(spins)[spin])
         miss = np.abs((start - now)[:, None] / RATE_HZ - RECOVERY_DELAYS_S)
         fits = np.flatnonzero(((miss.min(axis=1) == 0) | (now == 0)) & (ended <= last))
         targets[fits, HEIGHTS.start + miss.argmin(axis=1)[fits]] = height[fits].clip(min=0)
@@ -118,7 +134,8 @@ def _choose_moments(
         during = [np.where(ended > last, -1, moment) for moment in during]
         moments = [begun, *np.where(before < first, -1, before), *during]
     else:
-        moments = between(first, 5 * RATE_HZ, 1) + between(30, 55, 2)
+        moments = between(first, 5 * RATE_HZ, 1) + between(30, 55, 1)
+        moments.append((random.choice(_ROUND_MOMENTS_S, count) * RATE_HZ).astype(np.intp))
         moments += between(first, last - 15 * RATE_HZ, 1 + int(recipe.duration_s // 30))
         moments += between(first, last - RATE_HZ, int(recipe.duration_s // 30))
     if recipe.entry == "upset":
@@ -136,18 +153,23 @@ def _as_recorded(
     def sometimes(share: float) -> Bools:
         return np.asarray(random.random(count) < share)
 
-    history_s = np.where(sometimes(0.15), random.uniform(MIN_HISTORY_S, AGES_S[0], count), np.inf)
+    history_s = random.uniform(MIN_HISTORY_S, AGES_S[0], count)
+    history_s = np.where(sometimes(0.5), random.choice(_ROUND_HISTORIES_S, count), history_s)
+    history_s = np.where(sometimes(0.2), history_s, np.inf)
     # A real record does not start at the stall: some get steady flight before it.
     lead_in = sometimes(0.12 * steady_before) & (now > 0)
     history_s = np.minimum(history_s, np.where(lead_in, np.inf, now_s))
     spacing_s = np.exp(random.uniform(np.log(STEP_S / 2), np.log(1.1 * MAX_SPACING_S), count))
-    spacing_s = np.where(sometimes(0.25) & (now > 0), np.minimum(spacing_s, history_s), STEP_S)
+    spacing_s = np.where(sometimes(0.7), 1 / random.choice(_ROUND_RATES_HZ, count), spacing_s)
+    spacing_s = np.where(sometimes(0.4) & (now > 0), np.minimum(spacing_s, history_s), STEP_S)
     history_s = np.minimum(np.floor(history_s / spacing_s + 1e-6) * spacing_s, AGES_S[0])
 
     # Each point lies between two of the recorder's samples, which are counted back from now.
     place = np.minimum(AGES_S, history_s[:, None]) / spacing_s[:, None]
     newer = np.floor(place + 1e-6).astype(np.intp)
-    level = np.where(sometimes(0.5)[:, None], np.float32(0.01), np.ones(9, np.float32))
+    # A clean record still has its rounding.
+    clean = 0.01 * random.random((count, 1), np.float32) ** 2
+    level = np.where(sometimes(0.5)[:, None], clean, np.ones(9, np.float32))
     other = sometimes(0.15)
     level[other] = np.exp(random.normal(-0.5, 0.8, (count, 1)) + random.normal(0, 0.7, (count, 9)))[
         other
@@ -159,7 +181,7 @@ def _as_recorded(
     def recorded(rows: Indices, back: Indices) -> Singles:
         at = (now_s[rows, None] - back * spacing_s[rows, None]) * RATE_HZ
         errors = noise[offset[rows, None] + back] * level[rows, None]
-        return np.asarray(_between_samples(samples, spin[rows], at) + errors)
+        return np.asarray(_between_samples(samples, spin[rows], at, now[rows]) + errors)
 
     grid = recorded(np.arange(count), newer)
     uneven = np.flatnonzero(spacing_s != STEP_S)
@@ -182,12 +204,15 @@ def _misjudge(grid: Singles, random: np.random.Generator) -> Singles:
     return grid
 
 
-def _between_samples(samples: Singles, spin: Indices, at: Floats) -> Singles:
-    """Cubic interpolation, at positions counted in samples. Before the first, flight is steady."""
+def _between_samples(samples: Singles, spin: Indices, at: Floats, now: Indices) -> Singles:
+    """Cubic interpolation, at positions counted in samples, from none that is after now.
+
+    Before the first sample, flight is steady.
+    """
     inside = at.clip(min=0)
     values = samples[spin[:, None], np.round(inside).astype(np.intp)]
     rows, points = np.nonzero(np.abs(inside - np.round(inside)) > 1e-4)
-    first = np.clip(inside[rows, points].astype(np.intp) - 1, 0, samples.shape[1] - 4)
+    first = np.clip(inside[rows, points].astype(np.intp) - 1, 0, now[rows] - 3)
     weights = np.vander(inside[rows, points] - first, 4) @ np.linalg.inv(np.vander(np.arange(4)))
     around = samples[spin[rows, None], first[:, None] + np.arange(4)]
     values[rows, points] = np.einsum("nk,nkq->nq", weights, around)

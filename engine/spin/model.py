@@ -9,14 +9,16 @@ from zipfile import BadZipFile
 import numpy as np
 from pydantic import TypeAdapter
 
-from forewarn.engine.arrays import Floats
+from forewarn.engine.arrays import Floats, Singles
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.learning.inference import Network
 from forewarn.engine.spin.card import PaperReport, SpinCard
 from forewarn.engine.spin.outputs import CHANGES, HORIZONS_S
+from forewarn.engine.spin.window import FEATURES
 
 # The features and the outputs' order are code, so a change to them is a new format.
-FORMAT = 1
+FORMAT = 2
+_FEATURES_READ = {1: FEATURES - 2, 2: FEATURES}  # by format: later ones add features at the end
 SHIPPED = Path(__file__).parent / "shipped"
 PAPER_REPORT = "paper_report.json"
 
@@ -27,6 +29,10 @@ class SpinModel:
     network: Network
     widening: Floats  # of the intervals, by group and target; NaN for what was never learnt
     stall_deg: float  # a trace whose α stays under this is not stalled
+    format: int = FORMAT
+
+    def answer(self, features: Singles) -> Singles:
+        return self.network(features[:, : _FEATURES_READ[self.format]])
 
     @property
     def horizon_s(self) -> float:
@@ -39,7 +45,7 @@ class SpinModel:
         np.savez(
             folder / "parameters.npz",
             allow_pickle=False,
-            format=FORMAT,
+            format=self.format,
             digest=hashlib.sha256(self.network.flatbuffer).hexdigest(),
             widening=self.widening,
             stall_deg=self.stall_deg,
@@ -55,16 +61,14 @@ def load_model(folder: Path) -> SpinModel:
         card = TypeAdapter(SpinCard).validate_json((folder / "card.json").read_bytes())
         flatbuffer = (folder / "network.tflite").read_bytes()
         with np.load(folder / "parameters.npz", allow_pickle=False) as stored:
-            if stored["format"] != FORMAT:
-                raise ValueError(
-                    f"it has format {stored['format']}, and this release reads {FORMAT}"
-                )
+            if (format_ := int(stored["format"])) not in _FEATURES_READ:
+                raise ValueError(f"it has format {format_}, and this release reads up to {FORMAT}")
             if stored["digest"] != hashlib.sha256(flatbuffer).hexdigest():
                 raise ValueError("the network is not the one that was saved")
             widening, stall_deg = stored["widening"], float(stored["stall_deg"])
     except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
         raise ForewarnError(f"{folder} holds no readable spin model ({error}).") from error
-    return SpinModel(card, Network(flatbuffer), widening, stall_deg)
+    return SpinModel(card, Network(flatbuffer), widening, stall_deg, format_)
 
 
 def load_paper_report(folder: Path) -> PaperReport:

@@ -1,6 +1,7 @@
 """The forecaster in Keras: a recurrent network that corrects a kinematic prior."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,6 +18,15 @@ _SPLIT = POINTS * SERIES
 _LEAST_ROOM_FT = 0.03
 
 
+@dataclass(frozen=True)
+class Design:
+    recurrent: Literal["GRU", "LSTM"]
+    kinematic_prior: bool  # without it, the network corrects the mean curve
+
+
+CHOSEN = Design("GRU", kinematic_prior=True)  # `bench/spin_designs.py` compares the others
+
+
 def fit_prior(rows: Singles) -> tuple[Floats, Floats]:
     """Each target as a line in climb rate, speed and density, and the scatter about that line."""
     basis = np.column_stack([rows[:, _SPLIT : _SPLIT + KINEMATIC], np.ones(len(rows))])
@@ -28,11 +38,14 @@ def fit_prior(rows: Singles) -> tuple[Floats, Floats]:
     return lines, scatter
 
 
-def build_network(rows: Singles, width: int, seed: int) -> Any:
+def build_network(rows: Singles, width: int, seed: int, design: Design = CHOSEN) -> Any:
     """`rows` are a sample of the lessons, which sets the scaling and the prior."""
     keras.utils.set_random_seed(seed)
     layers, ops = keras.layers, keras.ops
     lines, scatter = (part.astype(np.float32) for part in fit_prior(rows))
+    if not design.kinematic_prior:
+        lines[-1] += rows[:, _SPLIT : _SPLIT + KINEMATIC].mean(axis=0) @ lines[:-1]
+        lines[:-1] = 0
     by_series = rows[:, :_SPLIT].reshape(-1, SERIES).astype(float)
     centre, spread = (
         np.append(np.tile(measure(by_series, 0), POINTS), measure(rows[:, _SPLIT:FEATURES], 0))
@@ -47,7 +60,7 @@ def build_network(rows: Singles, width: int, seed: int) -> Any:
     steps = layers.Reshape((_STEPS, _SPLIT // _STEPS))(scaled[:, :_SPLIT])
     context = ops.expand_dims(layers.Dense(width * 3 // 8)(summaries), 1)
     steps = ops.silu(layers.Dense(width * 3 // 8)(steps) + context)
-    memory = layers.GRU(width // 4, unroll=True)(steps)
+    memory = getattr(layers, design.recurrent)(width // 4, unroll=True)(steps)
     hidden = layers.Dense(width * 3 // 4)(layers.Concatenate()([memory, steps[:, -1], summaries]))
     for _ in range(3):
         inner = layers.Dense(width * 3 // 4, activation="silu")(hidden)
@@ -85,3 +98,9 @@ def build_loss(network: Any, rows: Singles) -> Loss:
         return tf.reduce_mean(tf.where(known, each, 0.0) * importance + 0.05 * naming[:, None])
 
     return loss
+
+
+def build_optimiser() -> Any:
+    return keras.optimizers.Muon(
+        adam_beta_2=0.99, weight_decay=0.02, exclude_layers=["answers"], global_clipnorm=1.0
+    )

@@ -33,34 +33,49 @@ from forewarn.engine.spin.window import (
 )
 
 _ROUNDING_S = 1e-6
-_RESOLUTION_FT = 0.02  # a trace holds hundredths of a foot, both now and at the horizon
 _NEAR_STALL, _RISING_DEG = 0.65, 0.2  # a share of the stall's α, and its rise in half a second
 _RECOVERY_S = 25.0  # how long after a stall a dive still counts as its recovery
 
 
 def predict(
-    model: SpinModel, trace: Trace, at_s: float, *, ground_ft: float = 0.0, time_scale: float = 1.0
+    model: SpinModel,
+    trace: Trace,
+    at_s: float,
+    *,
+    ground_ft: float = 0.0,
+    time_scale: float = 1.0,
+    denser: float = 1.0,
 ) -> Forecast:
-    """Now is the last sample at or before `at_s`. Refusals multiply durations by `time_scale`."""
+    """Now is the last sample at or before `at_s`. Refusals multiply durations by `time_scale`.
+
+    The trace's air has been made `denser` times as dense as the aircraft's own.
+    """
     now_s, window = window_at(trace, at_s, time_scale)
     if not _is_stalled(model.stall_deg, trace, now_s, window):
         raise NotStalledError(
             f"The aircraft is not stalled here: alpha_deg is {window.inputs[0, -1, ALPHA]:.1f}, "
             f"and the model knows stalls from {model.stall_deg:.1f}."
         )
-    _check_ranges(model.card.ranges, window)
+    thinnest, densest = model.card.ranges["density_ratio"]
+    air = {"density_ratio": (denser * thinnest, denser * densest)}
+    _check_ranges(model.card.ranges | air, window)
     _check_altitude(window)
     return _forecast(model, window, now_s, ground_ft)
 
 
 def predict_departure(
-    model: SpinModel, altitude_ft: float, eas_kt: float, *, ground_ft: float = 0.0
+    model: SpinModel,
+    altitude_ft: float,
+    eas_kt: float,
+    *,
+    ground_ft: float = 0.0,
+    denser: float = 1.0,
 ) -> Forecast:
     """If it stalled now and pro-spin controls followed, knowing only its height and speed."""
     if not model.card.departure_ranges:
         raise RefusalError("This model was trained on spins alone, not on departures.")
     values = np.zeros((1, len(COLUMNS) - 1))
-    tas_kt = eas_kt / eas_per_tas(np.array([altitude_ft]))[0]
+    tas_kt = eas_kt / eas_per_tas(np.array([altitude_ft]))[0] / math.sqrt(denser)
     values[0, [0, 1 + EAS, 1 + TAS]] = altitude_ft, eas_kt, tas_kt
     window = resample(np.zeros(1), values, estimated=False)
     _check_ranges(model.card.departure_ranges, window)
@@ -149,16 +164,11 @@ def _forecast(model: SpinModel, window: Windows, now_s: float, ground_ft: float)
     if window.altitude_ft[0, -1] <= ground_ft:
         raise RefusalError("The aircraft is at or below the ground here.")
     features, now_ft = encode(window)
-    answer = model.network(features)
+    answer = model.answer(features)
     widening = model.widening[outputs.group_of(answer, features)[0]]
     mean = answer[0, outputs.MEAN].astype(float)
-    curves = np.array(
-        [
-            mean,
-            mean - widening * answer[0, outputs.BELOW] - _RESOLUTION_FT,
-            mean + widening * answer[0, outputs.ABOVE] + _RESOLUTION_FT,
-        ]
-    )
+    below, above = (widening * answer[0, side] for side in (outputs.BELOW, outputs.ABOVE))
+    curves = np.array([mean, mean - below, mean + above])
     learnt = np.isfinite(widening[CHANGES])
     ahead_s, changes = HORIZONS_S[learnt], curves[:, CHANGES][:, learnt]
     stage = STAGES[outputs.stage_of(answer)[0]]

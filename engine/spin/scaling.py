@@ -9,6 +9,7 @@ from forewarn.engine.arrays import Floats
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.exceedances.reference import TRANSPORT_SPANS_FT
 from forewarn.engine.spin.forecast import Excess, Forecast, Recovery
+from forewarn.engine.spin.stall_speed import MODEL_STALL_KT
 from forewarn.engine.spin.trace import INPUTS, Trace
 
 MODEL_SPAN_FT = 6.8488
@@ -21,24 +22,33 @@ NOT_A_TRANSPORT = (
 @dataclass(frozen=True)
 class Scale:
     length: float = 1  # the aircraft's over the model's
+    # Flap or a light load lets an aircraft fly slower than the enlarged model can. At the same true
+    # airspeed, the model has as much lift and drag for its weight in air this many times as dense.
+    denser: float = 1
 
     @classmethod
-    def of(cls, wingspan_ft: float) -> "Scale":
+    def of(cls, wingspan_ft: float, stall_speed_kt: float = math.inf) -> "Scale":
         least, most = TRANSPORT_SPANS_FT
         if not least <= wingspan_ft <= most:
             raise ForewarnError(
                 f"A wingspan of {wingspan_ft:g} ft is not a transport’s ({least} to {most} ft). "
                 + NOT_A_TRANSPORT
             )
-        return cls(wingspan_ft / MODEL_SPAN_FT)
+        length = wingspan_ft / MODEL_SPAN_FT
+        return cls(length, max(length * (MODEL_STALL_KT / stall_speed_kt) ** 2, 1))
 
     @property
     def time(self) -> float:
         return math.sqrt(self.length)
 
     def factor(self, name: str) -> float:
-        """By which an input grows, from the unit in its name. Altitude stands for the density."""
-        return {"kt": self.time, "dps": 1 / self.time}.get(name.rpartition("_")[2], 1)
+        """By which an input grows. Altitude stands for the density, and is not scaled."""
+        factors = {
+            "eas_kt": self.time / math.sqrt(self.denser),
+            "tas_kt": self.time,
+            "density_ratio": 1 / self.denser,
+        }
+        return 1 / self.time if name.endswith("_dps") else factors.get(name, 1)
 
     def shrink(self, trace: Trace, anchor_ft: float) -> Trace:
         """Only changes of altitude are scaled, about `anchor_ft`."""

@@ -1,10 +1,8 @@
-"""Flies the recipes on all cores, and writes them as traces."""
+"""Flies the recipes in batches, and writes them as traces."""
 
 import math
-import multiprocessing
 import os
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -46,32 +44,27 @@ class Spins:
         ]
 
 
+# Like `map`, and in order: how the caller spreads the batches over its workers.
+Spread = Callable[[Callable[[Plan], Spins], list[Plan]], Iterable[Spins]]
+
+
 def simulate(
-    tables: Tables,
-    recipe: Recipe,
-    count: int,
-    random: np.random.Generator,
-    cores: int | None = None,
+    tables: Tables, recipe: Recipe, count: int, random: np.random.Generator, spread: Spread = map
 ) -> Iterator[Spins]:
-    """Batches that add up to `count` spins, which do not depend on the number of cores."""
+    """Batches that add up to `count` spins, which do not depend on how they are spread."""
     if not 1 <= count <= MAX_SPINS:
         raise ForewarnError(f"The number of spins must be from 1 to {MAX_SPINS:,}, not {count:,}.")
-    cores = cores or os.cpu_count() or 1
+    cores = 1 if spread is map else os.cpu_count() or 1
     aerodynamics = Aerodynamics(tables)
     # A fifth of the stall entries fail the spin test, and a second round is slow.
     spare = recipe.must_spin and recipe.entry == "stall"
-    pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"))
-    try:
-        while count:
-            drawn = math.ceil(1.23 * count + 2 * math.sqrt(count) + 2) if spare else count
-            plans = _split(draw(aerodynamics, recipe, drawn, random), cores)
-            job = partial(_fly, tables, recipe)
-            for spins in (pool.map if min(cores, len(plans)) > 1 else map)(job, plans):
-                if kept := min(count, len(spins.samples)):
-                    yield Spins(spins.samples[:kept], spins.recovery_s[:kept])
-                count -= kept
-    finally:
-        pool.shutdown(cancel_futures=True)
+    while count:
+        drawn = math.ceil(1.23 * count + 2 * math.sqrt(count) + 2) if spare else count
+        plans = _split(draw(aerodynamics, recipe, drawn, random), cores)
+        for spins in spread(partial(_fly, tables, recipe), plans):
+            if kept := min(count, len(spins.samples)):
+                yield Spins(spins.samples[:kept], spins.recovery_s[:kept])
+            count -= kept
 
 
 def _split(plan: Plan, cores: int) -> list[Plan]:
@@ -89,8 +82,10 @@ def _fly(tables: Tables, recipe: Recipe, plan: Plan) -> Spins:
     return Spins(samples[kept], plan.recovery_s[kept])
 
 
-def simulate_all(tables: Tables, recipe: Recipe, count: int, random: np.random.Generator) -> Spins:
-    batches = list(simulate(tables, recipe, count, random))
+def simulate_all(
+    tables: Tables, recipe: Recipe, count: int, random: np.random.Generator, spread: Spread = map
+) -> Spins:
+    batches = list(simulate(tables, recipe, count, random, spread))
     return Spins(
         np.concatenate([batch.samples for batch in batches]),
         np.concatenate([batch.recovery_s for batch in batches]),
@@ -103,9 +98,11 @@ def _stream(recipe: str, seed: int) -> np.random.Generator:
     return np.random.default_rng([seed, ord(recipe)])
 
 
-def simulate_traces(tables: Tables, recipe: str, spins: int, *, seed: int = 0) -> list[Trace]:
+def simulate_traces(
+    tables: Tables, recipe: str, spins: int, *, seed: int = 0, spread: Spread = map
+) -> list[Trace]:
     random = _stream(recipe, seed)
-    return simulate_all(tables, RECIPES[recipe], spins, random).traces(recipe)
+    return simulate_all(tables, RECIPES[recipe], spins, random, spread).traces(recipe)
 
 
 def write_recipes(
@@ -116,6 +113,7 @@ def write_recipes(
     spins: int = 2500,
     seed: int = 0,
     noise: bool = False,
+    spread: Spread = map,
     on_progress: OnProgress = ignore_progress,
 ) -> dict[str, Path]:
     """A folder for each recipe, with a file for each spin."""
@@ -129,7 +127,7 @@ def write_recipes(
         message = f"Flying recipe {recipe}"
         on_progress(Progress(written / spins / len(streams) if written else 0, message))
         (sensors,) = random.spawn(1)
-        for batch in simulate(tables, RECIPES[recipe], spins, random):
+        for batch in simulate(tables, RECIPES[recipe], spins, random, spread):
             measured = batch.with_noise(sensors) if noise else batch
             try:
                 folders[recipe].mkdir(parents=True, exist_ok=True)

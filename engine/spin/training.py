@@ -8,23 +8,23 @@ import numpy as np
 
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.progress import OnProgress, Progress, ignore_progress
-from forewarn.engine.spin.calibration import calibrate
 from forewarn.engine.spin.card import RecoveryValidation, Validation
-from forewarn.engine.spin.corpus import ALTITUDES_FT, fly_corpus, fly_for_calibration
+from forewarn.engine.spin.corpus import ALTITUDES_FT, DENSEST, fly_corpus, fly_for_calibration
 from forewarn.engine.spin.gtm.recipes import UPSET_EAS_KT
 from forewarn.engine.spin.gtm.tables import Tables
 from forewarn.engine.spin.lessons import Lessons, cut_spins
 from forewarn.engine.spin.model import SpinModel
 from forewarn.engine.spin.own_traces import cut_traces, usable_traces
+from forewarn.engine.spin.simulate import Spread
 from forewarn.engine.spin.trace import Trace
-from forewarn.engine.spin.window import FEATURES
 
 DEFAULT_SPINS = 300_000
 FEWEST_SPINS, MOST_SPINS = 1000, 400_000  # the lessons take about 35 kB of memory a spin
 PASSES = 7
 TEST_SPINS = 1000
+_REAL_AIR = {"altitude_ft": (-4000.0, 46_000.0), "density_ratio": (0.17, 1.3)}
 # Separate streams of random numbers keep the test spins apart from those of training.
-_FLYING, _CUTTING, _CALIBRATING, _TESTING = 1, 2, 4, 5
+_FLYING, _CUTTING, _CALIBRATING, _TESTING = 1, 2, 4, 6
 
 
 def _within(on_progress: OnProgress, start: float, end: float) -> OnProgress:
@@ -36,52 +36,59 @@ def train_default(
     *,
     spins: int = DEFAULT_SPINS,
     seed: int = 0,
+    spread: Spread = map,
     on_progress: OnProgress = ignore_progress,
 ) -> SpinModel:
     if not FEWEST_SPINS <= spins <= MOST_SPINS:
         raise ForewarnError(
             f"Training takes from {FEWEST_SPINS:,} to {MOST_SPINS:,} spins, not {spins:,}."
         )
-    from forewarn.engine.spin.fitting import fit
+    from forewarn.engine.spin.fitting import adjust, fit
 
-    lessons = simulate_lessons(tables, spins, seed, _within(on_progress, 0, 0.25))
-    model = fit(lessons, PASSES, seed, _within(on_progress, 0.25, 0.85))
-    on_progress(Progress(0.85, "Calibrating the intervals"))
-    model = calibrate_default(model, tables, max(spins // 25, FEWEST_SPINS))
-    return describe_default(model, tables, spins, _within(on_progress, 0.9, 1))
+    lessons = simulate_lessons(tables, spins, seed, spread, _within(on_progress, 0, 0.3))
+    model, network = fit(lessons, PASSES, seed, _within(on_progress, 0.3, 0.65))
+    del lessons  # gigabytes
+    on_progress(Progress(0.65, "Calibrating the intervals"))
+    model = adjust(model, network, _unseen_lessons(tables, spins // 10, seed, spread))
+    return _describe(model, tables, spins, spread, _within(on_progress, 0.9, 1))
 
 
-def simulate_lessons(tables: Tables, spins: int, seed: int, on_progress: OnProgress) -> Lessons:
+def simulate_lessons(
+    tables: Tables, spins: int, seed: int, spread: Spread, on_progress: OnProgress
+) -> Lessons:
     flying, cutting = (np.random.default_rng([seed, stream]) for stream in (_FLYING, _CUTTING))
     parts, flown = [], 0
     on_progress(Progress(0, "Flying spins"))
-    for recipe, batch in fly_corpus(tables, spins, flying):
+    for recipe, batch in fly_corpus(tables, spins, flying, spread):
         parts.append(cut_spins(recipe, batch, cutting))
         flown += len(batch.samples)
         on_progress(Progress(min(flown / spins, 1), "Flying spins"))
     return Lessons.join(parts)
 
 
-def calibrate_default(model: SpinModel, tables: Tables, spins: int) -> SpinModel:
-    random = np.random.default_rng([model.card.seed, _CALIBRATING])
-    flown = fly_for_calibration(tables, spins, random)
-    rows = Lessons.join([cut_spins(recipe, batch, random) for recipe, batch in flown]).rows
-    card = replace(model.card, settings=model.card.settings | {"spins for calibration": spins})
-    return replace(model, card=card, widening=calibrate(model.network(rows[:, :FEATURES]), rows))
+def _unseen_lessons(tables: Tables, spins: int, seed: int, spread: Spread) -> Lessons:
+    """These are slow to fly, so each is cut several times."""
+    random = np.random.default_rng([seed, _CALIBRATING])
+    flown = fly_for_calibration(tables, max(spins, FEWEST_SPINS), random, spread)
+    return Lessons.join([cut_spins(recipe, batch, random, times=6) for recipe, batch in flown])
 
 
-def describe_default(
-    model: SpinModel, tables: Tables, spins: int, on_progress: OnProgress
+def _describe(
+    model: SpinModel, tables: Tables, spins: int, spread: Spread, on_progress: OnProgress
 ) -> SpinModel:
     from forewarn.engine.spin.validation import validate_recipes
 
     seed, results = model.card.seed, []
     testing = np.random.default_rng([seed, _TESTING])
-    for result in validate_recipes(model, tables, min(TEST_SPINS, spins // 20), testing):
+    for result in validate_recipes(model, tables, min(TEST_SPINS, spins // 20), testing, spread):
         results.append(result)
         on_progress(Progress(len(results) / 10, "Testing on new spins"))
+    # A trace's own air must be real, whatever denser air stood for slower aircraft.
+    ranges = model.card.ranges | _REAL_AIR
     card = replace(
         model.card,
+        ranges=ranges,
+        densest=DENSEST,
         simulated=True,
         trained_on=(
             "Simulated stalls, spins and recoveries of NASA's Generic Transport Model T2, "
@@ -108,7 +115,7 @@ def train_on_traces(
     tested = min(math.ceil(len(shuffled) / 5), TEST_SPINS)
     on_progress(Progress(0, "Cutting the spins into windows"))
     lessons = cut_traces(shuffled[tested:], random)
-    model = fit(lessons, 2 * PASSES, seed, _within(on_progress, 0.1, 0.9))
+    model, _ = fit(lessons, 2 * PASSES, seed, _within(on_progress, 0.1, 0.9))
 
     on_progress(Progress(0.9, "Testing on the spins kept back"))
     end_s = min(NOW_S + model.horizon_s, *(np.ptp(trace.time_s) for trace in shuffled))

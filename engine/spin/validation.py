@@ -13,10 +13,10 @@ from forewarn.engine.spin.forecast import RefusalError
 from forewarn.engine.spin.gtm.flying import RATE_HZ
 from forewarn.engine.spin.gtm.recipes import RECIPES
 from forewarn.engine.spin.gtm.tables import Tables
-from forewarn.engine.spin.lessons import recovery_spans
+from forewarn.engine.spin.lessons import recovery_heights
 from forewarn.engine.spin.model import SpinModel
 from forewarn.engine.spin.predict import predict
-from forewarn.engine.spin.simulate import Spins, simulate_all
+from forewarn.engine.spin.simulate import Spins, Spread, simulate_all
 from forewarn.engine.spin.trace import Trace
 
 NOW_S = 2.0
@@ -72,17 +72,17 @@ def _rmse(errors: Floats) -> tuple[float, ...]:
 
 
 def validate_recipes(
-    model: SpinModel, tables: Tables, tested: int, random: np.random.Generator
+    model: SpinModel, tables: Tables, tested: int, random: np.random.Generator, spread: Spread
 ) -> Iterator[Validation | RecoveryValidation | None]:
     """Flown at the recipes' own step, with twice as many spins again for the baselines."""
     recipes = {
         "Recipe A": RECIPES["A"],
         "Recipe B": RECIPES["B"],
         "Recipe B from 0 to 41,000 ft": replace(RECIPES["B"], altitude_ft=(0, 41_000)),
-        "Recipe C": replace(RECIPES["C"], duration_s=32, on_sample=True),
+        "Recipe C": replace(RECIPES["C"], duration_s=32),
     }
     for name, recipe in recipes.items():
-        true = simulate_all(tables, recipe, 3 * tested, random)
+        true = simulate_all(tables, recipe, 3 * tested, random, spread)
         for suffix, spins in (("", true), (", with sensor noise", true.with_noise(random))):
             if recipe.recovery_s:
                 yield _validate_recoveries(model, name + suffix, spins, true, tested)
@@ -104,10 +104,7 @@ def _recoveries(spins: Spins) -> list[Trace]:
 def _validate_recoveries(
     model: SpinModel, name: str, measured: Spins, true: Spins, tested: int
 ) -> RecoveryValidation:
-    begun, ended = recovery_spans(true)
-    altitude, each = true.samples[..., 0], np.arange(len(begun))
-    heights = altitude[each, begun] - altitude[each, ended.clip(max=altitude.shape[1] - 1)]
-    rows = []
+    heights, rows = recovery_heights(true), []
     for trace, start_s, height in zip(
         measured.traces(""), true.recovery_s, heights[:tested], strict=False
     ):
@@ -116,12 +113,13 @@ def _validate_recoveries(
                 rows.append(
                     [height, recovery.height_ft[0], recovery.lower_ft[0], recovery.upper_ft[0]]
                 )
-    truth, predicted, lower, upper = np.array(rows).T
+    # About one in a thousand has not pulled out by the end, and has no height.
+    truth, predicted, lower, upper = np.array([row for row in rows if np.isfinite(row[0])]).T
     return RecoveryValidation(
         name=name,
         recoveries=len(truth),
         median_ft=float(np.median(truth)),
         rmse_ft=float(np.sqrt(np.mean((predicted - truth) ** 2))),
-        baseline_rmse_ft=float(np.sqrt(np.mean((heights[tested:].mean() - truth) ** 2))),
+        baseline_rmse_ft=float(np.sqrt(np.mean((np.nanmean(heights[tested:]) - truth) ** 2))),
         coverage=float(np.mean((lower <= truth) & (truth <= upper))),
     )

@@ -15,13 +15,14 @@ AGES_S = STEP_S * np.arange(POINTS)[::-1]
 MIN_HISTORY_S, MAX_SPACING_S = 0.5, 1.0
 PULLED_OUT_DEG = -5.0  # the flight path angle that ends a recovery
 # The features are SERIES for each point, then SUMMARIES, whose first KINEMATIC set the prior.
-SERIES, SUMMARIES, KINEMATIC = 16, 18, 3
+SERIES, SUMMARIES, KINEMATIC = 16, 20, 3
 FEATURES = POINTS * SERIES + SUMMARIES
 ESTIMATED, HISTORY, LOG_SPACING, PATH_JITTER = (POINTS * SERIES + at for at in (5, 6, 7, 14))
 RANGES = (*INPUTS, "altitude_ft", "density_ratio")  # the last is (EAS / TAS)²
 
 _MIRRORED = np.array([False, False, False, True, False, True, False, True])
 _SMOOTH = np.array([0.4, 0.01, 0.01, 0.005, 0.005, 0.08, 0.08, 0.08, 0.05], np.float32)
+_SMOOTHEST_FT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +97,23 @@ def encode(windows: Windows) -> tuple[Singles, Singles]:
         np.log(windows.spacing_s),
         correction,
         np.log(jitter + _SMOOTH),
+        *_at_the_samples(windows, drift),
     ]
     features = np.hstack([series.reshape(len(series), -1), np.column_stack(summaries)], dtype="f4")
     return features, windows.altitude_ft[:, -1] + correction
+
+
+def _at_the_samples(windows: Windows, drift: Singles) -> tuple[Floats, Floats]:
+    """The drift's mean and roughness where the recorder sampled.
+
+    In a sparse record the points between are interpolated, which hides the altimeter's noise.
+    """
+    ages_s = windows.spacing_s[:, None] * np.arange(POINTS)
+    back = np.round(ages_s / STEP_S).astype(np.intp).clip(max=POINTS - 1)
+    seen = ages_s <= windows.history_s[:, None] + STEP_S / 2
+    sampled, count = np.take_along_axis(drift[:, ::-1], back, axis=1) * seen, seen.sum(axis=1)
+    steps = (np.abs(np.diff(sampled)) * seen[:, 1:]).sum(axis=1) / np.maximum(count - 1, 1)
+    return sampled.sum(axis=1) / count, np.log(steps + _SMOOTHEST_FT)
 
 
 def _moments(inputs: Singles) -> Singles:

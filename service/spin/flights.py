@@ -3,17 +3,18 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from sqlalchemy import select
+from sqlalchemy import or_, select
 
 from forewarn.db.tables.analyses import FindingRow
 from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.exceedances.reference import Reference
-from forewarn.engine.spin.forecast import NotStalledError
+from forewarn.engine.spin.forecast import DEFAULT_FLOOR_FT, NotStalledError
 from forewarn.engine.spin.from_flight import FlightMotion
 from forewarn.engine.spin.scaling import NOT_A_TRANSPORT, Scale
 from forewarn.engine.spin.trace import INPUTS
 from forewarn.service.access import needs
+from forewarn.service.aliases import anonymous
 from forewarn.service.findings import StoredFinding, get_analysis
 from forewarn.service.fleet import FlightSummary, get_summary
 from forewarn.service.flights import KNOWN, load_flight
@@ -21,6 +22,8 @@ from forewarn.service.groups import Group
 from forewarn.service.rules import get_rules, save_rules
 from forewarn.service.spin.answers import Answer, Forecaster
 from forewarn.service.spin.models import open_model
+from forewarn.service.spin.wording import STAGES, Figure, figures
+from forewarn.service.verdicts import DISMISSED
 from forewarn.service.workspace import Workspace
 
 _KINDS = ("stall", "upset")
@@ -31,7 +34,7 @@ _OTHER_CLASSES = {"light": "a light aircraft", "uav": "an unmanned aircraft"}
 class FlightCase:
     flight: FlightSummary
     motion: FlightMotion
-    events: tuple[StoredFinding, ...]  # its stalls and upsets, false alarms left out
+    events: tuple[StoredFinding, ...]  # its stalls and upsets, but for those that were dismissed
 
     def ask(self, forecaster: Forecaster, at_s: float, *, what_if: bool = False) -> Answer:
         """A what-if wherever it is not stalled, and otherwise only if asked for."""
@@ -44,9 +47,9 @@ class FlightCase:
             known = motion.read(at_s, ("altitude_ft", "eas_kt"))
             ground = motion.ground(at_s)
             altitude_ft, eas_kt = (value for value, _ in known.values())
+            forecaster = replace(forecaster, stall_speed_kt=motion.stall_speed(at_s))
             answer = Answer(
                 caveat=forecaster.caveat,
-                doubt=forecaster.too_slow(eas_kt),
                 stalled=stalled,
                 ground=ground,
                 inputs=dict(known),
@@ -75,13 +78,21 @@ class EventAnswer:
     answer: Answer  # at the moment when the finding could be raised
 
 
+@dataclass(frozen=True)
+class Statement:
+    """An answer in words. Its `text` must stand beside the figures, or say why there are none."""
+
+    figures: tuple[Figure, ...]
+    text: str
+
+
 @needs("flights")
 def open_case(workspace: Workspace, flight_id: int) -> FlightCase:
     flight, analysis = get_summary(workspace, flight_id), get_analysis(workspace, flight_id)
     events = (
         finding
         for finding in (analysis.findings if analysis else ())
-        if finding.kind in _KINDS and finding.verdict != "false_alarm"
+        if finding.kind in _KINDS and finding.verdict not in DISMISSED
     )
     reference = get_rules(workspace, flight.type_id).reference
     return FlightCase(flight, _motion(workspace, flight_id, reference), tuple(events))
@@ -120,7 +131,7 @@ def list_events(workspace: Workspace, group: Group) -> list[tuple[int, int]]:
         select(FindingRow.flight_id, FindingRow.id)
         .join(FlightRow)
         .where(*group.conditions, FindingRow.method == "default", FindingRow.kind.in_(_KINDS))
-        .where(FindingRow.verdict.is_distinct_from("false_alarm"))
+        .where(or_(FindingRow.verdict.is_(None), FindingRow.verdict.not_in(DISMISSED)))
         .order_by(FindingRow.flight_id.desc(), FindingRow.start_s)
     )
     with workspace.catalog.reading() as session:
@@ -136,6 +147,26 @@ def ask_events(workspace: Workspace, group: Group, forecaster: Forecaster) -> li
         for case in cases
         for event in case.events
     ]
+
+
+@needs("flights")
+def state_finding(workspace: Workspace, flight_id: int, finding: StoredFinding) -> Statement | None:
+    """For a report, from the shipped model. None unless the finding is a stall or an upset."""
+    if finding.kind not in _KINDS:
+        return None
+    try:
+        forecaster = forecaster_for(workspace, get_summary(workspace, flight_id).type_id)
+        answer = open_case(workspace, flight_id).ask(forecaster, finding.raised_s)
+    except ForewarnError as error:
+        answer = Answer(refusal=anonymous(workspace, str(error), flight_id))
+    if answer.forecast is None:
+        return Statement((), f"No figure. {answer.refusal}")
+    lead = "What-if" if answer.what_if else STAGES[answer.forecast.stage]
+    return Statement(
+        tuple(figures(answer.forecast, answer.floor_ft(DEFAULT_FLOOR_FT))),
+        f"{lead}. {answer.premise} The floor is {DEFAULT_FLOOR_FT:,.0f} ft above the ground. "
+        f"{answer.caveat}",
+    )
 
 
 @lru_cache(maxsize=4)

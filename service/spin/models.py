@@ -3,7 +3,6 @@
 import re
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Protocol
 
 from forewarn.db import store
@@ -66,11 +65,10 @@ def check_free(workspace: Workspace, method: Method, name: str) -> None:
 @needs("curate")
 def keep_model(workspace: Workspace, method: Method, name: str, model: Trained) -> Path:
     check_free(workspace, method, name)
-    (parent := _folder(workspace, method)).mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=parent, prefix=".") as partial:
-        (whole := Path(partial) / name).mkdir()
-        model.save(whole)
-        return whole.rename(parent / name)
+    kept = _folder(workspace, method) / name
+    with store.writing_folder(kept) as folder:
+        model.save(folder)
+    return kept
 
 
 @needs("curate")

@@ -36,6 +36,7 @@ def ask_trace(forecaster: Forecaster, trace: Trace, at_s: float) -> Answer:
         zip(INPUTS, trace.inputs[now], strict=True)
     )
     inputs = {name: (float(value), None) for name, value in values.items()}
+    forecaster = forecaster.matched_to(trace, at_s)
     try:
         forecast = forecaster.forecast(trace, at_s)
     except RefusalError as error:

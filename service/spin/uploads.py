@@ -26,8 +26,10 @@ def add_upload(workspace: Workspace, name: str, data: bytes) -> str:
 
 @needs("flights")
 def list_uploads(workspace: Workspace) -> dict[str, str]:
-    """Names by key."""
+    """Names by key. A file's name may tell the flight, so not everyone sees it."""
     names = {path.stem: path.read_text("utf-8") for path in _folder(workspace).glob("*.name")}
+    if not workspace.actor.knows():
+        names = {key: f"Trace {key[:6]}" for key in names}
     return dict(sorted(names.items(), key=lambda upload: upload[1]))
 
 

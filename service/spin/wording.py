@@ -87,7 +87,7 @@ def _recovery(forecast: Forecast) -> Figure:
     cost = forecast.recovery
     height_ft = forecast.altitude_ft[0] - forecast.ground_ft
     step = 10 if cost.height_ft[0] < 2000 else 100
-    spread = f"95%: {_feet(cost.lower_ft[0], step)} to {_feet(cost.upper_ft[0], step)} ft"
+    spread = _interval(cost.lower_ft[0], cost.upper_ft[0], step)
     if grave := bool(cost.height_ft[0] > height_ft):
         spread += f". The ground is {height_ft:,.0f} ft below"
     return Figure(title, f"{_feet(cost.height_ft[0], step)} ft", spread, grave)
@@ -111,7 +111,7 @@ def _ending(forecast: Forecast) -> Figure:
     return Figure(
         f"Altitude in {_horizon_s(forecast):.0f} s",
         f"{_feet(forecast.altitude_ft[-1])} ft",
-        f"95%: {_feet(forecast.lower_ft[-1])} to {_feet(forecast.upper_ft[-1])} ft",
+        _interval(forecast.lower_ft[-1], forecast.upper_ft[-1]),
     )
 
 
@@ -138,6 +138,13 @@ def _seconds(forecast: Forecast, seconds: float) -> str:
 
 def _horizon_s(forecast: Forecast) -> float:
     return float(forecast.time_s[-1] - forecast.time_s[0])
+
+
+def _interval(lower_ft: float, upper_ft: float, step: int = 10) -> str:
+    """Rounded outwards, or it would no longer hold 95%."""
+    return (
+        f"95%: {math.floor(lower_ft / step) * step:,} to {math.ceil(upper_ft / step) * step:,} ft"
+    )
 
 
 def _feet(height_ft: float, step: int = 10) -> str:

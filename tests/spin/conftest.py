@@ -20,7 +20,7 @@ def flown(tables):
     return {
         name: simulate_all(
             tables,
-            replace(RECIPES[name], step_s=0.05, duration_s=duration_s),
+            replace(RECIPES[name], step_s=0.05, duration_s=duration_s, on_sample=True),
             count,
             np.random.default_rng(2025),
         )

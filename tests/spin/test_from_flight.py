@@ -102,3 +102,13 @@ def test_true_airspeed_from_the_standard_atmosphere_is_near_the_recorded(airline
     recorded = values(motion_of(airliner), "tas_kt", times)
     estimated = values(motion_of(airliner, {"true_airspeed"}), "tas_kt", times)
     np.testing.assert_allclose(estimated, recorded, rtol=0.03)
+
+
+def test_the_stall_speed_is_that_at_which_the_stall_began(decay):
+    flight, warning_s = decay
+    motion, cut = motion_of(flight), motion_of(flight, until_s=warning_s + 8)
+    (at_warning,) = values(motion, "eas_kt", [warning_s])
+    assert motion.stall_speed(warning_s + 8) == pytest.approx(at_warning, rel=0.04)
+    assert motion.stall_speed(warning_s + 7) == cut.stall_speed(warning_s + 7)
+    (cruising,) = values(motion, "eas_kt", [warning_s - 300])
+    assert motion.stall_speed(warning_s - 300) == pytest.approx(cruising, rel=0.06)

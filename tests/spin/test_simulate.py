@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.spin.gtm.recipes import RECIPES, is_spinning
-from forewarn.engine.spin.lessons import recovery_spans
+from forewarn.engine.spin.lessons import recovery_heights, recovery_spans
 from forewarn.engine.spin.simulate import simulate, write_recipes
 from forewarn.engine.spin.trace import read_trace
 
@@ -32,15 +33,19 @@ def test_the_sets_look_like_the_reference_sets(flown, recipe, means, spreads, os
 
 def test_a_recovery_costs_what_the_reference_found(flown):
     begun, ended = recovery_spans(flown["C"])
-    altitude, each = flown["C"].samples[..., 0], np.arange(len(begun))
-    height = altitude[each, begun] - altitude[each, ended]
+    height = recovery_heights(flown["C"])
     assert np.percentile(height, [25, 50, 75]) == pytest.approx([696, 754, 790], abs=20)
     assert np.median(ended - begun) / 20 == pytest.approx(6.9, abs=0.2)
 
 
-def test_the_spins_do_not_depend_on_the_cores(tables):
+def test_the_spins_do_not_depend_on_how_they_are_spread(tables, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
     recipe = replace(RECIPES["C"], duration_s=0.2)
-    one, two = (list(simulate(tables, recipe, 600, np.random.default_rng(1), n)) for n in (1, 2))
+    with ThreadPoolExecutor(2) as pool:
+        one, two = (
+            list(simulate(tables, recipe, 600, np.random.default_rng(1), spread))
+            for spread in (map, pool.map)
+        )
     assert (len(one), len(two)) == (1, 2)
     np.testing.assert_allclose(np.concatenate([b.samples for b in two]), one[0].samples, atol=1e-4)
 

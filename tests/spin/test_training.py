@@ -60,7 +60,7 @@ def test_the_main_curve_is_never_taught_a_recovery_that_has_not_begun(flown):
     recipe = replace(RECIPES["C"], duration_s=(samples.shape[1] - 1) / 20)
     rows = cut_spins(recipe, spins, np.random.default_rng(0)).rows
     changes = rows[rows[:, -1] != RECOVERING, FEATURES:][:, CHANGES]
-    assert np.nanmax(changes) < 5e5
+    assert np.nanmax(changes) < 100
     assert HORIZONS_S[np.isfinite(changes).any(axis=0)].max() == 6
 
 

@@ -1,4 +1,4 @@
-"""The 1976 standard atmosphere."""
+"""The 1976 standard atmosphere, continued below sea level."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _EARTH_RADIUS_FT, _TROPOPAUSE_FT, _STRATOSPHERE_SCALE_FT = 20855531.5, 36089.24,
 
 def atmosphere(altitude_ft: Floats) -> tuple[Floats, Floats]:
     """The static pressure ratio, and the density in slug/ft³."""
-    height = np.maximum(_EARTH_RADIUS_FT * altitude_ft / (_EARTH_RADIUS_FT + altitude_ft), 0)
+    height = _EARTH_RADIUS_FT * altitude_ft / (_EARTH_RADIUS_FT + altitude_ft)
     lower = np.minimum(height, _TROPOPAUSE_FT)
     rankine = 518.67 - 0.00356616 * lower
     pressure = np.exp(

@@ -107,7 +107,8 @@ def derivative(coefficients: Coefficients, state: Floats, commands: Floats) -> F
     lag, lag_rate = state[THROTTLE_LAG], state[THROTTLE_LAG_RATE]
     throttle = lag - 0.1474 / 0.7314 * lag_rate
     spool = ((3.3035538e-5 * throttle - 8.3543853e-3) * throttle + 1.1911267) * throttle + 31.51896
-    gross = pressure * (1.4847593e-5 * spool * spool * spool + 0.41266236)
+    # Air denser than at sea level stands for a lighter aircraft, which has no more thrust.
+    gross = np.minimum(pressure, 1) * (1.4847593e-5 * spool * spool * spool + 0.41266236)
     thrust = np.maximum(gross - 0.01 * dynamic_force, 0)
 
     loads = _TRANSFER @ coefficients(table_point(state, speed))

@@ -14,6 +14,7 @@ Span = tuple[float, float]
 # NASA's steep spin: EAS, α, β, p, q, r, roll, pitch, elevator, aileron, rudder and throttle.
 STEEP_SPIN = np.array([72.09, 22.77, 0.1, -355.5, 32.2, -152.3, -43.72, -64.19, -1.82, 7.76, 30, 0])
 _STEEP_SPREAD = np.array([4, 2, 2, 20, 5, 10, 5, 5, 2, 2, 0, 0])
+UPSET_EAS_KT = (22.0, 105.0)
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Recipe:
     must_spin: bool = False
     recovery_s: Span | None = None
     duration_s: float = 20
+    eas_kt: Span = UPSET_EAS_KT  # of an untrimmed entry
     step_s: float = STEP_S
     on_sample: bool = False  # recoveries begin exactly at a sample, as one begun now does
 
@@ -33,7 +35,6 @@ RECIPES = {
     "B": Recipe("stall", (4000, 8000), must_spin=True),
     "C": Recipe("stall", (4000, 8000), recovery_s=(4, 12)),
 }
-UPSET_EAS_KT = (22.0, 105.0)
 
 
 def spinning_state(altitude_ft: Floats, values: Floats) -> Floats:
@@ -62,7 +63,7 @@ def draw(
     else:
         state = make_state(
             altitude,
-            uniform(UPSET_EAS_KT)[0],
+            uniform(recipe.eas_kt)[0],
             uniform((6, 20), (-4, 4)),
             uniform((-20, 20), (-10, 10), (-10, 10)),
             uniform((-45, 45), (-5, 25)),
