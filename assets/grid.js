@@ -19,8 +19,25 @@ window.dashAgGridFunctions = {
     return (a > b) - (a < b);
   },
 
+  // The server has put the rows in order.
+  keepOrder: () => 0,
+
+  sortOnServer({ api }) {
+    const sorted = api.getColumnState().find(({ sort }) => sort);
+    forewarn.remember(["sort", "page"], [sorted && (sorted.sort === "desc" ? "-" : "") + sorted.colId]);
+  },
+
   openRow({ event, data, colDef }) {
     const asked = event.type === "click" ? !event.target.closest("a") : event.key === "Enter";
     if (asked && colDef.field && data.href) forewarn.go(data.href);
   },
 };
+
+// The buttons of dashboard/components/paging.py.
+addEventListener("click", ({ target }) => {
+  const step = target.closest("[data-paging]");
+  if (!step) return;
+  const asked = new URLSearchParams(step.dataset.paging);
+  forewarn.remember([...asked.keys()], [...asked.values()]);
+  document.getElementById("catalog").scrollIntoView({ block: "start" });
+});

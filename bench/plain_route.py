@@ -80,5 +80,9 @@ class Detector:
         return (self.distance(standardised) > self.baseline) & (abs(standardised) > 6).any(axis=1)
 
     def precursors(self, rows):
-        edges = np.flatnonzero(np.diff(self.violations(rows), prepend=False, append=False))
-        return [(start, end) for start, end in edges.reshape(-1, 2) if end - start >= 5]
+        return long_runs(self.violations(rows))
+
+
+def long_runs(violations):
+    edges = np.flatnonzero(np.diff(violations, prepend=False, append=False))
+    return [(start, end) for start, end in edges.reshape(-1, 2) if end - start >= 5]

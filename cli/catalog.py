@@ -8,6 +8,7 @@ import typer
 from forewarn.cli.options import JsonOption, PlanOption, TypeOption, WorkspaceOption, open_workspace
 from forewarn.cli.output import print_json, print_table, remark, working
 from forewarn.cli.records import print_flights, type_label
+from forewarn.cli.review_options import WithAnnotationsOption, second_step
 from forewarn.engine.errors import ForewarnError
 
 IdsArgument = Annotated[list[int], typer.Argument(metavar="ID...", help="As `flights` lists them.")]
@@ -93,6 +94,7 @@ def relabel(
 def delete(
     context: typer.Context,
     flight_ids: IdsArgument,
+    with_annotations: WithAnnotationsOption = False,
     as_json: JsonOption = False,
     folder: WorkspaceOption = None,
 ) -> None:
@@ -103,7 +105,8 @@ def delete(
 
     workspace = open_workspace(context, folder)
     doomed = get_summaries(workspace, flight_ids)
-    delete_flights(workspace, flight_ids)
+    with second_step():
+        delete_flights(workspace, flight_ids, with_annotations=with_annotations)
     print_flights(doomed, as_json=as_json)
     remark(f"Deleted {counted(len(doomed), 'flight')}.")
 

@@ -1,6 +1,7 @@
 """Arrays of different lengths in one Parquet file: a row group each, so any can be read alone."""
 
 import json
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ from forewarn.db.store import writing
 from forewarn.engine.errors import ForewarnError
 
 _INDEX = b"forewarn"
+_CHECKSUM = b"forewarn_crc32"  # of the index, which Parquet's own checksums leave out
 
 
 def write_arrays(path: Path, arrays: Sequence[NDArray[Any]], index: Any) -> None:
@@ -26,7 +28,7 @@ def write_arrays(path: Path, arrays: Sequence[NDArray[Any]], index: Any) -> None
         pq.ParquetWriter(
             partial,
             schema,
-            compression="zstd",
+            compression="lz4",  # a third larger than zstd, and a third quicker both ways
             use_dictionary=False,
             use_byte_stream_split=True,
             write_statistics=False,
@@ -39,13 +41,18 @@ def write_arrays(path: Path, arrays: Sequence[NDArray[Any]], index: Any) -> None
             buffer = pa.py_buffer(np.ascontiguousarray(array))
             column = pa.Array.from_buffers(kind, array.size, [None, buffer])
             writer.write_table(pa.Table.from_arrays([column], schema=schema), max(array.size, 1))
-        writer.add_key_value_metadata({_INDEX: json.dumps(index)})
+        text = json.dumps(index).encode()
+        writer.add_key_value_metadata({_INDEX: text, _CHECKSUM: str(zlib.crc32(text))})
 
 
 class ArrayFile:
     def __init__(self, file: Any) -> None:
         self._file = file
-        self.index = json.loads(file.metadata.metadata[_INDEX])
+        footer = file.metadata.metadata
+        # Files of the first release have no such checksum.
+        if _CHECKSUM in footer and int(footer[_CHECKSUM]) != zlib.crc32(footer[_INDEX]):
+            raise ValueError("the index is damaged")
+        self.index = json.loads(footer[_INDEX])
 
     def read(self, positions: Iterable[int]) -> dict[int, NDArray[Any]]:
         """Flat and read-only."""
@@ -64,5 +71,5 @@ def open_arrays(path: Path, remedy: str) -> Iterator[ArrayFile]:
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
             yield ArrayFile(file)
-    except (OSError, ValueError, pa.ArrowException) as error:
+    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
         raise ForewarnError(f"{path} is missing or damaged. {remedy}") from error

@@ -54,6 +54,7 @@ class Catalog:
             if revision != REVISION:
                 from forewarn.db.migrations.upgrade import upgrade
 
+                self._engine.dispose()  # a migration waits for every connection to close
                 upgrade(self._engine.url, self.name)
         except DatabaseError as error:
             raise self._failure(error) from error
@@ -99,6 +100,7 @@ class Catalog:
             URL.create("sqlite", database=str(path)),
             connect_args={"timeout": _WAIT_FOR_WRITER_S},
             max_overflow=-1,
+            hide_parameters=True,  # of a failed statement, which goes to the log
         )
         event.listen(self._engine, "connect", _configure)
         event.listen(self._engine, "begin", _begin)
@@ -107,7 +109,7 @@ class Catalog:
     def _open_postgresql(self, address: str) -> None:
         try:
             url = make_url(address)
-            self.name = str(url)  # which hides its password
+            self.name = str(url.set(query={}))  # which hides its password
             self._engine = self._writer = create_engine(
                 url.set(drivername="postgresql+psycopg"),
                 connect_args={
@@ -115,6 +117,7 @@ class Catalog:
                     "options": f"-c lock_timeout={_WAIT_FOR_WRITER_S}s",
                 },
                 max_overflow=-1,
+                hide_parameters=True,
                 pool_pre_ping=True,
             )
         except (ArgumentError, ValueError):

@@ -17,11 +17,12 @@ from forewarn.db.tables.models import ModelRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.exceedances.measurements import Measurement, measure
 from forewarn.engine.findings import Coverage, Finding
+from forewarn.engine.flight.cues import VARIABLES as AIRBORNE_CUES
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.monitor import Analysis, analyse
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.model import Detector
-from forewarn.engine.precursors.stream import CHECK
+from forewarn.engine.precursors.stream import CHECK, frame_variables
 from forewarn.engine.progress import OnProgress, Progress, ignore_progress
 from forewarn.service.access import needs
 from forewarn.service.choice import Choice, choose
@@ -136,7 +137,10 @@ class _Found:
 def _detect(order: _Order) -> _Found:
     if isinstance(work := order.work, ForewarnError):
         raise work
-    recording = replace(work.flight.recording, channels=read_signals(work.signals, KNOWN))
+    wanted = KNOWN
+    if work.model and work.choice.rules is None:  # the paper's method reads less
+        wanted = frozenset({*frame_variables(model_at(work.model)), *AIRBORNE_CUES})
+    recording = replace(work.flight.recording, channels=read_signals(work.signals, wanted))
     flight = replace(work.flight, recording=recording)
     used = _fitting(flight, work.choice)
     model = model_at(work.model) if work.model and used.model else None

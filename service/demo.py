@@ -17,6 +17,7 @@ from forewarn.service.choice import choice_for
 from forewarn.service.editing import erase, refuse_annotated, release_originals
 from forewarn.service.fleet import FlightFilter
 from forewarn.service.groups import Group
+from forewarn.service.risk.demo import remove_demo_register, store_demo_register
 from forewarn.service.stages import stage_of
 from forewarn.service.training import train_model
 from forewarn.service.workspace import Workspace
@@ -34,11 +35,12 @@ def create_demo(
     with workspace.catalog.reading() as session:
         group = Group(session.execute(_STORED).scalar_one())
     if choice_for(workspace, group).model is None:
-        train_model(workspace, group, on_progress=stage_of(on_progress, 0.2, 0.85))
+        train_model(workspace, group, on_progress=stage_of(on_progress, 0.2, 0.8))
     ids = outstanding(workspace, FlightFilter(simulated=True))
-    batch = analyse_flights(workspace, ids, on_progress=stage_of(on_progress, 0.85, 1))
+    batch = analyse_flights(workspace, ids, on_progress=stage_of(on_progress, 0.8, 0.9))
     if batch.failures:
         raise ForewarnError(batch.failures[0])
+    store_demo_register(workspace, stage_of(on_progress, 0.9, 1))
 
 
 @needs("curate")
@@ -73,6 +75,7 @@ def remove_demo(workspace: Workspace, *, with_annotations: bool = False) -> None
         keys = session.scalars(select(ModelRow.files).filter_by(simulated=True))
         files += map(workspace.store.model, keys)
         session.execute(delete(TypeRow).filter_by(simulated=True))
+        remove_demo_register(session)
         session.execute(delete(JobRow).filter_by(kind="demo"))
     store.remove(*files)
     release_originals(workspace, {original for original in originals if original})

@@ -16,6 +16,7 @@ from forewarn.db.tables.flights import FlightRow, TypeRow
 from forewarn.engine.findings import SEVERITIES, FindingKind, Severity
 from forewarn.service.access import needs
 from forewarn.service.aliases import Veil, month_of
+from forewarn.service.memo import until_changed
 from forewarn.service.verdicts import Verdict
 from forewarn.service.views import LARGEST_ID, find, require, view_of
 from forewarn.service.workspace import Workspace
@@ -127,7 +128,6 @@ class AircraftSummary:
     flights: int
     flown: str | None  # last, as `FlightSummary.flown` spells it
     last_delivery: datetime
-    last_flown: None = None
 
 
 EVERY_FLIGHT = FlightFilter()
@@ -147,8 +147,12 @@ def list_flights(
     with workspace.catalog.reading() as session:
         key = _sort_key(Veil(session), sort)
         order = (key.desc() if descending else key.asc()).nulls_last()
-        query = select(FlightRow).where(*conditions(session, where)).order_by(order, FlightRow.id)
-        return summarise(session, session.scalars(query.offset(offset).limit(limit)).all())
+        # The ids alone are sorted, which an index can do without the table.
+        ids = select(FlightRow.id).where(*conditions(session, where)).order_by(order, FlightRow.id)
+        query = select(FlightRow).where(
+            FlightRow.id.in_(ids.offset(offset).limit(limit).correlate(None))
+        )
+        return summarise(session, session.scalars(query.order_by(order, FlightRow.id)).all())
 
 
 @needs("flights")
@@ -170,6 +174,7 @@ def has_flight(workspace: Workspace, flight_id: int) -> bool:
 
 
 @needs("aggregates")
+@until_changed
 def totals(workspace: Workspace, where: FlightFilter = EVERY_FLIGHT) -> Totals:
     count, analysed = func.count(), FlightRow.status != "not_analysed"
     query = select(
@@ -187,6 +192,7 @@ def totals(workspace: Workspace, where: FlightFilter = EVERY_FLIGHT) -> Totals:
 
 
 @needs("flights")
+@until_changed
 def list_aircraft(
     workspace: Workspace, where: FlightFilter = EVERY_FLIGHT
 ) -> list[AircraftSummary]:
@@ -237,7 +243,7 @@ def conditions(session: Session, where: FlightFilter) -> list[ColumnElement[bool
     )
     found = [column == value for column, value in equal if value is not None]
     found += _identity_conditions(Veil(session), where)
-    if of_finding := _finding_conditions(where):
+    if of_finding := finding_conditions(where):
         own = (FindingRow.flight_id == FlightRow.id, FindingRow.method == "default")
         found.append(exists().where(*own, *of_finding).correlate(FlightRow))
     return found
@@ -310,7 +316,7 @@ def _identity_conditions(veil: Veil, where: FlightFilter) -> Iterator[ColumnElem
     )
 
 
-def _finding_conditions(where: FlightFilter) -> list[ColumnElement[bool]]:
+def finding_conditions(where: FlightFilter) -> list[ColumnElement[bool]]:
     found = []
     if where.kind:
         found.append(FindingRow.kind == where.kind)

@@ -11,6 +11,7 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.type_names import class_named
 from forewarn.service.access import needs
 from forewarn.service.fleet import FlightFilter, shows_simulated
+from forewarn.service.memo import until_changed
 from forewarn.service.views import NotFoundError, require, view_of
 from forewarn.service.workspace import Workspace
 
@@ -59,6 +60,7 @@ def group_label(type_name: str, plan: str | None) -> str:
 
 
 @needs("aggregates")
+@until_changed
 def list_groups(workspace: Workspace, *, simulated: bool | None = None) -> list[GroupSummary]:
     """Each type that has flights, followed by its plans, the busiest first."""
     with workspace.catalog.reading() as session:

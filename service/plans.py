@@ -18,12 +18,16 @@ from forewarn.engine.flight.phases import PhaseName
 from forewarn.engine.flight.variables import ALL_VARIABLES, describe
 from forewarn.engine.precursors.card import Method
 from forewarn.service.access import needs
+from forewarn.service.aliases import Veil
 from forewarn.service.flights import read_flight
 from forewarn.service.groups import Group
+from forewarn.service.memo import until_changed
+from forewarn.service.verdicts import DISMISSED
 from forewarn.service.workspace import Workspace
 
 PERCENTILES = (5, 25, 50, 75, 95)
 MAX_BAND_FLIGHTS = 100  # the newest
+MAX_COUNTED_FLIGHTS = 1200
 _POINTS = 401
 
 
@@ -68,6 +72,8 @@ def percentile_bands(workspace: Workspace, group: Group, variables: Sequence[str
         rows = session.scalars(
             query.limit(MAX_BAND_FLIGHTS).options(undefer_group("details"))
         ).all()
+        veil = Veil(session)
+        sources = tuple(veil.source(row.id, row.source) for row in rows)
     traces = np.full((len(variables), len(rows), _POINTS), np.nan)
     for index, row in enumerate(rows):
         flight = read_flight(workspace, row, variables)
@@ -77,7 +83,7 @@ def percentile_bands(workspace: Workspace, group: Group, variables: Sequence[str
             at = np.rint(time_s - frame.time_s[0]).astype(int)
             inside = (at >= 0) & (at < frame.time_s.size)
             traces[:, index, inside] = frame.values[at[inside]].T
-    ids, sources = tuple(row.id for row in rows), tuple(row.source for row in rows)
+    ids = tuple(row.id for row in rows)
     return [
         Band(name, progress, _percentiles(own), ids, sources, own)
         for name, own in zip(variables, traces, strict=True)
@@ -85,6 +91,7 @@ def percentile_bands(workspace: Workspace, group: Group, variables: Sequence[str
 
 
 @needs("aggregates")
+@until_changed
 def count_analysed(workspace: Workspace, group: Group, method: Method = "default") -> int:
     query = select(func.count()).select_from(AnalysisRow).filter_by(method=method).join(FlightRow)
     with workspace.catalog.reading() as session:
@@ -92,16 +99,18 @@ def count_analysed(workspace: Workspace, group: Group, method: Method = "default
 
 
 @needs("aggregates")
+@until_changed
 def count_findings(
     workspace: Workspace, group: Group, method: Method = "default"
 ) -> list[FindingCount]:
-    """The commonest first, leaving out false alarms."""
+    """Of the newest flights, the commonest first, leaving out those that were dismissed."""
+    newest = select(FlightRow.id).where(*group.conditions).order_by(FlightRow.id.desc())
     by = (FindingRow.phase, FindingRow.first_variable, FindingRow.kind)
     query: Any = (
         select(*by, func.count(), func.count(FindingRow.flight_id.distinct()))
-        .join(FlightRow)
-        .where(*group.conditions, FindingRow.method == method)
-        .where(FindingRow.verdict.is_distinct_from("false_alarm"))
+        .where(FindingRow.flight_id.in_(newest.limit(MAX_COUNTED_FLIGHTS)))
+        .where(FindingRow.method == method)
+        .where(FindingRow.verdict.is_(None) | FindingRow.verdict.not_in(DISMISSED))
         .group_by(*by)
         .order_by(func.count().desc(), *by)
     )

@@ -19,7 +19,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    *_, example = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
     monkeypatch.chdir(tmp_path)
     exec(example, {})
     assert re.search(r"(aoa|airspeed): raised \d+ s before the stall", capsys.readouterr().out)

@@ -4,7 +4,8 @@ from typing import Any
 
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.grid import Row, cell, column, grid
-from forewarn.dashboard.wording import UNKNOWN, VERDICTS, clock, duration, moment
+from forewarn.dashboard.page import may
+from forewarn.dashboard.wording import UNKNOWN, VERDICTS, clock, duration
 from forewarn.engine.findings import SEVERITIES
 from forewarn.service.fleet import FlightSummary, Totals
 from forewarn.service.views import counted
@@ -18,10 +19,26 @@ _COLUMNS = [
     column("date", "Flown", 128),
     column("airborne", "Airborne", 94, numeric=True),
 ]
+# What the fleet is sorted by, for each column.
+SORT_KEYS = {
+    "concern": "concern",
+    "flight": "source",
+    "finding": "severity",
+    "episodes": "episode_count",
+    "plan": "plan",
+    "date": "flown_at",
+    "airborne": "airborne_s",
+}
 
 
-def catalog(id: str, flights: list[FlightSummary], *, selectable: bool = False) -> Any:
-    return grid(id, _COLUMNS, catalog_rows(flights), selectable=selectable)
+def catalog(id: str, flights: list[FlightSummary]) -> Any:
+    return grid(id, _COLUMNS, catalog_rows(flights))
+
+
+def catalog_page(id: str, flights: list[FlightSummary], by: str, descending: bool) -> Any:
+    mark = {"initialSort": "desc" if descending else "asc"}
+    columns = [column | mark if column["field"] == by else column for column in _COLUMNS]
+    return grid(id, columns, catalog_rows(flights), selectable=may("curate"), one_page=True)
 
 
 def catalog_rows(flights: list[FlightSummary]) -> list[Row]:
@@ -72,14 +89,12 @@ def _row(flight: FlightSummary) -> Row:
 
 
 def _flown(flight: FlightSummary) -> Row:
-    if flight.flown_at is None:  # all that tells two flights of one file apart
+    if flight.flown is None:  # all that tells two flights of one file apart
         return cell(
             "No date", order="", faint=True, note=f"{clock(flight.liftoff_s or 0)} into the file"
         )
-    day, time = moment(flight.flown_at).split()
-    return cell(
-        day, order=f"{day} {time}", note=f"{time}, doubtful" if flight.date_doubtful else time
-    )
+    day, *time = flight.flown.split()
+    return cell(day, order=flight.flown, note=", ".join(time + ["doubtful"] * flight.date_doubtful))
 
 
 def _concern(flight: FlightSummary) -> Row:
@@ -100,6 +115,6 @@ def _finding(flight: FlightSummary) -> Row:
     if flight.headline:
         return cell(flight.headline, badges=badges)
     if flight.finding_count:
-        return cell("Only false alarms", badges=badges, faint=True)
+        return cell("Only findings that were dismissed", badges=badges, faint=True)
     quiet = "Nothing found" if flight.precursors_assessed else "Precursors were not assessed"
     return cell(quiet, badges=badges, faint=True)

@@ -3,7 +3,7 @@
 from dash import html
 
 from forewarn.dashboard.components import ui
-from forewarn.dashboard.uploads import MAX_FILE_BYTES
+from forewarn.service.receiving import MAX_FILE_BYTES
 
 _FORMATS = "DASHlink, Garmin, Dynon, NGAFID, NTSB, ALFA, or any CSV, Excel, Parquet or JSON table"
 

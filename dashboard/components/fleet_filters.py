@@ -1,5 +1,6 @@
 """The Fleet page's filters: their controls, and what the address means by them."""
 
+import json
 from datetime import date
 from typing import Any
 
@@ -8,8 +9,8 @@ from dash import Input, dcc, html
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.page import (
     Query,
-    keep_in_url,
     row_id,
+    run_in_browser,
     workspace,
 )
 from forewarn.dashboard.wording import KINDS, VERDICTS
@@ -67,7 +68,7 @@ def filter_bar(query: Query) -> html.Div:
     findings = {**_FINDINGS, **KINDS, "not_analysed": "Not analysed"}
     newest = list_flights(workspace(), where, sort="flown_at", limit=1)
     dates = dcc.DatePickerRange(
-        initial_visible_month=_day(newest[0].flown_at if newest else None),
+        initial_visible_month=f"{newest[0].month}-01" if newest and newest[0].month else None,
         id="fleet-dates",
         start_date=_day(where.since),
         end_date=_day(where.until),
@@ -82,7 +83,7 @@ def filter_bar(query: Query) -> html.Div:
         where.search,
         id="fleet-search",
         type="search",
-        placeholder="File, plan, aircraft",
+        placeholder="File, plan, aircraft" if workspace().actor.knows() else "Alias, plan",
         debounce=0.25,
     )
     controls = {
@@ -101,10 +102,15 @@ def _day(when: date | None) -> str | None:
     return when.strftime("%Y-%m-%d") if when else None
 
 
-keep_in_url(
+_CONTROLS = {
     **{
         name: Input(f"fleet-{name}", "value") for name in (*CHOICES, "search", "finding", "verdict")
     },
-    since=Input("fleet-dates", "start_date"),
-    until=Input("fleet-dates", "end_date"),
+    "since": Input("fleet-dates", "start_date"),
+    "until": Input("fleet-dates", "end_date"),
+}
+# Another filter starts from its first page.
+run_in_browser(
+    f"(...values) => forewarn.remember({json.dumps([*_CONTROLS, 'page'])}, values)",
+    *_CONTROLS.values(),
 )

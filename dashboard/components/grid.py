@@ -31,8 +31,21 @@ def column(field: str, title: str, width: int, *, grow: int = 0, numeric: bool =
     )
 
 
-def grid(id: str, columns: list[Row], rows: list[Row], *, selectable: bool = False) -> Any:
-    """A row has a `cell` for each column, a unique text `id`, and an `href` to open."""
+def grid(
+    id: str,
+    columns: list[Row],
+    rows: list[Row],
+    *,
+    selectable: bool = False,
+    one_page: bool = False,
+) -> Any:
+    """A row has a `cell` for each column, a unique text `id`, and an `href` to open.
+
+    Where the rows are `one_page` of many, a click on a heading puts `sort` in the address.
+    """
+    listeners = {"cellClicked": ["openRow(params)"], "cellKeyDown": ["openRow(params)"]}
+    if one_page:
+        listeners["sortChanged"] = ["sortOnServer(params)"]
     options: Row = {
         "domLayout": "autoHeight",
         "rowHeight": 44,
@@ -40,7 +53,8 @@ def grid(id: str, columns: list[Row], rows: list[Row], *, selectable: bool = Fal
         "animateRows": False,
         "ensureDomOrder": True,
         "tabToNextCell": {"function": "false"},  # arrow keys move within it, and Tab leaves it
-        "pagination": True,
+        "pagination": not one_page,
+        "suppressMultiSort": one_page,
         "paginationPageSize": 50,
         "paginationPageSizeSelector": False,
         "suppressMovableColumns": True,
@@ -57,9 +71,9 @@ def grid(id: str, columns: list[Row], rows: list[Row], *, selectable: bool = Fal
         defaultColDef={
             "cellRenderer": "Cell",
             "cellDataType": False,
-            "comparator": {"function": "compareCells"},
+            "comparator": {"function": "keepOrder" if one_page else "compareCells"},
         },
         dashGridOptions=options,
-        eventListeners={"cellClicked": ["openRow(params)"], "cellKeyDown": ["openRow(params)"]},
+        eventListeners=listeners,
         style={"height": None},
     )

@@ -7,7 +7,7 @@ from dash import Input, Output, State, callback, dcc, html
 from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.arrivals import arrivals
-from forewarn.dashboard.components.catalog import catalog, catalog_rows, fleet_stats
+from forewarn.dashboard.components.catalog import SORT_KEYS, catalog_page, catalog_rows, fleet_stats
 from forewarn.dashboard.components.drop_zone import drop_zone
 from forewarn.dashboard.components.fleet_filters import (
     CHOICES,
@@ -17,6 +17,7 @@ from forewarn.dashboard.components.fleet_filters import (
     fleets_held,
 )
 from forewarn.dashboard.components.jobs import unfinished
+from forewarn.dashboard.components.paging import Paging, pager
 from forewarn.dashboard.components.selection import CATALOG, selection_bar
 from forewarn.dashboard.page import (
     JOBS_TICK,
@@ -24,18 +25,23 @@ from forewarn.dashboard.page import (
     REVISION,
     Page,
     Query,
+    may,
     navigate,
     query_of,
     url,
     workspace,
 )
 from forewarn.dashboard.regions import region
-from forewarn.dashboard.wording import ago, moment
-from forewarn.service.fleet import FlightFilter, list_aircraft, list_flights, totals
+from forewarn.dashboard.wording import UNKNOWN, ago, moment
+from forewarn.service.editing import AnnotatedError
+from forewarn.service.fleet import FlightFilter, FlightSummary, list_aircraft, list_flights, totals
+from forewarn.service.groups import Group, list_types
 from forewarn.service.jobs import list_jobs, submit
 from forewarn.service.tasks import AnalyseTask, DemoTask
 from forewarn.service.training_sets import ENOUGH_FLIGHTS
 from forewarn.service.views import counted
+
+_MOST_AIRCRAFT = 10
 
 
 def layout(query: Query) -> html.Div:
@@ -51,15 +57,17 @@ def layout(query: Query) -> html.Div:
         button("Remove the demo", remove_demo_fleet) if where.simulated else None,
         badges=[ui.simulated_badge(bool(where.simulated))],
     )
+    paging, listed = _page_of(query)
     flights = ui.card(
         None,
         filter_bar(query),
         selection_bar(),
-        catalog(CATALOG, list_flights(workspace(), where), selectable=True),
+        catalog_page(CATALOG, listed, paging.column, paging.descending),
+        html.Div(pager(paging), id="fleet-pager"),
     )
     return ui.page(
         title,
-        drop_zone(),
+        drop_zone() if may("curate") else None,
         _work(query),
         _arrivals(query),
         _totals(query),
@@ -81,17 +89,38 @@ def make_demo_fleet() -> None:
 def remove_demo_fleet() -> None:
     from forewarn.service.demo import remove_demo  # brings the simulator and the detectors along
 
-    remove_demo(workspace())
-    navigate("/")
+    try:
+        remove_demo(workspace())
+    except AnnotatedError:
+        navigate("/delete?demo=1")
+    else:
+        navigate("/")
 
 
 @action
 def analyse_outstanding(simulated: bool) -> None:
-    flights = list_flights(workspace(), FlightFilter(simulated=simulated))
-    submit(workspace(), AnalyseTask(tuple(f.id for f in flights if f.status != "analysed")))
+    groups = [Group(kind.id) for kind in list_types(workspace(), simulated=True)]
+    for group in groups if simulated else [None]:
+        submit(workspace(), AnalyseTask(group=group))
 
 
-def _welcome() -> html.Div:
+def _page_of(query: Query) -> tuple[Paging, list[FlightSummary]]:
+    where = filter_in(query)
+    paging = Paging.of(query, totals(workspace(), where).flights)
+    flights = list_flights(
+        workspace(),
+        where,
+        sort=SORT_KEYS[paging.column],
+        descending=paging.descending,
+        offset=paging.offset,
+        limit=paging.size,
+    )
+    return paging, flights
+
+
+def _welcome() -> ui.Child:
+    if not may("curate"):
+        return ui.card(None, ui.empty("No flights yet", "An analyst can import some."))
     offer = ui.empty(
         "No files to hand?",
         "Explore 36 simulated flights, among them a speed decay into a stall, a spiral descent and "
@@ -149,28 +178,32 @@ def _aircraft(query: Query) -> ui.Child:
             ui.link(one.aircraft, url("/", fleet=side, aircraft=one.aircraft)),
             one.type,
             f"{one.flights:,}",
-            moment(one.last_flown),
+            one.flown or UNKNOWN,
             [f"{moment(one.last_delivery)} UTC ", ui.muted(f"({ago(one.last_delivery)})")],
         ]
         for one in list_aircraft(workspace(), whole)
     ]
     headers = ["Aircraft", "Type", "Flights", "Last flown", "Last delivered data"]
     note = "The one that has been silent longest comes first."
+    first, rest = rows[:_MOST_AIRCRAFT], rows[_MOST_AIRCRAFT:]
+    more = ui.details(f"{len(rest)} more", ui.table(headers, rest, {2, 3, 4})) if rest else None
     return (
-        ui.card("Aircraft", ui.table(headers, rows, numeric={2, 3, 4}), note=note) if rows else None
+        ui.card("Aircraft", ui.table(headers, first, {2, 3, 4}), more, note=note) if rows else None
     )
 
 
 @callback(
     Output(CATALOG, "rowData"),
+    Output("fleet-pager", "children"),
     [Output(f"fleet-{name}", "options") for name in CHOICES],
     Input(QUERY, "data"),
     Input(REVISION, "data"),
     prevent_initial_call=True,
 )
 def _list(query: str, _revision: object) -> tuple[Any, ...]:
-    where = filter_in(query_of(query))
-    return catalog_rows(list_flights(workspace(), where)), *map(ui.choices, filter_choices(where))
+    paging, flights = _page_of(query_of(query))
+    choices = filter_choices(filter_in(query_of(query)))
+    return catalog_rows(flights), pager(paging), *map(ui.choices, choices)
 
 
 @callback(

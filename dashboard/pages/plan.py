@@ -20,6 +20,7 @@ from forewarn.dashboard.page import (
     Page,
     Query,
     keep_in_url,
+    may,
     navigate,
     run_in_browser,
     url,
@@ -34,6 +35,7 @@ from forewarn.service.fleet import list_flights, totals
 from forewarn.service.groups import Group, GroupSummary, get_type, list_groups
 from forewarn.service.plans import (
     MAX_BAND_FLIGHTS,
+    MAX_COUNTED_FLIGHTS,
     band_variables,
     count_analysed,
     count_findings,
@@ -71,7 +73,7 @@ def layout(query: Query, type_id: int) -> html.Div:
     return ui.page(
         ui.heading(
             plan or kind.name,
-            None if kind.simulated else rename,
+            rename if may("curate") and not kind.simulated else None,
             note=ui.link(kind.name, f"/plans/{kind.id}") if plan else "All flights of this type",
             badges=[ui.simulated_badge(kind.simulated)],
         ),
@@ -100,7 +102,8 @@ def layout(query: Query, type_id: int) -> html.Div:
             ),
             _spins(query, type_id=type_id),
             note="At the moment when each could have been raised, and if it had gone on into a "
-            "spin. A what-if stands where the aircraft was not stalled. False alarms are left out.",
+            "spin. A what-if stands where the aircraft was not stalled. Dismissed ones are "
+            "left out.",
         ),
     )
 
@@ -160,7 +163,9 @@ def _findings(query: Query, type_id: int) -> ui.Child:
         "/", fleet="simulated" if summary.type.simulated else None, type=type_id, plan=group.plan
     )
     flights = catalog("plan-flights", list_flights(workspace(), group.filter, limit=_MOST_FLIGHTS))
-    note = "Under the variable that each names first. False alarms are left out."
+    note = "Under the variable that each names first. Dismissed findings are left out."
+    if summary.flights > MAX_COUNTED_FLIGHTS:
+        note += f" Of the newest {MAX_COUNTED_FLIGHTS:,} flights."
     return [
         ui.card("Findings by phase and variable", _by_phase(group, query), note=note),
         ui.card(

@@ -44,6 +44,15 @@ class FlightRow(Table):
         Index(None, "simulated", "concern"),
         Index(None, "simulated", "flown_at"),
         Index(None, "type_id", "plan"),
+        # These two hold all that the fleet's sums read, so that those never open the table.
+        Index(
+            "ix_flights_sums",
+            *("simulated", "type_id", "plan"),
+            *("status", "severity", "precursors_assessed", "airborne_s", "episode_count"),
+        ),
+        Index(
+            "ix_flights_deliveries", "simulated", "aircraft", "type_id", "flown_at", "imported_at"
+        ),
         Index(None, "aircraft", "flown_at"),
         LASTING_IDS,
     )

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger
+from sqlalchemy import BigInteger, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from forewarn.db.tables.base import LASTING_IDS, Table, now, owner
@@ -23,7 +23,7 @@ class ImportEntryRow(Table):
     """What became of one file."""
 
     __tablename__ = "import_entries"
-    __table_args__ = LASTING_IDS
+    __table_args__ = (Index(None, "import_id", "outcome"), LASTING_IDS)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     import_id: Mapped[int] = owner("imports.id", index=True)

@@ -10,12 +10,13 @@ import numpy as np
 from forewarn.engine.arrays import Indices, Singles
 from forewarn.engine.flight.filters import PAPER
 from forewarn.engine.flight.flight import Flight
-from forewarn.engine.flight.frame import AIRBORNE
+from forewarn.engine.flight.frame import AIRBORNE, Frame
 from forewarn.engine.learning.backend import keras, tf
 from forewarn.engine.learning.export import export
 from forewarn.engine.learning.loop import History, OnEpoch, Schedule, Tensor, Trainer
 from forewarn.engine.precursors.card import ModelCard
 from forewarn.engine.precursors.inputs import (
+    MIN_ROWS_A_FLIGHT,
     PAPER_VARIABLES,
     airborne_frame,
     usable_flights,
@@ -29,6 +30,8 @@ from forewarn.engine.progress import OnProgress, Progress
 HIDDEN_WIDTHS = (35, 30, 25, 30, 35)
 BATCH_SIZE = 2048
 TRAINING_SHARE = 0.7
+# Neighbouring seconds are much alike, so a seeded sample of each flight stands for a large fleet.
+MAX_ROWS = 300_000
 # A small fleet needs many passes to take enough steps, and a large one needs few.
 _STEPS, _EPOCHS = 2000, (20, 400)
 
@@ -53,14 +56,19 @@ class ScaledRows:
         return Schedule(epochs, BATCH_SIZE, learning_rate=0.02, patience=epochs // 3)
 
 
-def scale_rows(flights: Sequence[Flight], wanted: Sequence[str] | None, seed: int) -> ScaledRows:
+def scale_rows(
+    flights: Sequence[Flight], wanted: Sequence[str] | None, seed: int, most_rows: int = MAX_ROWS
+) -> ScaledRows:
     candidates = [name for name in PAPER_VARIABLES if wanted is None or name in wanted]
-    frames = [airborne_frame(flight, candidates, PAPER) for flight in flights]
+    random, share = np.random.default_rng(seed), max(most_rows // len(flights), MIN_ROWS_A_FLIGHT)
+    frames = [
+        _sample(airborne_frame(flight, candidates, PAPER), share, random) for flight in flights
+    ]
     variables = usable_variables(frames, share_of_flights=0.8, among=candidates)
     columns = [candidates.index(name) for name in variables]
     by_flight = []
     for frame in frames:
-        rows = frame.values[frame.column(AIRBORNE) == 1][:, columns].astype(np.float32)
+        rows = frame.values[:, columns].astype(np.float32)
         by_flight.append(rows[np.isfinite(rows).all(axis=1)])
 
     counts = [len(rows) for rows in by_flight]
@@ -84,6 +92,14 @@ def scale_rows(flights: Sequence[Flight], wanted: Sequence[str] | None, seed: in
         tuple(training_flights),
         tuple(validation_flights),
     )
+
+
+def _sample(frame: Frame, most: int, random: np.random.Generator) -> Frame:
+    """Its airborne rows, or as many of them as the flight's share."""
+    rows = np.flatnonzero(frame.column(AIRBORNE) == 1)
+    if len(rows) > most:
+        rows = np.sort(random.choice(rows, most, replace=False))
+    return Frame(frame.time_s[rows], frame.variables, frame.values[rows])
 
 
 def widths_for(variables: int, widths: Sequence[int]) -> tuple[int, ...]:

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from forewarn.engine.arrays import Bools
+from forewarn.engine.arrays import Bools, Floats
 from forewarn.engine.flight.channel import Channel
 from forewarn.engine.readers.jumps import Jumps
 from forewarn.engine.readers.runs import runs
@@ -45,7 +45,8 @@ def find_bursts(jumps: Mapping[str, Jumps]) -> list[Burst]:
     held = [span for name, found in jumps.items() for span in _between_jumps(name, found)]
     if not held:
         return []
-    held += [span for name, found in jumps.items() for span in _at_minus_one(name, found)]
+    jumped = np.array(sorted((span.start_s, span.end_s) for span in held))
+    held += [span for name, found in jumps.items() for span in _at_minus_one(name, found, jumped)]
     edges = sorted(
         (time_s, starts, index)
         for index, span in enumerate(held)
@@ -92,10 +93,17 @@ def _between_jumps(name: str, jumps: Jumps) -> Iterator[_Held]:
                 yield _span(name, jumps, start, end, jumped=True)
 
 
-def _at_minus_one(name: str, jumps: Jumps) -> Iterator[_Held]:
-    for start, end in zip(*runs(jumps.values == -1), strict=True):
-        if jumps.time_s[end - 1] - jumps.time_s[start] <= LONGEST_BURST_S:
-            yield _span(name, jumps, start, end, jumped=False)
+def _at_minus_one(name: str, jumps: Jumps, jumped: Floats) -> Iterator[_Held]:
+    """Only while some channel has jumped: many pass through minus one all the time."""
+    if not (at := jumps.values == -1).any():
+        return
+    starts, ends = runs(at)
+    from_s, last_s = jumps.time_s[starts], jumps.time_s[ends - 1]
+    until_s = np.append(jumps.time_s, np.inf)[ends]
+    begun = jumped[:, 0].searchsorted(until_s, "right")
+    meets = (begun > 0) & (np.maximum.accumulate(jumped[:, 1])[begun - 1] >= from_s)
+    for run in np.flatnonzero(meets & (last_s - from_s <= LONGEST_BURST_S)):
+        yield _span(name, jumps, starts[run], ends[run], jumped=False)
 
 
 def _span(name: str, jumps: Jumps, start: int, end: int, *, jumped: bool) -> _Held:

@@ -11,7 +11,7 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.service.pool import Item, Result
 from forewarn.service.pool.processes import DIED
 
-_WAIT_S = 20
+WAIT_S = 20.0
 
 
 class Cluster:
@@ -20,34 +20,47 @@ class Cluster:
             from distributed import Client
         except ImportError as error:
             raise ForewarnError('A Dask cluster needs Forewarn\'s "dask" extra.') from error
-        self._address, self._folder = address, folder
+        self._folder, self._release = folder, version("forewarn")
+        self._no_workers = f"The Dask scheduler at {address} has no workers."
+        self._lost = False
         try:
-            self._client = Client(address, timeout=_WAIT_S, set_as_default=False)
+            self._client = Client(address, timeout=WAIT_S, set_as_default=False)
         except OSError as error:
             raise ForewarnError(f"The Dask scheduler at {address} does not answer.") from error
         try:
-            self._client.wait_for_workers(1, timeout=_WAIT_S)
+            self._client.wait_for_workers(1, timeout=WAIT_S)
         except TimeoutError as error:
             self.close()
-            raise ForewarnError(f"The Dask scheduler at {address} has no workers.") from error
-        self.size = sum(self._client.nthreads().values())
+            raise ForewarnError(self._no_workers) from error
+        self.size = self._threads()
 
     def submit(self, task: Callable[[Item], Result], item: Item) -> Callable[[], Result]:
+        if self._lost:  # ends the whole job, where a task's failure would end only that task
+            raise ForewarnError(self._no_workers)
         # In a `partial`, Dask passes the item on as it is, and does not look for tasks inside it.
-        call = partial(_run, self._folder, version("forewarn"), task, item)
+        call = partial(_run, self._folder, self._release, task, item)
         return partial(self._result, self._client.submit(call, pure=False))
 
     def close(self) -> None:
         self._client.close()
 
-    def _result(self, future: Any) -> Any:
-        from distributed import KilledWorker, wait
+    def _threads(self) -> int:
+        with suppress(OSError, AttributeError):  # either, once the scheduler has gone
+            return sum(self._client.nthreads().values())
+        return 0
 
-        while not future.done():
-            with suppress(TimeoutError):
-                wait(future, timeout=_WAIT_S)
-            if not future.done() and not self._client.nthreads():
-                raise ForewarnError(f"The Dask scheduler at {self._address} has no workers left.")
+    def _result(self, future: Any) -> Any:
+        from distributed import KilledWorker
+
+        # Dask itself would wait for a new worker for ever.
+        while not future.done() and not self._lost:
+            try:
+                future.exception(timeout=WAIT_S)
+            except TimeoutError:
+                self._lost = not self._threads()
+        if not future.done() or future.cancelled():
+            self._lost = True
+            raise ForewarnError(self._no_workers)
         try:
             return future.result()
         except KilledWorker as error:

@@ -6,6 +6,7 @@ import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -32,6 +33,7 @@ class Processes:
         self._count = count
         self._since = time.monotonic()
         self._executor: Any = None
+        self._spare: Any = None
         self._ready: Future[None] | None = None
         self.size = 0
 
@@ -46,14 +48,25 @@ class Processes:
         try:
             future = self._executor.submit(task, item)
         except BrokenExecutor:
-            self.close()
             self._start(task)
             future = self._executor.submit(task, item)
-        return partial(_result, future, task, item)
+        return partial(self._result, future, task, item)
 
     def close(self) -> None:
-        if self._executor:
-            self._executor.shutdown(kill_workers=True)
+        for executor in filter(None, (self._executor, self._spare)):
+            executor.shutdown(kill_workers=True)
+
+    def _result(self, future: Future[Result], task: Callable[[Item], Result], item: Item) -> Result:
+        with suppress(BrokenExecutor):
+            return future.result()
+        # One death fails every task in hand. Each runs again alone, so only the guilty one is lost.
+        self._spare = self._spare or _executor(1)
+        try:
+            result: Result = self._spare.submit(task, item).result()
+            return result
+        except BrokenExecutor as error:
+            self._spare = None
+            raise ForewarnError(DIED) from error
 
     def _start(self, task: Callable[..., object]) -> None:
         from loky import cpu_count
@@ -72,29 +85,16 @@ def _executor(count: int) -> Executor:
     # Loky replaces a worker whose memory has grown, and warns of that.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     executor: Executor = ProcessPoolExecutor(
-        count, env=_ONE_THREAD, initializer=_follow, initargs=(os.getpid(),)
+        count, env=_ONE_THREAD, initializer=end_with, initargs=(os.getpid(),)
     )
     return executor
-
-
-def _result(future: Future[Result], task: Callable[[Item], Result], item: Item) -> Result:
-    try:
-        return future.result()
-    except BrokenExecutor:
-        pass
-    # One death fails every task in hand. Each runs again alone, so only the guilty one is lost.
-    with _executor(1) as alone:
-        try:
-            return alone.submit(task, item).result()
-        except BrokenExecutor as error:
-            raise ForewarnError(DIED) from error
 
 
 def _load(module: str) -> None:
     import_module(module)
 
 
-def _follow(parent: int) -> None:
+def end_with(parent: int) -> None:
     """A worker ends with its parent, however that ends, and leaves Ctrl-C to it."""
     import signal
 
