@@ -102,7 +102,7 @@ def backtest(
 
     workspace = open_workspace(context, folder)
     with working() as on_progress:
-        outlook = fit_outlook(workspace, per, on_progress)
+        outlook = fit_outlook(workspace, per, on_progress=on_progress)
     print_backtest(outlook.backtest, as_json)
     remark_on(risk_overview(workspace, per))
 

@@ -6,8 +6,15 @@ from dash import ALL, MATCH, Input, Output, State, callback, dcc, html
 
 from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.components import ui
+from forewarn.dashboard.components.mapping_screen import (
+    HEADERS,
+    column_cells,
+    discard_question,
+    mapping_screen,
+    unlabelled,
+)
 from forewarn.dashboard.page import PATH, Page, Query, navigate, notify, url, workspace
-from forewarn.dashboard.wording import label, sentence
+from forewarn.dashboard.wording import label
 from forewarn.engine.readers.mapping import DATE, TARGETS, TIME, Choice, ColumnPreview, unit_choices
 from forewarn.service.groups import clean_name
 from forewarn.service.jobs import submit
@@ -32,9 +39,7 @@ def layout(query: Query, pending_id: int) -> html.Div:
     )
     doubts = {column.doubt for column in preview.columns if column.doubt}
     general = [
-        html.Div(question)
-        for question in preview.questions
-        if not any(doubt in question for doubt in doubts)
+        question for question in preview.questions if not any(doubt in question for doubt in doubts)
     ]
     saving = ui.row(
         ui.field("Profile name", dcc.Input(Path(pending.source).stem, id="profile-name"), 280),
@@ -45,27 +50,16 @@ def layout(query: Query, pending_id: int) -> html.Div:
         ),
         html.Button("Save and import", id="profile-save", className="button primary"),
     )
-    question = f"Discard {pending.source}? You can drop it again later."
-    return ui.page(
-        ui.heading(
-            f"Map the columns of {pending.source}",
-            button(
-                "Discard the file", discard, look="danger", confirm=question, pending_id=pending_id
-            ),
-            note=(
-                "Forewarn does not guess a unit. Your answers are saved as a profile, which "
-                "reads every later file of this shape."
-            ),
-        ),
-        ui.callout(general, tone="medium") if general else None,
-        ui.card(
-            None,
-            ui.table(
-                ["Column", "Some of its values", "Holds", "In"], [_row(*one) for one in shown]
-            ),
-            more if len(shown) < len(ordered) else None,
-        ),
-        html.Div(ui.card(None, saving), className="pinned-foot"),
+    confirm = discard_question(pending.source)
+    table = ui.table([*HEADERS, "In"], [_row(*one) for one in shown])
+    return mapping_screen(
+        pending.source,
+        "Forewarn does not guess a unit. Your answers are saved as a profile, which reads every "
+        "later file of this shape.",
+        button("Discard the file", discard, look="danger", confirm=confirm, pending_id=pending_id),
+        general,
+        ui.card(None, table, more if len(shown) < len(ordered) else None),
+        saving=saving,
     )
 
 
@@ -83,11 +77,6 @@ def _row(number: int, column: ColumnPreview) -> list[ui.Child]:
     variable = suggestion.variable if suggestion else None
     unit = suggestion.unit if suggestion and suggestion.unit else None
     units = dict.fromkeys(filter(None, [*(unit_choices(variable) if variable else ()), unit]))
-    name = ui.row(
-        html.Strong(column.name),
-        ui.muted(column.stated_unit),
-        ui.badge("Check this", "medium") if column.doubt else None,
-    )
     holds = ui.select(
         {"part": "holds", "column": number},
         _TARGETS,
@@ -99,10 +88,8 @@ def _row(number: int, column: ColumnPreview) -> list[ui.Child]:
     )
     measured_in.disabled = not units  # type: ignore[attr-defined]
     return [
-        [name, html.Small(sentence(column.doubt or ""), className="muted")],
-        html.Code(" · ".join(column.samples), className="muted"),
-        ui.field(html.Span(f"{column.name} holds", className="unseen"), holds, 240),
-        ui.field(html.Span(f"Unit of {column.name}", className="unseen"), measured_in, 140),
+        *column_cells(column.name, column.stated_unit, column.doubt, column.samples, holds),
+        unlabelled(f"Unit of {column.name}", measured_in, 140),
     ]
 
 

@@ -104,7 +104,7 @@ class FitRow(Table):
 
 
 class RiskResultRow(Table):
-    """A forecast with its back-test, or the paper's study, and a digest of what it was made from."""
+    """A forecast with its back-test, or the paper's study, with a digest of its data."""
 
     __tablename__ = "risk_results"
 

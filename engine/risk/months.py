@@ -20,12 +20,12 @@ def check_month(text: str) -> str:
 
 
 def shifted(month: str, by: int) -> str:
-    year, within = divmod(_number(month) + by, 12)
+    year, within = divmod(month_number(month) + by, 12)
     return f"{year:04}-{within + 1:02}"
 
 
 def months_from(first: str, last: str) -> list[str]:
-    return [shifted(first, by) for by in range(_number(last) - _number(first) + 1)]
+    return [shifted(first, by) for by in range(month_number(last) - month_number(first) + 1)]
 
 
 def days_in(month: str) -> int:
@@ -40,5 +40,5 @@ def span_name(first: str, last: str) -> str:
     return month_name(first) if first == last else f"{month_name(first)} to {month_name(last)}"
 
 
-def _number(month: str) -> int:
+def month_number(month: str) -> int:
     return int(month[:4]) * 12 + int(month[5:]) - 1

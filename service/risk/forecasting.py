@@ -59,11 +59,13 @@ def stored_outlook(workspace: Workspace, exposure: Exposure | None = None) -> St
 def fit_outlook(
     workspace: Workspace,
     exposure: Exposure | None = None,
+    until: str | None = None,
     on_progress: OnProgress = ignore_progress,
 ) -> Outlook:
     """Back-tests, forecasts and stores, unless that is done already."""
     history, simulated = current_history(workspace)
-    return _fit(workspace, history, simulated, exposure, on_progress)
+    past = until if until and until < (history.last_complete or "") else None
+    return _fit(workspace, history, simulated, exposure, past, on_progress)
 
 
 def forecast_records(made: Forecast, months: int) -> list[dict[str, Any]]:
@@ -94,7 +96,7 @@ def refit(workspace: Workspace, history: History, simulated: bool, on_progress: 
     for done, exposure in enumerate(views):
         stage = stage_of(on_progress, done / len(views), (done + 1) / len(views))
         try:
-            _fit(workspace, history, simulated, exposure, stage)
+            _fit(workspace, history, simulated, exposure, None, stage)
         except TooShortError:
             continue
 
@@ -104,10 +106,11 @@ def _fit(
     history: History,
     simulated: bool,
     exposure: Exposure | None,
+    past: str | None,
     on_progress: OnProgress,
 ) -> Outlook:
-    problem = _problem(history, None, exposure)
-    place = (_name(exposure), simulated, _digest(problem))
+    problem = _problem(history, past, exposure)
+    place = (_name(exposure) + (" of the past" if past else ""), simulated, _digest(problem))
     if not (outlook := load_result(workspace, _outlooks(), *place)):
         with stored_fits(workspace) as shelf:
             tested = back_test(problem, shelf=shelf, on_progress=on_progress)

@@ -126,6 +126,12 @@ def list_register_imports(workspace: Workspace, limit: int = 10) -> list[Registe
 
 
 @needs("register")
+def get_register_import(workspace: Workspace, import_id: int) -> RegisterImport:
+    with workspace.catalog.reading() as session:
+        return _report(workspace, session, require(session, RegisterImportRow, import_id, "import"))
+
+
+@needs("register")
 def undo_import(workspace: Workspace, import_id: int) -> None:
     """Only the newest, since a later file may rest on an earlier one's events."""
     with workspace.catalog.writing() as session:

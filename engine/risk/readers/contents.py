@@ -10,6 +10,7 @@ from forewarn.engine.risk.matrix import Category
 if TYPE_CHECKING:
     from forewarn.engine.risk.readers.mapping import Answers
 
+MAX_BYTES = 64 * 2**20
 MAX_DESCRIPTION = 2000
 
 

@@ -17,10 +17,9 @@ from forewarn.engine.readers.header import VALUE, make_headings
 from forewarn.engine.readers.sources import scan
 from forewarn.engine.readers.text import to_lines
 from forewarn.engine.readers.workbook import check_extent
-from forewarn.engine.risk.readers.contents import UnreadRow
+from forewarn.engine.risk.readers.contents import MAX_BYTES, UnreadRow
 from forewarn.engine.risk.readers.wordings import target_of
 
-MAX_BYTES: Final = 64 * 2**20
 MAX_ROWS: Final = 500_000
 _SEPARATORS, _HEAD_ROWS, _SHOWN = ",;\t|", 50, 160
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
