@@ -7,7 +7,7 @@ from dash import html
 
 from forewarn.dashboard.components import risk_parts as parts
 from forewarn.dashboard.components import ui
-from forewarn.dashboard.drawing import drawing
+from forewarn.dashboard.figures.drawing import drawing
 from forewarn.dashboard.figures.risk import index_figure
 from forewarn.dashboard.printable import document
 from forewarn.engine.errors import ForewarnError

@@ -1,6 +1,6 @@
 """The index with its forecast, the back-test, and the fleet's own trend.
 
-Months are numbers on the x axis, so that `dashboard.drawing` can draw the same figure on paper.
+Months are numbers on the x axis, so that `drawing` can draw the same figure on paper.
 """
 
 from collections.abc import Sequence
