@@ -92,6 +92,6 @@ def second_step() -> Iterator[None]:
         yield
     except AnnotatedError as error:
         raise ForewarnError(
-            f"{error} `forewarn annotations FLIGHT --output FILE.xlsx` keeps a copy. To delete all the "
-            "same, add --with-annotations."
+            f"{error} `forewarn annotations FLIGHT --output FILE.xlsx` keeps a copy. To delete "
+            "all the same, add --with-annotations."
         ) from error

@@ -55,7 +55,7 @@ def each_finding(
     method: Method = "default",
 ) -> Iterator[ListedFinding]:
     """By flight, and then by start. With a flight, the filter only picks among its findings."""
-    query = select(FindingRow, AnalysisRow.model_id).filter_by(method=method)
+    query = select(FindingRow, AnalysisRow.model_id).where(FindingRow.method == method)
     query = query.join(
         AnalysisRow,
         (AnalysisRow.flight_id == FindingRow.flight_id) & (AnalysisRow.method == method),

@@ -7,7 +7,7 @@ changed, and lays what the user has typed over them, so that no refresh can take
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dash import Input, Output, State, html
+from dash import Input, Output, html
 from markupsafe import Markup
 
 from forewarn.dashboard.components import annotations as shown
@@ -200,4 +200,4 @@ run_in_browser(
     Input(QUERY, "data"),
     at_load=True,
 )
-run_in_browser("() => forewarn.annotate.renew()", Input(REVISION, "data"), State(_PANEL, "id"))
+run_in_browser("() => forewarn.annotate.renew()", Input(REVISION, "data"))

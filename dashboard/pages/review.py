@@ -2,7 +2,7 @@
 
 from typing import Any, cast
 
-from dash import Input, Output, State, html
+from dash import Input, Output, html
 from flask import Blueprint, Response, jsonify, request
 from pydantic import BaseModel
 
@@ -89,7 +89,7 @@ run_in_browser(
     Input(QUERY, "data"),
     at_load=True,
 )
-run_in_browser("() => forewarn.review.renew()", Input(REVISION, "data"), State("review-list", "id"))
+run_in_browser("() => forewarn.review.renew()", Input(REVISION, "data"))
 
 
 @routes.get("/episodes")

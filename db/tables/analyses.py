@@ -32,7 +32,7 @@ def _partial(name: str, filled: str, *columns: str) -> Index:
 class FindingRow(Table):
     __tablename__ = "findings"
     __table_args__ = (
-        Index(None, "flight_id", "method"),
+        Index("ix_findings_of_flight", "flight_id", "method", "kind", "severity", "verdict"),
         Index("ix_findings_alike", "kind", "first_variable", "phase", "id"),
         _partial("ix_findings_alike_reviewed", "verdict", "kind", "first_variable", "id"),
         _partial("ix_findings_queue", "priority", *_QUEUE),

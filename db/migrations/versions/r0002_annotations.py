@@ -105,6 +105,10 @@ def _widen_findings() -> None:
             sqlite_where=queued,
             postgresql_where=queued,
         )
+    op.drop_index("ix_findings_flight_id_method")
+    op.create_index(
+        "ix_findings_of_flight", "findings", ["flight_id", "method", "kind", "severity", "verdict"]
+    )
     op.create_index("ix_findings_alike", "findings", ["kind", "first_variable", "phase", "id"])
     reviewed = sa.text("verdict IS NOT NULL")
     op.create_index(
