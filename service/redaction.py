@@ -22,8 +22,9 @@ _COUNTED = re.compile(
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
-    r"(?P<name>jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?"
-    r"|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?)(?![a-z])"
+    r"(?P<name>jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|june?|july?|aug(ust)?"
+    r"|(?-i:May|MAY)|may(?=( \d\d?,)? \d{4})|sep(t|tember)?"
+    r"|oct(ober)?|nov(ember)?|dec(ember)?)(?![a-z])"
 )
 _YEAR, _DAY = r"(?P<year>(19|20)\d\d)", r"(3[01]|[12]\d|0?[1-9])"
 _ZONE = r"(?: ?(?:z|utc|gmt|zulu|local|lt)\b)"
@@ -33,7 +34,7 @@ _DATES = [
     for spelling in (
         rf"{_YEAR}[-/._](?P<month>1[0-2]|0?[1-9])[-/._]{_DAY}",
         rf"{_YEAR}(?P<month>1[0-2]|0[1-9])(3[01]|[12]\d|0[1-9])(T?\d{{4}}(\d\d)?)?",
-        rf"{_DAY}(?P<mark>[-/.]){_DAY}(?P=mark)(19|20)?\d\d",
+        rf"(?=(\d\d\D)?(1[0-2]|0?\d)\D){_DAY}(?P<mark>[-/.]){_DAY}(?P=mark)(19|20)?\d\d",
         rf"\b{_DAY}(st|nd|rd|th)?( of |\.? |[-/]|){_MONTH}((,? |[-/]|){_YEAR}|[-/]?\d\d)?",
         rf"\b{_MONTH}\.? {_DAY}(st|nd|rd|th)?(,? {_YEAR})?",
     )

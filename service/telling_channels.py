@@ -30,7 +30,7 @@ _SPREADSHEET_DAY_0, _UNIX_DAY_0 = datetime(1899, 12, 30), datetime(1970, 1, 1)
 
 
 def has_telling_name(name: str) -> bool:
-    without_unit = re.sub(r"\(.*?\)|\[.*?]|\S*/\S*(?<!A/C)| per \w+", " ", name)
+    without_unit = re.sub(r"\(.*?\)|\[.*?]|(/| per )(?i:h|hr|hour|min|minute|s|sec)\b", " ", name)
     return bool(_TELLING.search(" ".join(_WORDS.findall(without_unit)).lower()))
 
 

@@ -10,6 +10,7 @@ from forewarn.dashboard.api import PREFIX
 from forewarn.dashboard.api import annotations as annotations
 from forewarn.dashboard.api import description as description
 from forewarn.dashboard.api import flights as flights
+from forewarn.dashboard.api import risk as risk
 from forewarn.dashboard.api import uploads as uploads
 from forewarn.dashboard.api.endpoint import ENDPOINTS, MAX_JSON_BYTES, REQUESTS_A_MINUTE, Endpoint
 from forewarn.dashboard.page import workspace

@@ -10,6 +10,7 @@ from forewarn.dashboard.api.endpoint import ById, ByOffset, Given, Id, Listing, 
 from forewarn.dashboard.page import workspace
 from forewarn.engine.findings import Coverage, FindingKind, Severity
 from forewarn.service import disclosures, finding_pages, findings, fleet
+from forewarn.service.findings import StoredFinding
 from forewarn.service.groups import filter_for
 from forewarn.service.verdicts import Verdict
 
@@ -43,9 +44,7 @@ class Analysis(BaseModel):
     simulated: bool
     model_id: int | None = None
     why: str | None = Field(default=None, description="Which model scored it, or why none did.")
-    findings: list[findings.StoredFinding] | None = Field(
-        default=None, description="Null: not analysed."
-    )
+    findings: list[StoredFinding] | None = Field(default=None, description="Null: not analysed.")
     coverage: list[Coverage] = Field(
         default=[], description="For each check, whether it could run."
     )

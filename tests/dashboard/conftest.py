@@ -13,6 +13,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from forewarn.dashboard.reach import Reach
+from forewarn.dashboard.server import create_app
 from forewarn.service.accounts import add_account, list_accounts
 from forewarn.service.demo import create_demo
 from forewarn.service.workspace import Workspace
@@ -71,6 +73,20 @@ def demo_site(demo_folder, tmp_path_factory):
         shutil.copytree(demo_folder, tmp_path_factory.mktemp("site") / "workspace")
     ) as site:
         yield site
+
+
+@pytest.fixture(scope="session")
+def dash_app(tmp_path_factory):
+    """In this process, and the first to be asked, so the only one that has the pages' callbacks."""
+    app = create_app(Workspace(tmp_path_factory.mktemp("app")))
+    app.server.test_client().get("/pulse")
+    return app
+
+
+@pytest.fixture
+def server_of(dash_app):
+    """`server_of(workspace, **reach)` gives a Flask app in this process, for routes alone."""
+    return lambda workspace, **reach: create_app(workspace, Reach(**reach)).server
 
 
 @pytest.fixture(scope="session")
