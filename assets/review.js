@@ -23,6 +23,7 @@
   let queue = null;
   let sending = Promise.resolve(); // verdicts go one after another, so that an undo cannot overtake
   let unsent = 0;
+  let pointing = false; // the mouse was used last
 
   function filters() {
     const query = new URLSearchParams(location.search);
@@ -32,11 +33,6 @@
 
   async function open(anew = false) {
     if (!byId("list") || (!anew && isOpen() && queue.filters === filters())) return;
-    if (!byId("all")) {
-      // Dash's own fields would keep their values in React, out of this script's reach.
-      byId("tick").innerHTML = '<input id="review-all" type="checkbox" aria-label="Tick all that are listed" title="Tick all that are listed">';
-      byId("comment").innerHTML = '<input aria-label="Comment" placeholder="A comment, to go with the next verdict" autocomplete="off">';
-    }
     const own = (queue = { list: byId("list"), filters: filters(), items: [], undo: [], at: null, more: true });
     const wanted = new URLSearchParams(location.search).get("at");
     await sending;
@@ -103,7 +99,7 @@
     const marked = ticked().length;
     byId("count").textContent = queue.capped ? `Over ${counted(queue.count - 1, "episode")}` : counted(left || 0, "episode");
     byId("scope").textContent = marked ? `For the ${marked} ticked` : "";
-    byId("all").checked = marked > 0 && queue.items.filter(waiting).every(({ row }) => row.firstChild.checked);
+    byId("tick").querySelector("input").checked = marked > 0 && queue.items.filter(waiting).every(({ row }) => row.firstChild.checked);
     byId("more").hidden = !queue.more;
     byId("undo").ariaDisabled = !queue.undo.length;
     for (const button of byId("verdicts").querySelectorAll("[data-verdict]")) {
@@ -196,11 +192,12 @@
   };
 
   addEventListener("keydown", (event) => {
+    pointing = false;
     if (!isOpen() || event.altKey) return;
     const { target } = event;
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-    if (target.closest("#review-comment") && ["Enter", "Escape"].includes(key)) return byId("card").focus();
-    if (target.closest("input:not([type=checkbox]), textarea, dialog, .filters, .dash-dropdown-content, .menu[open]")) return;
+    if (target.closest("#review-comment, #review-filters") && ["Enter", "Escape"].includes(key)) return byId("card").focus();
+    if (target.closest("input:not([type=checkbox]), textarea, select, dialog, .menu[open]")) return;
     if (event.ctrlKey || event.metaKey) return void (key === "z" && undo());
     const verdict = [...byId("verdicts").querySelectorAll("[data-verdict]")].find(({ dataset }) => dataset.keys.split(" ").includes(key));
     const act = verdict ? () => decide(verdict.dataset.verdict) : keys[key];
@@ -218,7 +215,7 @@
     if (verdict) decide(verdict.dataset.verdict);
     if (target.closest("#review-undo")) undo();
     if (target.id === "review-more") extend();
-    if (target.id === "review-all") tick(target.checked ? queue.items.filter(waiting) : queue.items, target.checked);
+    if (target.name === "all") tick(target.checked ? queue.items.filter(waiting) : queue.items, target.checked);
     if (item && target !== item.row.firstChild) show(item);
     if (item && target === item.row.firstChild) {
       const ends = [item, event.shiftKey ? (queue.anchor ?? item) : item].map((end) => queue.items.indexOf(end));
@@ -227,10 +224,30 @@
     }
   });
 
+  let typing = null;
+  addEventListener("input", ({ target }) => {
+    if (!isOpen() || !target.closest("#review-filters")) return;
+    clearTimeout(typing);
+    const fields = [...byId("filters").querySelectorAll("[name]")];
+    const apply = () => {
+      if (!isOpen()) return;
+      forewarn.remember(fields.map(({ name }) => name), fields.map(({ value }) => value));
+      open();
+    };
+    target.matches("select") ? apply() : (typing = setTimeout(apply, 250));
+  });
+
+  // A filter that was set with the mouse must not keep the keys, where F would choose in its list.
+  addEventListener("pointerdown", () => (pointing = true));
+  addEventListener("change", ({ target }) => pointing && target.matches("#review-filters select") && byId("card").focus());
+
   addEventListener("beforeunload", (event) => unsent && event.preventDefault());
 
   forewarn.review = {
-    open,
+    start(fields) {
+      for (const [id, html] of Object.entries(fields)) byId(id).innerHTML = html;
+      open();
+    },
     // The list stays still under the hand that works through it, unless there is nothing in it.
     renew: () => isOpen() && !queue.items.length && !queue.extending && open(true),
   };

@@ -26,7 +26,7 @@ from forewarn.service.views import NotFoundError, counted
 from forewarn.service.workspace import Workspace
 
 MOST_PLOTTED = 12
-_ROWS, _ROW_HEIGHT = 5, 62
+_ROWS, _ROW_HEIGHT = 6, 56
 
 
 def write_report(
@@ -74,7 +74,9 @@ def _report(evidence: Evidence, finding_id: int | None) -> str:
     attached = {one.id for episode in plotted for one in _own(episode, annotations)}
     left_out = counted(len(episodes) - len(plotted), "lesser episode")
     spans = [
-        Span(a.id, a.start_s, a.end_s, VERDICTS.get(a.verdict or "", "Note")) for a in annotations
+        Span(a.id, a.start_s, a.end_s, VERDICTS.get(a.verdict or "", "Note"))
+        for a in annotations
+        if a.id not in attached
     ]
     return document(
         title,

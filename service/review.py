@@ -1,6 +1,5 @@
 """The queue of episodes that await a verdict. Its cost does not grow with the fleet."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -27,6 +26,7 @@ from forewarn.service.workspace import Workspace
 COUNTED_UP_TO = 1000
 MOST_AT_ONCE = 5000
 _AT_ONCE = 500
+_FEW_FLIGHTS, _SOME_FLIGHTS = 200, 3000
 
 
 class Position(NamedTuple):
@@ -91,7 +91,8 @@ def list_queue(
 def count_queue(workspace: Workspace, where: FlightFilter = EVERY_FLIGHT) -> int:
     """It stops at one more than `COUNTED_UP_TO`."""
     with workspace.catalog.reading() as session:
-        return _count(session, _positions(session, where, None), COUNTED_UP_TO + 1)
+        first = _positions(session, where, None).limit(COUNTED_UP_TO + 1).subquery()
+        return session.scalar(select(func.count()).select_from(first)) or 0
 
 
 @needs("annotate")
@@ -134,13 +135,15 @@ def _positions(session: Session, where: FlightFilter, after: Position | None) ->
     of_flight = conditions(
         session, replace(where, kind=None, severity=None, rule=None, verdict=None)
     )
-    flights = select(FlightRow.id).where(*of_flight)
-    # Walking the queue's index finds a small group's episodes too seldom. Those are sorted instead.
-    few = math.isqrt(100 * (session.scalar(select(func.max(FlightRow.id))) or 0))
+    ids = session.scalars(select(FlightRow.id).where(*of_flight).limit(_SOME_FLIGHTS + 1)).all()
+    # Walking the queue's index comes upon a few flights' episodes too seldom, so those are sorted.
+    # An expression in place of a column keeps the planner off the other way's index.
     priority: Any = FindingRow.priority
-    if _count(session, flights, few + 1) <= few:
+    if len(ids) <= _FEW_FLIGHTS:
         priority = func.coalesce(FindingRow.priority, literal_column("0"))
-        among = [FindingRow.flight_id.in_(flights), FindingRow.method == "default"]
+        among = [FindingRow.flight_id.in_(ids), FindingRow.method == "default"]
+    elif len(ids) <= _SOME_FLIGHTS:
+        among = [(FindingRow.flight_id + 0).in_(ids)]
     else:
         among = [exists().where(FlightRow.id == FindingRow.flight_id, *of_flight)]
     position = (priority, FindingRow.flight_id, FindingRow.episode)
@@ -155,10 +158,6 @@ def _wanted(where: FlightFilter) -> dict[str, str | None]:
     verdict = None if where.verdict == "unreviewed" else where.verdict
     sorts = {"kind": where.kind, "rule": where.rule}
     return {"verdict": verdict} | {name: value for name, value in sorts.items() if value}
-
-
-def _count(session: Session, query: Any, most: int) -> int:
-    return session.scalar(select(func.count()).select_from(query.limit(most).subquery())) or 0
 
 
 def _episodes(

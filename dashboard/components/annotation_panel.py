@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dash import Input, Output, html
-from markupsafe import Markup
 
 from forewarn.dashboard.components import annotations as shown
-from forewarn.dashboard.components import ui
+from forewarn.dashboard.components import native, ui
 from forewarn.dashboard.page import QUERY, REVISION, run_in_browser, url, workspace
 from forewarn.dashboard.wording import KINDS, sentence
 from forewarn.service.annotation_fields import BLANK, CHOICES
@@ -125,10 +124,9 @@ def _action(action: Action) -> ui.Child:
 
 def _action_fields(action: Action | None) -> list[ui.Child]:
     owner, due = (action.owner, action.due) if action else ("", "")
-    field = Markup('<input name="{}" type="{}" value="{}" autocomplete="off">')
     terms = [
-        ui.field("Owner", field.format("owner", "text", owner)),
-        ui.field("Due", field.format("due", "date", due)),
+        ui.field("Owner", native.entry("owner", "text", owner)),
+        ui.field("Due", native.entry("due", "date", due)),
     ]
     return [
         ui.field("Corrective action", _textarea("action", action.text if action else "", 2)),
@@ -150,11 +148,7 @@ def _select(name: str, value: object) -> html.Select:
         key: f"{key} · {label}" if name in ("severity", "likelihood") else sentence(label)
         for key, label in CHOICES[name].items()
     }
-    options = [
-        html.Option(label, value=key, selected=key == (value or ""))
-        for key, label in ({"": "None"} | labels).items()
-    ]
-    return html.Select(options, name=name)
+    return native.select(name, labels, value, empty="None")
 
 
 def _textarea(name: str, text: str, rows: int) -> html.Textarea:

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dash import html
+from markupsafe import Markup
 
 from forewarn.dashboard.clocks import ELAPSED
 from forewarn.dashboard.components import ui
+from forewarn.dashboard.figures.base import Figure
 from forewarn.dashboard.figures.drawing import drawing
 from forewarn.dashboard.figures.thinning import Window
 from forewarn.dashboard.figures.timeline import ROW_GAP, Span, overview, timeline
 from forewarn.dashboard.figures.traces import Row, score_row, variable_row
-from forewarn.dashboard.flight_view import _HEIGHTS as HEIGHTS
+from forewarn.dashboard.flight_view import HEIGHTS
 from forewarn.dashboard.wording import with_unit
 from forewarn.engine.findings import SEVERITIES
 from forewarn.engine.precursors.scores import Scores
@@ -23,6 +25,7 @@ from forewarn.service.workspace import Workspace
 # What tells a real event from a bad sensor is whether the others moved with it.
 _WITNESSES = ("airspeed", "pitch", "roll", "vertical_speed", "accel_vert")
 _LONGEST_S = 600
+_GUTTER = 156  # pixels, for the labels of assets/review.css and the ticks
 
 
 @dataclass(frozen=True)
@@ -49,13 +52,15 @@ class Evidence:
             annotated=annotated,
         )
         title = with_unit(height) if height else "No altitude recorded"
-        labels = html.Div([title, ui.muted(ELAPSED.title)], className="whole")
-        return html.Div([labels, drawing(figure, "The whole flight")], className="plots")
+        labels = html.Div(
+            [ui.muted("Whole flight"), title, ui.muted(ELAPSED.title)], className="whole"
+        )
+        return html.Div([labels, _drawn(figure, "The whole flight")], className="plots")
 
     def score(self, row_height: int) -> html.Div | None:
         if self._scores is None:
             return None
-        row = {"Global score (× baseline)": score_row(self._scores, self._whole)}
+        row = {"Global score (×\N{NO-BREAK SPACE}baseline)": score_row(self._scores, self._whole)}
         return _plots(row, row_height, self._whole, None)
 
     def episode(
@@ -125,6 +130,11 @@ def by_gravity(findings: Sequence[StoredFinding]) -> list[StoredFinding]:
     return sorted(findings, key=gravity, reverse=True)
 
 
+def _drawn(figure: Figure, description: str) -> Markup:
+    figure["layout"]["margin"]["l"] = _GUTTER
+    return drawing(figure, description)
+
+
 def _plots(
     rows: dict[str, Row], height: int, window: Window, selected: StoredFinding | None
 ) -> html.Div:
@@ -132,4 +142,4 @@ def _plots(
     figure = timeline(sized, window, ELAPSED, selected, time_axis=True)
     labels = [html.Div(title, style={"height": height + ROW_GAP}) for title in rows]
     described = f"Traces of {', '.join(rows)}"
-    return html.Div([html.Div(labels), drawing(figure, described)], className="plots")
+    return html.Div([html.Div(labels), _drawn(figure, described)], className="plots")

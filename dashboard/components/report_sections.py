@@ -1,6 +1,6 @@
 """The words and tables of a report. They hold no link, since the file leaves the dashboard."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from dash import html
@@ -93,7 +93,7 @@ def finding_table(findings: Sequence[StoredFinding]) -> html.Div:
         ]
         for one in findings
     )
-    return ui.table(["Finding", "Phase", "Span", "Raised", "Verdict"], rows, {2, 3})
+    return ui.table(["Finding", "Phase", "Span", "Raised", "Verdict"], rows, {1, 2, 3})
 
 
 def onsets(episode: Episode) -> ui.Child:
@@ -137,14 +137,17 @@ def data_quality(evidence: Evidence) -> html.Section:
     masked = sorted((c for c in flight.channels if c.masked), key=lambda c: -c.masked)
     named = [f"{label(c.name)} {c.masked:,} of {c.samples:,}" for c in masked[:_MOST_CHANNELS]]
     more = [counted(len(masked) - len(named), "other channel")] if masked[_MOST_CHANNELS:] else []
-    limited = [
-        [
-            check.label,
-            "Ran within limits" if check.assessed else "Could not run",
-            check.reason or f"It lacks {', '.join(map(label, check.missing))}.",
-        ]
-        for check in sorted(analysis.coverage if analysis else (), key=lambda c: c.assessed)
-        if not check.assessed or check.reason or check.missing
+    limits: dict[bool, dict[str, list[str]]] = {False: defaultdict(list), True: defaultdict(list)}
+    for check in analysis.coverage if analysis else ():
+        if not check.assessed or check.reason or check.missing:
+            why = check.reason or f"It lacks {', '.join(map(label, check.missing))}."
+            limits[check.assessed][why].append(check.label)
+    tables = [
+        ui.table([heading, "Why"], (["; ".join(checks), why] for why, checks in by_reason.items()))
+        for heading, by_reason in zip(
+            ("Could not run", "Ran within limits"), limits.values(), strict=True
+        )
+        if by_reason
     ]
     return ui.card(
         "Data quality",
@@ -153,7 +156,7 @@ def data_quality(evidence: Evidence) -> html.Section:
             f"rule saw: {'; '.join([*named, *more]) or 'none'}."
         ),
         ui.table(["Note", "From reading the file"], notes) if notes else None,
-        ui.table(["Check", "State", "Why"], limited) if limited else None,
+        *tables,
     )
 
 

@@ -1,13 +1,14 @@
 """What heads the Review pages, and the queue's filters."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from dash import Input, dcc, html
+from dash import html
 
-from forewarn.dashboard.components import ui
+from forewarn.dashboard.components import native, ui
 from forewarn.dashboard.components.fleet_filters import filter_in, fleets_held
-from forewarn.dashboard.page import Query, keep_in_url, may, url, workspace
+from forewarn.dashboard.page import Query, may, url, workspace
 from forewarn.dashboard.wording import KINDS, VERDICTS
 from forewarn.service.corrective_actions import count_open_actions
 from forewarn.service.fleet import FlightFilter
@@ -16,7 +17,6 @@ from forewarn.service.precision import rules_found
 
 _SEVERITIES = {"high": "High", "medium": "Medium or high"}
 _TABS = {"Queue": "/review", "Actions": "/review/actions", "Precision": "/review/precision"}
-_CONTROLS = ("severity", "finding", "type", "plan", "search", "verdict")
 
 
 def queue_filter(query: Query) -> FlightFilter:
@@ -51,7 +51,7 @@ def review_heading(query: Query, tab: str, note: str, *tools: ui.Child) -> html.
     )
 
 
-def queue_filters(query: Query) -> html.Div:
+def queue_filters(query: Query) -> list[html.Label]:
     """What is chosen stays on offer, to explain an empty queue."""
     where = queue_filter(query)
     groups = list_groups(workspace(), simulated=where.simulated)
@@ -59,35 +59,20 @@ def queue_filters(query: Query) -> html.Div:
     plans = sorted(filter(None, {where.plan, *(summary.group.plan for summary in groups)}))
     rules = ({where.rule: where.rule} if where.rule else {}) | rules_found(workspace())
     findings = KINDS | {rule: f"Rule: {name}" for rule, name in rules.items() if rule not in KINDS}
-    verdict = None if where.verdict == "unreviewed" else where.verdict
-    selects = {
+    selects: dict[str, tuple[Mapping[Any, str], object]] = {
         "severity": (_SEVERITIES, where.severity),
         "finding": (findings, where.kind or where.rule),
         "type": (types | {g.type.id: g.type.name for g in groups}, where.type_id),
-        "plan": (plans, where.plan),
+        "plan": ({plan: plan for plan in plans}, where.plan),
     }
     controls: dict[str, ui.Child] = {
-        name.capitalize(): ui.select(f"review-{name}", options, value, placeholder="All")
+        name.capitalize(): native.select(name, options, value, empty="All")
         for name, (options, value) in selects.items()
     }
-    controls["Flight"] = dcc.Input(where.search, id="review-search", type="search", debounce=0.25)
-    controls["Verdict"] = ui.select("review-verdict", VERDICTS, verdict, placeholder="None yet")
-    controls["Flown"] = dcc.DatePickerRange(
-        id="review-dates",
-        start_date=where.since,
-        end_date=where.until,
-        display_format="YYYY-MM-DD",
-        start_date_placeholder_text="From",
-        end_date_placeholder_text="To",
-        first_day_of_week=1,
-        minimum_nights=0,
-        clearable=True,
-    )
-    return html.Div([ui.field(*control) for control in controls.items()], className="filters")
-
-
-keep_in_url(
-    **{name: Input(f"review-{name}", "value") for name in _CONTROLS},
-    since=Input("review-dates", "start_date"),
-    until=Input("review-dates", "end_date"),
-)
+    controls |= {
+        "Flight or aircraft": native.entry("search", "search", where.search),
+        "Flown from": native.entry("since", "date", where.since),
+        "Flown until": native.entry("until", "date", where.until),
+        "Verdict": native.select("verdict", VERDICTS, where.verdict, empty="None yet"),
+    }
+    return [ui.field(*control) for control in controls.items()]

@@ -32,6 +32,7 @@ _OTHER_KEYS = {
     "O": "open the flight",
 }
 _ROWS, _ROW_HEIGHT = 5, 62
+_LINE_COST, _MOST_LINES = 5, 4  # pixels that each row gives up for a further line of text
 _MOST_LEAD_TIMES = 4
 
 
@@ -108,10 +109,11 @@ def episode_card(
         if (one.note or one.comments) and {f.id for f in findings} & {*one.finding_ids}
     ]
     others = evidence.analysis.findings if evidence.analysis else findings
+    text = [part for part in (*lines, _lead_times(episode), *said) if part]
     return [
         ui.row(*head, ui.badge("Analysis out of date", "unknown") if stale else None),
-        html.Ul([*lines, _lead_times(episode), *said], className="found", tabIndex=0),
-        evidence.episode(own, _ROWS, _ROW_HEIGHT),
+        html.Ul(text, className="found", tabIndex=0),
+        evidence.episode(own, _ROWS, _ROW_HEIGHT - _LINE_COST * min(len(text) - 1, _MOST_LINES)),
         evidence.whole_flight(others, lead),
         evidence.legend(),
     ]

@@ -2,11 +2,11 @@
 
 from typing import Any, cast
 
-from dash import Input, Output, html
+from dash import Input, Output, dcc, html
 from flask import Blueprint, Response, jsonify, request
 from pydantic import BaseModel
 
-from forewarn.dashboard.components import ui
+from forewarn.dashboard.components import native, ui
 from forewarn.dashboard.components.evidence import Evidence
 from forewarn.dashboard.components.report_links import sheet_links
 from forewarn.dashboard.components.review_heading import queue_filter, queue_filters, review_heading
@@ -70,9 +70,22 @@ def layout(query: Query) -> html.Div:
             html.Span(id="review-said", role="status", className="muted"),
         ),
     ]
+    fields = {
+        "filters": queue_filters(query),
+        "tick": html.Label(
+            [
+                html.Span("Tick all that are listed", className="unseen"),
+                native.entry("all", "checkbox"),
+            ]
+        ),
+        "comment": ui.field("Comment, for the next verdict", native.entry("comment", "text")),
+    }
     return ui.page(
         review_heading(query, "Queue", _NOTE, _export_menu(query)),
-        queue_filters(query),
+        html.Div(id="review-filters"),
+        dcc.Store(
+            id="review-fields", data={name: str(markup(one)) for name, one in fields.items()}
+        ),
         html.Div(
             [html.Section(queue, className="card"), html.Section(deciding, className="card")],
             className="review",
@@ -84,9 +97,9 @@ def layout(query: Query) -> html.Div:
 PAGE = Page("/review", "Review", layout, order=15, routes=routes)
 
 run_in_browser(
-    "() => { forewarn.review.open(); return true; }",
+    "(fields) => { forewarn.review.start(fields); return true; }",
     Output("review-list", "data-ready"),
-    Input(QUERY, "data"),
+    Input("review-fields", "data"),
     at_load=True,
 )
 run_in_browser("() => forewarn.review.renew()", Input(REVISION, "data"))
