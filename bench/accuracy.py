@@ -10,11 +10,11 @@ from common import flights_in, print_table
 
 from forewarn.engine.evaluation.evaluate import hold_out, summarise
 from forewarn.engine.evaluation.faults import FAULTS, STANDARD_FAULTS, UNSEEN_FAULTS
-from forewarn.engine.precursors.training import train
+from forewarn.engine.precursors.training import train_precursors
 
 METHODS = {
-    "Default": lambda flights, _: train(flights),
-    "Paper": lambda flights, _: train(flights, method="paper"),
+    "Default": lambda flights, _: train_precursors(flights),
+    "Paper": lambda flights, _: train_precursors(flights, method="paper"),
     "PCA": peers.pca,
     "Isolation Forest": peers.isolation_forest,
     "KNN": peers.nearest_neighbours,

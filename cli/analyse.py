@@ -187,7 +187,7 @@ def print_flight(flight: dict[str, Any]) -> None:
         for finding in (flight["findings"][index] for index in episode["findings"]):
             remarks = [finding.get("verdict"), finding["intentional"] and "looks intentional"]
             say(
-                f"  {finding['start_s']:7.0f} s  {finding['severity']:6}  {finding['kind']:10}  "
+                f"  {finding['start_s']:7.0f} s  {finding['severity']:6}  {finding['kind']:12}  "
                 + finding["summary"]
                 + "".join(f" ({text.replace('_', ' ')})" for text in remarks if text)
             )

@@ -6,6 +6,7 @@ from forewarn.cli.output import print_table, say
 from forewarn.cli.records import type_label
 from forewarn.engine.evaluation.estimates import Estimate
 from forewarn.engine.evaluation.evaluate import Evaluation
+from forewarn.engine.evaluation.sensor_evaluation import SensorEvaluation
 from forewarn.engine.precursors.study import Study
 from forewarn.service.assessments import Assessment
 
@@ -36,6 +37,41 @@ def print_evaluation(made: Assessment[Evaluation]) -> None:
         ),
     )
     say("Brackets are 95% intervals. Every precursor on an untouched flight counts as false.")
+    say()
+    if result.sensor_faults:
+        _print_sensor_faults(result.sensor_faults)
+
+
+def _print_sensor_faults(result: SensorEvaluation) -> None:
+    kinds = [kind for kind in result.kinds if kind.planted]
+    say(
+        f"False sensor faults an hour: {_interval(result.false_faults_an_hour, '.2f') or 'unknown'}"
+    )
+    print_table(
+        ("Sensor fault", "Found", "F-score", "Kind named right", "Median delay, s", "Too slight"),
+        (
+            (
+                kind.kind,
+                f"{kind.found} of {kind.planted}",
+                f"{kind.f_score:.2f}",
+                kind.named,
+                _interval(kind.delay_s, ".1f"),
+                kind.slight,
+            )
+            for kind in kinds
+        ),
+    )
+    print_table(
+        ("Point by point", "Method", "Detection rate", "False-alarm rate", "Precision", "F-score"),
+        (
+            (
+                *(kind.kind, one.method, f"{one.detection_rate:.1%}"),
+                *(f"{one.false_alarm_rate:.1%}", f"{one.precision:.1%}", f"{one.f_score:.2f}"),
+            )
+            for kind in kinds
+            for one in kind.points
+        ),
+    )
     say()
 
 

@@ -127,7 +127,7 @@ class _Report:
         alert = remark if self._as_json else say
         for finding in news.raised:
             when = f"Raised at {finding.raised_s:,.0f} s"
-            alert(f"{when}  {finding.severity:6}  {finding.kind:10}  {finding.summary}")
+            alert(f"{when}  {finding.severity:6}  {finding.kind:12}  {finding.summary}")
         for flight in news.flights:
             self.flights.append(_flight_json(setup, flight))
             if not self._as_json:

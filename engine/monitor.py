@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from forewarn.engine.exceedances.landing import assess
 from forewarn.engine.exceedances.rules import RuleSet
 from forewarn.engine.exceedances.stream import RuleStream
+from forewarn.engine.faults import stream as sensors
+from forewarn.engine.faults.blame import Blame
+from forewarn.engine.faults.response import stream as responses
 from forewarn.engine.findings import Coverage, Finding
 from forewarn.engine.flight.airborne import AirborneTracker
 from forewarn.engine.flight.channel import Channels
 from forewarn.engine.flight.flight import AircraftClass, Flight
 from forewarn.engine.flight.frame import AIRBORNE
-from forewarn.engine.precursors.model import Detector
+from forewarn.engine.precursors.model import Detector, Model
 from forewarn.engine.precursors.scores import Scores
 from forewarn.engine.precursors.stream import CHECK, PrecursorStream
 
@@ -37,8 +40,15 @@ class Monitor:
         self, aircraft_class: AircraftClass, model: Detector | None, rules: RuleSet | None
     ) -> None:
         self._airborne = AirborneTracker(aircraft_class)
-        self._precursors = PrecursorStream(model) if model else None
         self._rules = RuleStream(rules) if rules else None
+        faults = model.faults if isinstance(model, Model) else None
+        self._sensors = sensors.SensorStream(faults) if faults else None
+        axes = faults.learnt.responses if faults else ()
+        self._responses = responses.ResponseStream(axes) if axes else None
+        also = sensors.SensorStream.frame_variables(faults) if faults else ()
+        self._precursors = PrecursorStream(model, also) if model else None
+        self._blame = Blame()
+        self._untrained = _untrained(aircraft_class, model)
 
     def push(self, channels: Channels, until_s: float) -> Update:
         """Takes the samples not yet seen, which must include all those before `until_s`."""
@@ -46,8 +56,19 @@ class Monitor:
         scores, still_open = None, []
         ended: list[Finding] = []
         if self._precursors:
-            scores, ended = self._precursors.push(channels, until_s)
+            frame = self._precursors.framer.push(channels, until_s)
+            scores, ended = self._precursors.score(frame)
+            ended += self._precursors.close() if until_s == math.inf else []
             still_open += self._precursors.open()
+            if self._responses:
+                ended += self._responses.push(channels, until_s)
+                still_open += self._responses.open()
+            if self._sensors:
+                failed = self._sensors.push(channels, frame, until_s)
+                self._blame.note(self._sensors.marks)
+                ended = [*map(self._blame.explain, ended), *failed]
+                self._blame.forget(until_s, still_open)
+                still_open = [*map(self._blame.explain, still_open), *self._sensors.open()]
         if self._rules:
             ended += self._rules.push(channels, until_s)
             still_open += self._rules.open()
@@ -56,14 +77,37 @@ class Monitor:
     def close(self, last: Channels | None = None) -> Update:
         """Ends the stream, after any last samples, and with it every open finding."""
         update = self.push(last or {}, math.inf)
-        streams = (stream for stream in (self._precursors, self._rules) if stream)
-        closed = [finding for stream in streams for finding in stream.close()]
+        closed = self._rules.close() if self._rules else []
         return Update(update.scores, update.ended + closed, [])
 
     def coverage(self) -> list[Coverage]:
-        no_model = Coverage(CHECK, "Precursors", False, "No model has been trained for it yet.")
-        precursors = self._precursors.coverage() if self._precursors else no_model
-        return [precursors, *(self._rules.coverage() if self._rules else ())]
+        streams = (self._precursors, self._sensors, self._responses)
+        learnt = [stream.coverage() for stream in streams if stream]
+        return [*learnt, *self._untrained, *(self._rules.coverage() if self._rules else ())]
+
+
+def _untrained(aircraft_class: AircraftClass, model: Detector | None) -> list[Coverage]:
+    """The checks that have no model to run with. The paper's method is its autoencoder alone."""
+    if model and not (isinstance(model, Model) and model.card.method == "default"):
+        return []
+    checks = {sensors.CHECK: sensors.LABEL}
+    if not isinstance(model, Model):
+        checks, reason = {CHECK: "Precursors"} | checks, "No model has been trained for it yet."
+    elif model.faults is None:
+        reason = "Its model has no part for this. Train a new one on flights of its own type."
+    elif model.faults.learnt.responses:
+        return []
+    else:
+        checks, reason = {}, "Its training flights record too few of an autopilot's commands."
+    # Other aircraft seldom record what the autopilot asks for, and have rules for their engines.
+    if aircraft_class == "uav":
+        checks[responses.CHECK] = responses.LABEL
+    return [Coverage(check, label, False, reason) for check, label in checks.items()]
+
+
+def in_order(finding: Finding) -> tuple[float, float, tuple[str, ...]]:
+    """By start, and the same however the samples were cut up."""
+    return finding.start_s, finding.raised_s, finding.variables * (finding.kind == "sensor_fault")
 
 
 def analyse(flight: Flight, model: Detector | None, rules: RuleSet | None) -> Analysis:
@@ -71,7 +115,7 @@ def analyse(flight: Flight, model: Detector | None, rules: RuleSet | None) -> An
     update = monitor.close(flight.channels)
     findings, coverage = assess(flight, rules) if rules else ([], [])
     return Analysis(
-        sorted(update.ended + findings, key=lambda finding: (finding.start_s, finding.raised_s)),
+        sorted(update.ended + findings, key=in_order),
         monitor.coverage() + coverage,
         update.scores,
     )

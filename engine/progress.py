@@ -1,7 +1,7 @@
 """How long work tells its caller where it stands."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -19,3 +19,8 @@ OnProgress = Callable[[Progress], None]
 
 def ignore_progress(progress: Progress) -> None:
     """For callers that do not follow the work."""
+
+
+def part_of(on_progress: OnProgress, first: float, last: float) -> OnProgress:
+    """For a step that takes the whole from one fraction to another."""
+    return lambda step: on_progress(replace(step, fraction=first + (last - first) * step.fraction))

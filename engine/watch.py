@@ -17,7 +17,7 @@ from forewarn.engine.flight.channel import Channel, Channels, between
 from forewarn.engine.flight.detection import TURNAROUND_S, find_flights
 from forewarn.engine.flight.flight import AircraftClass
 from forewarn.engine.flight.recording import Recording
-from forewarn.engine.monitor import Monitor, Update
+from forewarn.engine.monitor import Monitor, Update, in_order
 from forewarn.engine.precursors.model import Detector
 from forewarn.engine.precursors.scores import Scores, join
 
@@ -127,7 +127,7 @@ class _Leg:
                 self._kept.forget_before(until_s - 2 * _MARGIN_S)
         if update.ended:
             self.flight.findings += update.ended
-            self.flight.findings.sort(key=lambda finding: (finding.start_s, finding.raised_s))
+            self.flight.findings.sort(key=in_order)
         return update
 
     def _review(self, end_s: float) -> list[Finding]:
@@ -178,4 +178,5 @@ class Tape:
 
 def _identity(finding: Finding) -> tuple[object, ...]:
     """What stays the same while a finding is open."""
-    return finding.rule, finding.raised_s
+    # A jump may turn out to be an impulse, or the start of a cut.
+    return finding.variables if finding.kind == "sensor_fault" else finding.rule, finding.raised_s

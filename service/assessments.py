@@ -1,6 +1,6 @@
 """What a group's models can and cannot do: the paper's architecture study, and the evaluation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Generic, TypeVar
 
@@ -70,7 +70,10 @@ def list_evaluations(
     workspace: Workspace, type_id: int | None = None
 ) -> list[Assessment[Evaluation]]:
     """The newest first."""
-    return _list(workspace, Evaluation, type_id)
+    made = _list(workspace, Evaluation, type_id)
+    if workspace.actor.knows():
+        return made
+    return [replace(one, result=_nameless(one.result)) for one in made]
 
 
 def _flights(workspace: Workspace, group: Group, most: int) -> StoredFlights:
@@ -101,6 +104,12 @@ def _list(
     adapter = TypeAdapter(kind)
     with workspace.catalog.reading() as session:
         return [_assessment(r, adapter.validate_json(r.result)) for r in session.scalars(query)]
+
+
+def _nameless(result: Evaluation) -> Evaluation:
+    numbered = enumerate(result.flights, 1)
+    flights = (replace(one, source=f"Held-out flight {number}") for number, one in numbered)
+    return replace(result, flights=tuple(flights))
 
 
 def _assessment(row: AssessmentRow, result: Result) -> Assessment[Result]:

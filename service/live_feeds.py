@@ -15,7 +15,8 @@ from forewarn.engine.flight.channel import Channels, between
 from forewarn.engine.flight.detection import TURNAROUND_S
 from forewarn.engine.precursors.scores import Scores, join
 from forewarn.engine.watch import Tape, Watch
-from forewarn.service.access import needs
+from forewarn.service.access import Actor, needs
+from forewarn.service.aliases import anonymous
 from forewarn.service.analysis import open_choice
 from forewarn.service.choice import choice_for
 from forewarn.service.fleet import get_summary
@@ -150,7 +151,7 @@ class Following(Feed):
 
 
 _SomeFeed = TypeVar("_SomeFeed", bound=Feed)
-_feeds: OrderedDict[str, Feed] = OrderedDict()
+_feeds: OrderedDict[tuple[Actor, str], Feed] = OrderedDict()
 _feeds_lock = Lock()
 
 
@@ -159,7 +160,7 @@ def replay(
     workspace: Workspace, key: str, flight_id: int, at_s: float, seek: bool, speed: float
 ) -> Moment:
     """`key` tells one open page from another. `at_s` is where it is, or with `seek` wants to be."""
-    with _using(f"replay {key}", lambda: Replay(workspace, flight_id, at_s)) as feed:
+    with _using(workspace, f"replay {key}", lambda: Replay(workspace, flight_id, at_s)) as feed:
         if seek:
             feed.seek(at_s)
         feed.play(speed)
@@ -168,17 +169,19 @@ def replay(
 
 @needs("flights")
 def follow(workspace: Workspace, key: str, name: str) -> Moment:
-    with _using(f"follow {key}", lambda: Following(workspace, name)) as feed:
+    with _using(workspace, f"follow {key}", lambda: Following(workspace, name)) as feed:
         try:
             feed.catch_up()
         except ForewarnError as error:
-            feed.moment = replace(feed.moment, finished=True, failure=str(error))
+            failure = anonymous(workspace, str(error))
+            feed.moment = replace(feed.moment, finished=True, failure=failure)
         return feed.moment
 
 
 @contextmanager
-def _using(key: str, make: Callable[[], _SomeFeed]) -> Iterator[_SomeFeed]:
+def _using(workspace: Workspace, page: str, make: Callable[[], _SomeFeed]) -> Iterator[_SomeFeed]:
     """The least recently used feed gives way, and is made again if its page asks for it."""
+    key = workspace.actor, page
     with _feeds_lock:
         feed = _feeds[key] = _feeds.pop(key) if key in _feeds else make()
         if len(_feeds) > _MOST_FEEDS:

@@ -13,11 +13,13 @@ from forewarn.db.tables.flights import FlightRow
 from forewarn.db.tables.models import ModelRow
 from forewarn.engine.precursors.card import Method, ModelCard
 from forewarn.service.access import needs
+from forewarn.service.aliases import Veil
 from forewarn.service.groups import group_label
 from forewarn.service.views import require, view_of
 from forewarn.service.workspace import Workspace
 
 if TYPE_CHECKING:
+    from forewarn.engine.faults.model import Learnt
     from forewarn.engine.precursors.model import Model
 
 Scope = Literal["plan", "type", "shared"]
@@ -58,6 +60,7 @@ class ModelDetails:
     summary: ModelSummary
     card: ModelCard
     flights: tuple[ModelFlight, ...]
+    sensors: "Learnt | None"  # None: it does not look for sensor faults
 
 
 @needs("flights")
@@ -75,8 +78,10 @@ def get_model(workspace: Workspace, model_id: int) -> ModelDetails:
     with workspace.catalog.reading() as session:
         row = require(session, ModelRow, model_id, "model")
         names = select(FlightRow.id, FlightRow.source).where(FlightRow.id.in_(row.flight_ids))
-        sources = {found.id: found.source for found in session.execute(names)}
-        card = read_model(workspace, row).card
+        veil = Veil(session)
+        sources = {one.id: veil.source(one.id, one.source) for one in session.execute(names)}
+        model = read_model(workspace, row)
+        card, sensors = model.card, model.faults.learnt if model.faults else None
         roles: dict[int, Literal["training", "validation"]] = {
             **dict.fromkeys(card.validation_flights, "validation"),
             **dict.fromkeys(card.training_flights, "training"),
@@ -85,7 +90,7 @@ def get_model(workspace: Workspace, model_id: int) -> ModelDetails:
             ModelFlight(flight_id, sources.get(flight_id), roles.get(position, "unused"))
             for position, flight_id in enumerate(row.flight_ids)
         )
-        return ModelDetails(summarise_model(session, row), card, flights)
+        return ModelDetails(summarise_model(session, row), card, flights, sensors)
 
 
 @needs("flights")
@@ -96,7 +101,7 @@ def open_model(workspace: Workspace, model_id: int) -> "Model":
 
 
 @lru_cache(maxsize=16)
-def _load_model(folder: Path) -> "Model":
+def model_at(folder: Path) -> "Model":
     # The detectors take long to import, and a list of models does not need them.
     from forewarn.engine.precursors.model import load_model
 
@@ -104,7 +109,7 @@ def _load_model(folder: Path) -> "Model":
 
 
 def read_model(workspace: Workspace, row: ModelRow) -> "Model":
-    return _load_model(workspace.store.model(row.files))
+    return model_at(workspace.store.model(row.files))
 
 
 def newest_model(

@@ -1,5 +1,7 @@
 """Trains a model and adds it to the workspace. Calling this loads TensorFlow."""
 
+from dataclasses import replace
+
 import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -58,7 +60,8 @@ def train_model(
     row.variables, row.validation_rmse = list(model.card.variables), model.card.validation_rmse
     with store.removed_on_failure() as written:
         written.append(workspace.store.model(row.files))
-        model.save(written[0])
+        with store.writing_folder(written[0]) as folder:
+            model.save(folder)
         comparisons = _compare_with_rivals(workspace, row)
         with workspace.catalog.writing() as session:
             label_of(session, target)  # the type may have gone in the meantime
@@ -114,7 +117,10 @@ def _compare(
     workspace: Workspace, session: Session, of_plan: ModelRow, of_type: ModelRow
 ) -> ComparisonRow | None:
     assert of_plan.type_id
-    models = [read_model(workspace, row) for row in (of_plan, of_type)]
+    try:
+        models = [read_model(workspace, row) for row in (of_plan, of_type)]
+    except ForewarnError:
+        return None  # a damaged rival must not stand in the way of training again
     seen = {
         row.flight_ids[position]
         for row, model in zip((of_plan, of_type), models, strict=True)
@@ -138,7 +144,7 @@ def _compare(
 
 def _log_error_ratio(flight: Flight, one: Model, other: Model) -> float | None:
     """Over the seconds and variables that both score, each variable counting the same."""
-    first, second = (analyse(flight, model, None).scores for model in (one, other))
+    first, second = (analyse(flight, replace(m, faults=None), None).scores for m in (one, other))
     assert first is not None
     assert second is not None
     _, *rows = np.intersect1d(first.time_s, second.time_s, return_indices=True)

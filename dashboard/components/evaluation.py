@@ -19,17 +19,17 @@ _OFTEN_MISSED = 0.7
 def evaluation_report(result: "Evaluation") -> list[ui.Child]:
     overall = result.overall
     tiles = ui.stats(
-        _tile(
+        tile(
             "False alarms an hour",
             result.false_alarms_an_hour,
             ".2f",
             f"{result.false_alarms} in {result.scored_hours:.1f} h",
         ),
-        _tile(
+        tile(
             "Planted faults found", overall.recall, ".0%", f"{overall.found} of {overall.planted}"
         ),
-        _tile("Named the right variable", overall.localisation, ".0%", "of those found"),
-        _tile("Median delay (s)", result.step_delay_s, ".0f", "of step faults"),
+        tile("Named the right variable", overall.localisation, ".0%", "of those found"),
+        tile("Median delay (s)", result.step_delay_s, ".0f", "of step faults"),
     )
     missed = [
         fault.name for fault in result.faults if fault.recall and fault.recall.value < _OFTEN_MISSED
@@ -72,13 +72,13 @@ def _interval(estimate: "Estimate", spec: str) -> str:
     return f"{_number(estimate.lower, spec)} to {_number(estimate.upper, spec)}"
 
 
-def _tile(title: str, estimate: "Estimate | None", spec: str, basis: str) -> html.Div:
+def tile(title: str, estimate: "Estimate | None", spec: str, basis: str) -> html.Div:
     if estimate is None:
         return ui.stat(title, UNKNOWN, "nothing to go on")
     return ui.stat(title, _number(estimate.value, spec), f"{_interval(estimate, spec)} · {basis}")
 
 
-def _figure(estimate: "Estimate | None", spec: str) -> ui.Child:
+def figure(estimate: "Estimate | None", spec: str) -> ui.Child:
     return (
         [f"{_number(estimate.value, spec)} ", ui.muted(f"({_interval(estimate, spec)})")]
         if estimate
@@ -96,8 +96,8 @@ def _row(fault: "Detection") -> list[ui.Child]:
     return [
         [html.Div(fault.name), html.Small(fault.description, className="muted")],
         f"{fault.found} of {fault.planted}",
-        _figure(fault.recall, ".0%"),
+        figure(fault.recall, ".0%"),
         bar,
-        _figure(fault.localisation, ".0%"),
-        _figure(fault.delay_s, ".0f"),
+        figure(fault.localisation, ".0%"),
+        figure(fault.delay_s, ".0f"),
     ]

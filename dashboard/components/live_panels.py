@@ -13,6 +13,7 @@ from forewarn.dashboard.figures.base import Figure
 from forewarn.dashboard.figures.timeline import ROW_GAP, timeline
 from forewarn.dashboard.figures.traces import score_row, variable_row
 from forewarn.dashboard.wording import KINDS, clock, duration, with_unit
+from forewarn.engine.faults import stream as sensors
 from forewarn.engine.findings import Finding
 from forewarn.engine.flight.variables import describe, quantity
 from forewarn.engine.precursors.stream import CHECK
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from forewarn.service.live_feeds import Moment
 
 _USUAL = ("airspeed", "altitude", "pitch", "roll", "ground_speed", "height_agl", "vertical_speed")
+_LEARNT = (CHECK, sensors.CHECK)
 _ROWS = 5
 _SCORE_HEIGHT = 76
 _TRACE_HEIGHT = 80
@@ -121,8 +123,11 @@ def _coverage(moment: "Moment") -> ui.Child:
     words = f"{checks} ran." if moment.finished else f"{checks} are running."
     if not (moment.open or moment.ended):
         words = f"Nothing raised{'' if moment.finished else ' so far'}. {words}"
-    if not any(check.check == CHECK for check in running):
-        return ui.callout(f"{words} Precursors are not assessed.", tone="unknown")
+    idle = [c.label.lower() for c in moment.coverage if c.check in _LEARNT and not c.assessed]
+    if idle:
+        return ui.callout(
+            f"{words} {' and '.join(idle).capitalize()} are not assessed.", tone="unknown"
+        )
     return html.P(words, className="muted")
 
 

@@ -7,12 +7,14 @@ from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.evaluation import evaluation_report
 from forewarn.dashboard.components.jobs import unfinished
 from forewarn.dashboard.components.model_reports import study_report, training_report
+from forewarn.dashboard.components.sensor_reports import sensors_report
 from forewarn.dashboard.components.training import jobs_of
 from forewarn.dashboard.page import JOBS_TICK, REVISION, Page, Query, workspace
 from forewarn.dashboard.regions import region
 from forewarn.dashboard.wording import METHODS, moment
+from forewarn.engine.evaluation.evaluate import Evaluation
 from forewarn.engine.precursors.card import Method
-from forewarn.service.assessments import list_evaluations, list_studies
+from forewarn.service.assessments import Assessment, list_evaluations, list_studies
 from forewarn.service.groups import Group
 from forewarn.service.jobs import submit
 from forewarn.service.models import ModelSummary, get_model, list_models
@@ -23,7 +25,7 @@ _HEADERS = ["Model", "Method", "Version", "Flights", "Variables", "Held-out RMSE
 
 
 def layout(query: Query, model_id: int | None = None) -> html.Div:
-    parts = (_versions, _evaluation, _training, _study)
+    parts = (_versions, _evaluation, _sensors, _training, _study)
     return ui.page(ui.heading("Models"), *(part(query, model_id=model_id) for part in parts))
 
 
@@ -96,6 +98,11 @@ def _row(model: ModelSummary, shown: ModelSummary) -> list[ui.Child]:
     ]
 
 
+def _newest_evaluation(model: ModelSummary) -> Assessment[Evaluation] | None:
+    made = list_evaluations(workspace(), model.type_id) if model.type_id else []
+    return next((e for e in made if (e.group.plan, e.method) == (model.plan, model.method)), None)
+
+
 @region("model-evaluation", REVISION, JOBS_TICK)
 def _evaluation(_query: Query, model_id: int | None = None) -> ui.Child:
     if (model := _shown(model_id)) is None:
@@ -111,14 +118,7 @@ def _evaluation(_query: Query, model_id: int | None = None) -> ui.Child:
             ),
         )
     group = Group(model.type_id, model.plan)
-    made = next(
-        (
-            e
-            for e in list_evaluations(workspace(), model.type_id)
-            if (e.group, e.method) == (group, model.method)
-        ),
-        None,
-    )
+    made = _newest_evaluation(model)
     note = (
         "Flights are held out in turn and scored by a model trained on the others, first as it "
         "is and then with faults planted in it. Ranges are 95% intervals."
@@ -146,6 +146,16 @@ def _evaluation(_query: Query, model_id: int | None = None) -> ui.Child:
     )
     report = evaluation_report(made.result) if made else [unknown]
     return ui.card(title, *unfinished(jobs_of(group, "evaluate")), *report, tools=[run], note=note)
+
+
+@region("model-sensors", REVISION)
+def _sensors(_query: Query, model_id: int | None = None) -> ui.Child:
+    if (model := _shown(model_id)) is None or model.method == "paper":
+        return None
+    made = _newest_evaluation(model)
+    return sensors_report(
+        get_model(workspace(), model.id), made.result.sensor_faults if made else None
+    )
 
 
 @region("model-training", REVISION)

@@ -1,7 +1,7 @@
 """Leave-one-flight-out evaluation, with planted faults."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,12 +9,13 @@ import numpy as np
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.evaluation.estimates import Estimate, median, rate, share
 from forewarn.engine.evaluation.faults import FAULTS, Fault
+from forewarn.engine.evaluation.sensor_evaluation import SensorEvaluation, evaluate_sensors
 from forewarn.engine.evaluation.trials import FlightTrials, Trial, run_trials
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.model import Detector
-from forewarn.engine.precursors.training import train
-from forewarn.engine.progress import OnProgress, Progress, ignore_progress
+from forewarn.engine.precursors.training import train_precursors
+from forewarn.engine.progress import OnProgress, Progress, ignore_progress, part_of
 
 MIN_FLIGHTS = 3
 MAX_FOLDS = 10  # more flights than this are held out a tenth at a time
@@ -55,6 +56,7 @@ class Evaluation:
     overall: Detection
     step_delay_s: Estimate | None
     faults: tuple[Detection, ...]  # with `planted` 0 where the flights lack its variables
+    sensor_faults: SensorEvaluation | None = None  # the paper's method does not look for them
 
 
 def evaluate(
@@ -65,10 +67,15 @@ def evaluate(
     on_progress: OnProgress = ignore_progress,
 ) -> Evaluation:
     def fit(training: Sequence[Flight], on_step: OnProgress) -> Detector:
-        return train(training, method=method, seed=seed, on_progress=on_step)
+        return train_precursors(training, method, seed, on_progress=on_step)
 
-    results = hold_out(flights, fit, FAULTS, seed, on_progress)
-    return summarise(flights, results, FAULTS, method, seed)
+    split = 1 if method == "paper" else 0.6
+    results = hold_out(flights, fit, FAULTS, seed, part_of(on_progress, 0, split))
+    evaluation = summarise(flights, results, FAULTS, method, seed)
+    if method == "paper":
+        return evaluation
+    sensors = evaluate_sensors(flights, seed, part_of(on_progress, split, 1))
+    return replace(evaluation, sensor_faults=sensors)
 
 
 def hold_out(

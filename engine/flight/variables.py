@@ -1,6 +1,7 @@
 """The one table of variable names and units."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
@@ -58,6 +59,11 @@ _AIRCRAFT = (
     Variable("localizer", "Localiser deviation", "dots", 1),
     Variable("vref", "Landing reference speed", "kt"),
     Variable("v2", "Take-off safety speed", "kt"),
+    # What an autopilot asks for. The error is its target less the airspeed that it believes.
+    Variable("roll_command", "Commanded roll", "deg", 1),
+    Variable("pitch_command", "Commanded pitch", "deg", 1),
+    Variable("airspeed_command", "Commanded airspeed", "kt"),
+    Variable("airspeed_error", "Autopilot's airspeed error", "kt", 1),
     Variable("on_ground", "Weight on wheels", "", kind="state"),
     Variable("gear_down", "Gear down", "", kind="state"),
     Variable("stall_warning", "Stall warning", "", kind="state"),
@@ -105,6 +111,17 @@ def per_engine(*stems: str) -> tuple[str, ...]:
 
 
 ALL_VARIABLES = (*AIRCRAFT_VARIABLES, *per_engine(*ENGINE_VARIABLES))
+
+
+def in_sentence(name: str) -> str:
+    """Its label, as it stands in the middle of a sentence."""
+    label = describe(name).label
+    return label if label[1].isupper() else label[0].lower() + label[1:]
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    labels = ", ".join(describe(name).label for name in names[:most])
+    return labels + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def quantity(name: str, value: float) -> str:

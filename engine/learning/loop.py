@@ -63,6 +63,10 @@ class Trainer:
         self._train = tf.function(self._train_on, jit_compile=True, autograph=False)
         self._validate = tf.function(self._loss_on, autograph=False)
 
+    def use(self, rows: Singles) -> None:
+        """Other rows of the same width, which need no new compilation."""
+        self._rows = rows
+
     def fit(
         self,
         training: Indices,

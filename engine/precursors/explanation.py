@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from forewarn.engine.findings import Finding, Onset, Severity
 from forewarn.engine.flight.frame import Frame
-from forewarn.engine.flight.variables import describe, quantity
+from forewarn.engine.flight.variables import describe, in_sentence, quantity
 from forewarn.engine.precursors.violations import Precursor, Violation
 
 UNFAMILIAR = "outside_experience"  # the `rule` of the statement that replaces single findings
@@ -67,14 +67,14 @@ def _sentence(precursor: Precursor, worst: list[Violation]) -> str:
     label = describe(first.variable).label
     sentence = f"{label} {_departure(first)} for {lasting} {precursor.situation}"
     if others:
-        sentence += f", while {_in_sentence(others[0].variable)} was {_departure(others[0])}"
+        sentence += f", while {in_sentence(others[0].variable)} was {_departure(others[0])}"
     return sentence + "."
 
 
 def _statement(variables: list[str]) -> str:
     return (
         "This flight is far outside the model's experience, above all in "
-        f"{', '.join(map(_in_sentence, variables[:3]))}, so no further precursors are reported: "
+        f"{', '.join(map(in_sentence, variables[:3]))}, so no further precursors are reported: "
         "check its type, or train on flights like it."
     )
 
@@ -83,8 +83,3 @@ def _departure(violation: Violation) -> str:
     error = violation.typical_error
     side = "above" if error > 0 else "below"
     return f"{quantity(violation.variable, abs(error))} {side} expected"
-
-
-def _in_sentence(variable: str) -> str:
-    label = describe(variable).label
-    return label if label[1].isupper() else label[0].lower() + label[1:]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from forewarn.engine.errors import ForewarnError
+from forewarn.engine.faults.model import FaultModel, load_fault_model
 from forewarn.engine.flight.filters import DEFAULT, PAPER, Preparation
 from forewarn.engine.learning.inference import Network
 from forewarn.engine.precursors.card import ModelCard
@@ -43,6 +44,7 @@ class Model:
     card: ModelCard
     network: Network
     parameters: dict[str, NDArray[Any]]  # the scaling and the baselines
+    faults: FaultModel | None = None  # of its sensors and its response to an autopilot
 
     @property
     def preparation(self) -> Preparation:
@@ -73,6 +75,10 @@ class Model:
             digest=digest,
             **self.parameters,
         )
+        for stale in folder.glob("faults.*"):
+            stale.unlink()
+        if self.faults:
+            self.faults.save(folder)
 
 
 def load_model(folder: Path) -> Model:
@@ -85,8 +91,9 @@ def load_model(folder: Path) -> Model:
             raise ValueError(f"it has format {stored_format}, and this release reads {FORMAT}")
         if parameters.pop("digest") != hashlib.sha256(flatbuffer).hexdigest():
             raise ValueError("the network is not the one that was saved")
+        faults = load_fault_model(folder)
     except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
         raise ForewarnError(
             f"The model in {folder} cannot be read ({error}). Train it again."
         ) from error
-    return Model(card, Network(flatbuffer), parameters)
+    return Model(card, Network(flatbuffer), parameters, faults)

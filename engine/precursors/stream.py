@@ -1,5 +1,6 @@
 """Samples in, scores and precursors out: the one path for whole flights and live streams."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -8,14 +9,13 @@ from forewarn.engine.arrays import Indices
 from forewarn.engine.findings import Coverage, Finding
 from forewarn.engine.flight.channel import Channels
 from forewarn.engine.flight.frame import AIRBORNE, Frame, Framer
-from forewarn.engine.flight.variables import describe
+from forewarn.engine.flight.variables import listed
 from forewarn.engine.precursors.explanation import SITUATION_VARIABLES, explain, situation
 from forewarn.engine.precursors.model import Detector
 from forewarn.engine.precursors.scores import Scores
 from forewarn.engine.precursors.violations import Precursor, ViolationTracker
 
 CHECK = "precursors"
-_NAMED = 6  # missing variables in a sentence
 
 
 def frame_variables(model: Detector) -> tuple[str, ...]:
@@ -23,9 +23,11 @@ def frame_variables(model: Detector) -> tuple[str, ...]:
 
 
 class PrecursorStream:
-    def __init__(self, model: Detector) -> None:
+    def __init__(self, model: Detector, also: Sequence[str] = ()) -> None:
+        """`also` are variables that another detector wants in the same frames."""
         self._model = model
-        self._framer = Framer(frame_variables(model), model.preparation)
+        variables = tuple(dict.fromkeys((*frame_variables(model), *also)))
+        self.framer = Framer(variables, model.preparation)
         self._scorer = model.scorer()
         self._tracker = ViolationTracker(self._scorer.alarm_rule)
         self._airborne_seconds = 0
@@ -34,7 +36,7 @@ class PrecursorStream:
 
     def push(self, channels: Channels, until_s: float) -> tuple[Scores, list[Finding]]:
         """The new rows' scores, and the findings that have ended."""
-        return self.score(self._framer.push(channels, until_s))
+        return self.score(self.framer.push(channels, until_s))
 
     def score(self, frame: Frame) -> tuple[Scores, list[Finding]]:
         """Like `push`, for rows that are prepared already, with the `frame_variables`."""
@@ -64,9 +66,7 @@ class PrecursorStream:
         elif scored < 0.95 * self._airborne_seconds:
             limits.append(f"Scored {scored:,} of {self._airborne_seconds:,} airborne seconds.")
         if missing:
-            labels = ", ".join(describe(name).label for name in missing[:_NAMED])
-            labels += f" and {len(missing) - _NAMED} more" if len(missing) > _NAMED else ""
-            limits.append(f"Missing or dead for most of the flight: {labels}.")
+            limits.append(f"Missing or dead for most of the flight: {listed(missing)}.")
         if unfamiliar := self._tracker.unfamiliar:
             limits.append(f"Outside the model's experience from {unfamiliar.start_s:,.0f} s.")
         assessed = scored > self._airborne_seconds / 2 and not unfamiliar

@@ -1,12 +1,16 @@
 """Trains a model of normal flight. TensorFlow is loaded by the first call, not by the import."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from forewarn.engine.errors import ForewarnError
+from forewarn.engine.faults.training import train_faults
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.model import Model
-from forewarn.engine.progress import OnProgress, Progress, ignore_progress
+from forewarn.engine.progress import OnProgress, Progress, ignore_progress, part_of
+
+_PRECURSORS_SHARE = 0.7  # of the time
 
 
 def check_training_set(flights: Sequence[Flight]) -> None:
@@ -24,7 +28,28 @@ def train(
     variables: Sequence[str] | None = None,
     on_progress: OnProgress = ignore_progress,
 ) -> Model:
-    """The same flights and seed give the same model. `variables` narrows what it reads."""
+    """The same flights and seed give the same model.
+
+    `variables` narrows what it reads, for a model that other types share. Such a model, like the
+    paper's, has no part for sensor faults: every recorder's sensors have their own habits.
+    """
+    if method == "paper" or variables is not None:
+        return train_precursors(flights, method, seed, variables, on_progress)
+    model = train_precursors(
+        flights, method, seed, None, part_of(on_progress, 0, _PRECURSORS_SHARE)
+    )
+    return replace(
+        model, faults=train_faults(flights, seed, part_of(on_progress, _PRECURSORS_SHARE, 1))
+    )
+
+
+def train_precursors(
+    flights: Sequence[Flight],
+    method: Method = "default",
+    seed: int = 0,
+    variables: Sequence[str] | None = None,
+    on_progress: OnProgress = ignore_progress,
+) -> Model:
     check_training_set(flights)
     on_progress(Progress(0, "Loading TensorFlow"))
     from forewarn.engine.precursors.masked.training import train_masked

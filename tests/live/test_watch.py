@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from forewarn.engine.exceedances.rules import default_rules
+from forewarn.engine.faults.marks import SIGNS
 from forewarn.engine.flight.channel import Channel, between
 from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.flight.frame import prepare
@@ -19,7 +20,11 @@ from forewarn.engine.readers import read
 from forewarn.engine.watch import Watch
 
 RULES = default_rules("transport", "BAe 146")
-LIVE_RULES = {None, *(rule.id for rule in RULES.rules if rule.live)}
+LIVE_RULES = {
+    None,
+    *(f"sensor_{sign}" for sign in SIGNS),
+    *(rule.id for rule in RULES.rules if rule.live),
+}
 FAULTS = (
     {"airspeed": -40},
     {"n1_2": -25, "fuel_flow_2": -600},
@@ -89,7 +94,9 @@ def test_a_recording_cut_off_when_a_finding_is_raised_still_raises_it(
     for finding in findings:
         kept = between(flight.channels, 0, np.nextafter(finding.raised_s, math.inf))
         raised = Watch("transport", model, RULES).push(kept, math.inf).raised
-        same = [f for f in raised if (f.kind, f.rule) == (finding.kind, finding.rule)]
+        # Only its end shows that a sensor's jump was an offset.
+        same = [f for f in raised if f.kind == finding.kind]
+        same = [f for f in same if f.rule == finding.rule or f.kind == "sensor_fault"]
         assert any(f.start_s == finding.start_s and f.raised_s <= finding.raised_s for f in same)
 
 

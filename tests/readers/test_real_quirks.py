@@ -247,7 +247,7 @@ def test_alfa_labels_reach_no_variable(sources, real, data):
         )
         assert not any("failure" in name or "header" in name for name in channels)
         known = " ".join(channel.source for name, channel in channels.items() if lookup(name))
-        assert not any(word in known for word in ("rc-out", "throttle", "commanded"))
+        assert not any(word in known for word in ("rc-out", "throttle"))
         assert np.isnan(channels["airspeed"].values).all() == ("2018-07" not in sequence)
 
 

@@ -35,7 +35,9 @@ def as_job(workspace):
 def test_an_evaluation_is_kept_and_printed(
     workspace, add_many, trainer, monkeypatch, command, as_job
 ):
-    monkeypatch.setattr("forewarn.engine.evaluation.evaluate.train", lambda *_, **__: trainer.good)
+    monkeypatch.setattr(
+        "forewarn.engine.evaluation.evaluate.train_precursors", lambda *_, **__: trainer.good
+    )
     add_many(2)
     refused = as_job(EvaluateTask)
     assert (refused.status, "needs 3 flights" in refused.message) == ("failed", True)
