@@ -16,7 +16,7 @@ def add_upload(workspace: Workspace, name: str, data: bytes) -> str:
     """Keeps it only if it is a trace, and gives its key."""
     if len(parse_trace(name, data).time_s) < 2:
         raise ForewarnError(f"{name}: it has fewer than two rows.")
-    key = hashlib.sha256(name.encode() + b"\0" + data).hexdigest()[:16]
+    key = _key(name.encode(), data)
     # The name comes last, since it is what makes an upload count.
     for suffix, content in ((".data", data), (".name", name.encode())):
         with store.writing(_upload(workspace, key).with_suffix(suffix)) as path:
@@ -37,13 +37,25 @@ def list_uploads(workspace: Workspace) -> dict[str, str]:
 def open_upload(workspace: Workspace, key: str) -> Trace:
     if (name := list_uploads(workspace).get(key)) is None:
         raise NotFoundError("That trace is not in this workspace.")
+    if not is_intact(workspace, key):
+        raise ForewarnError(f"{name}: its copy in the workspace is damaged. Upload it again.")
     return parse_trace(name, _upload(workspace, key).with_suffix(".data").read_bytes())
+
+
+@needs("flights")
+def is_intact(workspace: Workspace, key: str) -> bool:
+    paths = [_upload(workspace, key).with_suffix(end) for end in (".name", ".data")]
+    return all(map(Path.is_file, paths)) and _key(*map(Path.read_bytes, paths)) == key
 
 
 @needs("flights")
 def delete_upload(workspace: Workspace, key: str) -> None:
     if key in list_uploads(workspace):
         store.remove(*(_upload(workspace, key).with_suffix(end) for end in (".name", ".data")))
+
+
+def _key(name: bytes, data: bytes) -> str:
+    return hashlib.sha256(name + b"\0" + data).hexdigest()[:16]
 
 
 def _folder(workspace: Workspace) -> Path:
