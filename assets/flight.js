@@ -5,6 +5,8 @@
   const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
   const address = () => new URLSearchParams(location.search);
   const IN_BROWSER = ["at", "moment", "span", "annotation", "pane", "band"]; // they change no chart
+  const CONTROLS = "a, button, select, summary";
+  const PATIENCE_MS = 400;
   const listeners = { opened: [], drawn: [], cursor: [] };
   let page = null; // the element that this state belongs to
   let parts = {}; // the HTML on show, by id
@@ -12,6 +14,7 @@
   let contextFor = null;
   let drawing = false;
   let told = null;
+  let early = null;
 
   const tell = (event, ...values) => listeners[event].forEach((listener) => listener(...values));
 
@@ -21,16 +24,29 @@
     return String(query);
   }
 
+  // Whoever is on a control or has a menu open stays there.
   function fill(id, html) {
     if (parts[id] === html) return;
-    const focused = byId(id).contains(document.activeElement) && document.activeElement.id;
+    const all = (kinds) => [...byId(id).querySelectorAll(kinds)];
+    const focused = all(CONTROLS).indexOf(document.activeElement);
+    const opened = all("details").findIndex((one) => one.open);
     byId(id).innerHTML = parts[id] = html;
-    if (focused) byId(focused)?.focus({ preventScroll: true });
+    all("details")[opened]?.setAttribute("open", "");
+    all(CONTROLS)[focused]?.focus({ preventScroll: true });
+  }
+
+  const fillAll = (given) => Object.entries(given).forEach(([id, html]) => fill(id, html));
+
+  // The charts are asked for as soon as the address is known, while Dash is still at work.
+  function askEarly() {
+    const id = location.pathname.match(/^\/flights\/(\d+)$/)?.[1];
+    const asked = `/flights/${id}/charts?${charted()}`;
+    early = id && { asked, answer: fetch(asked).catch(() => null) };
   }
 
   function show(frame) {
     const fresh = frame.finding && frame.finding !== flight.frame?.finding;
-    for (const [id, html] of Object.entries(frame.parts)) fill(id, html);
+    fillAll(frame.parts);
     flight.frame = frame;
     flight.wanted = frame.window;
     const [from, to] = frame.window;
@@ -47,14 +63,13 @@
   // One request at a time: when the answer comes, it asks again if the address has moved on.
   async function follow() {
     if (!flight.isOpen()) return;
-    markAddress();
-    if (drawing) return;
-    if (drawnFor === charted()) return drawContext();
+    if (drawing || drawnFor === charted()) return void (markAddress(), drawing || drawContext());
     const [asked, askedOn] = [charted(), page];
-    drawing = page.ariaBusy = true;
-    drawnFor = asked;
+    [drawing, drawnFor] = [true, asked];
+    const slow = setTimeout(() => (markAddress(), (askedOn.ariaBusy = true)), PATIENCE_MS);
     const frame = await flight.fetch("charts", asked);
-    drawing = askedOn.ariaBusy = false;
+    clearTimeout(slow);
+    [drawing, askedOn.ariaBusy] = [false, null];
     if (askedOn === page && flight.isOpen()) {
       if (!frame) return fail();
       const wanted = flight.wanted;
@@ -109,27 +124,48 @@
     clamp,
     follow,
     on: (event, listener) => listeners[event].push(listener),
-    isOpen: () => page?.isConnected && location.pathname.replace(/\/$/, "") === `/flights/${flight.frame.id}`,
-    afterPaint: (work) => requestAnimationFrame(() => setTimeout(work)),
+    isOpen: () => page?.isConnected && flight.frame && location.pathname.replace(/\/$/, "") === `/flights/${flight.frame.id}`,
+    // With time for the frame to reach the screen, which other work would hold up.
+    afterPaint: (work) => requestAnimationFrame(() => setTimeout(work, 50)),
     kept: (...names) => String(new URLSearchParams([...address()].filter(([name]) => names.includes(name)))),
 
     // Undefined where the server gives no answer, which the user is told.
     async fetch(what, query, id = flight.frame.id) {
+      const asked = `/flights/${id}/${what}?${query}`;
+      const waiting = early?.asked === asked ? early.answer : fetch(asked);
+      early = null;
       try {
-        const answer = await fetch(`/flights/${id}/${what}?${query}`);
+        const answer = await waiting;
         if (answer.ok) return await answer.json();
         if (answer.status < 500) return forewarn.notify({ text: await answer.text(), tone: "error" });
       } catch {}
-      if (flight.isOpen()) forewarn.notify({ text: `The server did not send the flight’s ${what}.`, tone: "error" });
+      if (page.isConnected) forewarn.notify({ text: `The server did not send the flight’s ${what}.`, tone: "error" });
     },
 
-    open(frame) {
-      [page, parts, drawnFor, contextFor] = [byId("flight-charts"), {}, charted(), null];
-      Object.assign(flight, { frame: null, playing: false, parked: NaN, tiles: frame.tiles });
+    async open({ id, tiles, channels, fixed, sides }) {
+      const own = (page = byId("flight-charts"));
+      [parts, drawnFor, contextFor] = [{}, charted(), null];
+      Object.assign(flight, { frame: null, playing: false, parked: NaN, tiles });
+      const frame = await flight.fetch("charts", drawnFor, id);
+      if (!own.isConnected) return;
+      fillAll({ ...sides, ...parts }); // the catalog may have changed meanwhile
+      document.title = `${document.querySelector("#flight-head h1").textContent} · Forewarn`;
+      byId("flight-preview")?.remove();
+      own.parentNode.classList.remove("undrawn");
+      if (!frame) return;
+      fillAll(fixed);
       tell("opened");
       show(frame);
       const at = parseFloat(address().get("at"));
       if (at >= frame.window[0] && at <= frame.window[1]) flight.park(at);
+      follow();
+      flight.afterPaint(() => own.isConnected && forewarn.set("flight-add", { options: channels }));
+    },
+
+    fillSides(sides) {
+      if (!page?.isConnected) return;
+      fillAll(sides);
+      if (flight.isOpen()) markAddress();
     },
 
     // The catalog has changed.
@@ -190,5 +226,12 @@
     park(time) {
       flight.point((flight.parked = clamp(time, ...flight.frame.whole)));
     },
+  });
+
+  if (byId("flight-preview")) askEarly();
+  window.navigation?.addEventListener("currententrychange", ({ navigationType }) => {
+    if (navigationType === "replace") return;
+    byId("flight-preview")?.remove();
+    askEarly();
   });
 })();

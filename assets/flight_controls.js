@@ -78,8 +78,8 @@
     flight.markSpan(flight.cursor, side * (flight.cursor - other) > 0 ? other : flight.cursor - 10 * side);
   }
 
-  function toggle(move) {
-    return (button(move).ariaPressed = button(move).ariaPressed !== "true");
+  function toggle(move, on) {
+    button(move).ariaPressed = document.querySelector(".flight").classList.toggle(move, on);
   }
 
   const moves = (flight.moves = {
@@ -119,7 +119,7 @@
 
   flight.markSpan = (...edges) => {
     const [start, end] = edges.map((edge) => +flight.clamp(edge, ...flight.frame.whole).toFixed(1)).sort((a, b) => a - b);
-    button("mark").ariaPressed = false;
+    toggle("mark", false);
     flight.annotate({ span: `${start},${end}` });
   };
 

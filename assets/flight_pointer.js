@@ -47,7 +47,7 @@
 
   addEventListener("pointerdown", (event) => {
     if (event.button || !onCharts(event)) return;
-    const marking = event.shiftKey || document.querySelector('[data-move="mark"]').ariaPressed === "true";
+    const marking = event.shiftKey || event.target.closest(".flight.mark");
     pressed = { event, marking, time: timeAt(event), dragged: false };
   });
 

@@ -1,6 +1,7 @@
 // What the track map and the 3D path share: the track, its colours, and a canvas that can be moved.
 (() => {
   const { flight } = forewarn;
+  const LEVELS = ["expected", "recorded", "medium", "high"];
   const views = [];
   let tracks = {}; // by flight: undefined while it is on its way, and null without a position
   let heldFor = null;
@@ -9,29 +10,36 @@
   const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
   const levelOf = (score) => (score === null ? 0 : score > 3 ? 3 : score > 1 ? 2 : 1);
 
-  // The gravest is drawn last, so that a single bad second shows.
-  function strokeByScore(pen, track, [first, last], place, width) {
-    ["expected", "recorded", "medium", "high"].forEach((name, level) => {
-      const own = (at) => levelOf(track.score[at]) === level;
-      stroke(pen, track, [first, last], place, colour(name), width + (level > 1), own);
-    });
+  // A path for each level that `levelAt` gives. Points within a pixel of the last are left out.
+  function outline({ time_s, longest_step_s }, [first, last], place, levelAt) {
+    const paths = [];
+    let [from, drawn, open] = [place(first), null, null];
+    for (let at = first; at < last; at++) {
+      const to = place(at + 1);
+      const path = from && to && time_s[at + 1] - time_s[at] <= longest_step_s ? (paths[levelAt(at)] ??= new Path2D()) : null;
+      if (path !== open) {
+        open?.lineTo(from[0], from[1]);
+        path?.moveTo(from[0], from[1]);
+        [open, drawn] = [path, from];
+      }
+      if (open && (at + 1 === last || Math.abs(to[0] - drawn[0]) + Math.abs(to[1] - drawn[1]) > 1.5)) open.lineTo(...(drawn = to));
+      from = to;
+    }
+    return paths;
   }
 
-  function stroke(pen, { time_s, longest_step_s }, [first, last], place, paint, width, own = () => true) {
-    pen.beginPath();
-    let drawn = null;
-    for (let at = first; at < last; at++) {
-      const [from, to] = own(at) && time_s[at + 1] - time_s[at] <= longest_step_s ? [drawn ?? place(at), place(at + 1)] : [];
-      if (!from || !to) {
-        if (drawn) pen.lineTo(...place(at));
-        drawn = null;
-        continue;
-      }
-      if (!drawn) pen.moveTo(...(drawn = from));
-      if (at + 1 === last || Math.hypot(to[0] - drawn[0], to[1] - drawn[1]) > 1) pen.lineTo(...(drawn = to));
-    }
-    Object.assign(pen, { strokeStyle: paint, lineWidth: width, lineCap: "round", lineJoin: "round" });
-    pen.stroke();
+  function ink(pen, path, strokeStyle, lineWidth) {
+    Object.assign(pen, { strokeStyle, lineWidth, lineCap: "round", lineJoin: "round" }).stroke(path);
+  }
+
+  function stroke(pen, track, points, place, paint) {
+    outline(track, points, place, () => 0).forEach((path) => ink(pen, path, paint, 1));
+  }
+
+  // The gravest is drawn last and widest, so that a single bad second shows.
+  function strokeByScore(pen, track, points, place, width) {
+    const paths = outline(track, points, place, (at) => levelOf(track.score[at]));
+    paths.forEach((path, level) => ink(pen, path, colour(LEVELS[level]), width + (level > 1)));
   }
 
   // Between the two points around the time, and nowhere in a gap.

@@ -108,7 +108,7 @@
         drawOutline(pen, track.shores, project, 0.65);
         drawOutline(pen, track.borders, project, 0.3);
       }
-      if (other) stroke(pen, other, [0, other.time_s.length - 1], placeOn(other), colour("other"), 1);
+      if (other) stroke(pen, other, [0, other.time_s.length - 1], placeOn(other), colour("other"));
       pen.globalAlpha = 0.35;
       if (points[1] - points[0] < track.time_s.length - 1) strokeByScore(pen, track, [0, track.time_s.length - 1], place, 1);
       pen.globalAlpha = 1;

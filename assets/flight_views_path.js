@@ -76,9 +76,9 @@
       }
       pen.stroke();
       pen.globalAlpha = 0.7;
-      stroke(pen, track, points, shadow, colour("expected"), 1);
+      stroke(pen, track, points, shadow, colour("expected"));
       pen.restore();
-      if (other) stroke(pen, other, pointsIn(other, flight.frame.window.map((edge) => edge - other.shift_s)), placeOn(other), colour("other"), 1);
+      if (other) stroke(pen, other, pointsIn(other, flight.frame.window.map((edge) => edge - other.shift_s)), placeOn(other), colour("other"));
       strokeByScore(pen, track, points, place, 2);
       const [northX, northY] = project([0, reach, 0]);
       pen.fillText("N", northX - 3, northY - 2);

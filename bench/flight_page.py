@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 from common import DATA, print_table
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from scipy.io import loadmat, savemat
 
 from forewarn.service.findings import get_analysis
@@ -29,30 +29,36 @@ REPEATED_S = (2300, 4420)  # flown back and then forth again, which makes 10,800
 FOREWARN = [sys.executable, "-c", "from forewarn.cli.main import main; main()"]
 PLAIN = [sys.executable, str(Path(__file__).with_name("flight_page_plain.py"))]
 OPEN, FROM_LIST = "Open by its address, with an empty cache", "Open from the list of flights"
-BYTES, ALL_BYTES = "Bytes to first paint, with an empty cache", "The same, with all that follows"
+READY = "The same, until it answers the pointer"
+BYTES, ALL_BYTES = "Bytes until then", "Bytes in all, with those for playback"
 
-# `painted` resolves once the time axis has other labels, and that frame is on screen.
+# `onScreen` resolves once that time axis has other labels, and the frame with them has been shown.
 WATCH = """
-window.watch = () => window.painted = new Promise((resolve) => {
-  const labels = () => [...document.querySelectorAll("#charts .xtick, #flight-overview text")]
-    .map((label) => label.textContent).join();
-  const before = labels();
+const onScreen = (axis) => new Promise((resolve, reject) => {
+  const labels = () => [...document.querySelectorAll(axis)].map((one) => one.textContent).join();
+  const [before, name] = [labels(), String(Math.random())];
   let acted = 0;
-  addEventListener("pointerup", (event) => (acted = event.timeStamp), { capture: true, once: true });
-  new PerformanceObserver((list, observer) => {
-    observer.disconnect();
-    resolve(list.getEntries()[0].renderTime - acted);
+  setTimeout(reject, 90000, "The charts were not drawn.");
+  addEventListener("pointerup", (up) => (acted = up.timeStamp), { capture: true, once: true });
+  new PerformanceObserver((list) => {
+    const shown = list.getEntries().find((entry) => entry.identifier === name);
+    if (shown) resolve(shown.renderTime - acted);
   }).observe({ type: "element" });
   new MutationObserver((_, observer) => {
     if ([before, ""].includes(labels())) return;
     observer.disconnect();
     const probe = Object.assign(document.createElement("p"), { textContent: "." });
     probe.style = "position: fixed; top: 0; left: 0; z-index: 99";
-    probe.setAttribute("elementtiming", "probe");
+    probe.setAttribute("elementtiming", name);
     document.body.append(probe);
   }).observe(document, { childList: true, subtree: true, characterData: true });
 });
-if (location.pathname !== "/") watch();
+const PLAIN = "#charts .xaxislayer-above text";
+window.watch = () => (window.painted = onScreen(`${PLAIN}, .overview .drawing text`));
+if (location.pathname !== "/") {
+  watch();
+  window.ready = onScreen(`${PLAIN}, #flight-overview text`);
+}
 """
 FETCHED = """(until) => performance.getEntries()
   .filter((entry) => entry.transferSize && entry.responseEnd <= until)
@@ -79,7 +85,9 @@ def long_flight(folder):
     """With a model of the other four flights."""
 
     def run(*command):
-        subprocess.run([*FOREWARN, *command, "--workspace", folder], check=True, stdout=sys.stderr)
+        subprocess.run(
+            [*FOREWARN, *command, "--workspace", folder], check=True, stdout=subprocess.DEVNULL
+        )
 
     workspace = Workspace(folder)
     if not list_flights(workspace, limit=1):
@@ -90,7 +98,8 @@ def long_flight(folder):
             write_long_flight(Path(scratch) / NAME)
             run("import", Path(scratch) / NAME)
     (flight,) = list_flights(workspace, FlightFilter(search=NAME))
-    run("analyze", str(flight.id))
+    if flight.status != "analysed":
+        run("analyze", str(flight.id))
     return flight.id, get_analysis(workspace, flight.id).findings
 
 
@@ -98,8 +107,12 @@ def long_flight(folder):
 def serving(*command):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
         try:
-            lines = (re.search(r"http://[\d.]+:\d+", line.decode()) for line in process.stdout)
-            yield next(filter(None, lines))[0]
+            said = ""
+            while not (address := re.search(r"http://[\d.]+:\d+", said)):
+                if not (line := process.stdout.readline().decode()):
+                    sys.exit(said)
+                said += line
+            yield address[0]
         finally:
             process.terminate()
 
@@ -119,19 +132,19 @@ def visit(browser, site, flight_id, finding, turn):
 
     # A window of its own, so that Forewarn cannot answer with charts that it drew before.
     page.goto(f"{site}/flights/{flight_id}?from={turn + 1}&to=10800", wait_until="commit")
-    figures = {OPEN: page.evaluate("painted")}
-    figures[BYTES] = page.evaluate(FETCHED, figures[OPEN])
-    page.wait_for_function(
-        "() => ![...document.querySelectorAll('.flag')].some((f) => f.innerText)"
-    )
+    figures = {OPEN: page.evaluate("painted"), READY: page.evaluate("ready")}
+    figures[BYTES] = page.evaluate(FETCHED, figures[READY])
+    expect(page.locator(".flag", has_text="Loading")).to_have_count(0, timeout=120_000)
     figures[ALL_BYTES] = page.evaluate(FETCHED, 1e9)
     shown = page.eval_on_selector_all(
         "[data-name=Expected]", "lines => lines.map((line) => line.dataset.variable)"
     )
 
-    page.mouse.move(350 + 9 * turn, 690)
+    box = page.locator("#charts .nsewdrag, #flight-overview .drawing").first.bounding_box()
+    left, middle = box["x"] + (0.3 + 0.02 * turn) * box["width"], box["y"] + box["height"] / 2
+    page.mouse.move(left, middle)
     page.mouse.down()
-    page.mouse.move(490 + 9 * turn, 690, steps=2)
+    page.mouse.move(left + 0.2 * box["width"], middle, steps=2)
     figures["Zoom to a fifth"] = timed(page.mouse.up)
     figures["Select a finding"] = timed(page.locator(f"[data-finding='{finding.id}']").click)
 
@@ -170,7 +183,7 @@ def main():
         own, *plain = map(statistics.median, by_site.values())
         is_size = job in (BYTES, ALL_BYTES)
         spelt = [f"{n / 1e6:.2f} MB" if is_size else f"{n:,.0f} ms" for n in (*plain, own)]
-        target = "" if job == ALL_BYTES else "10x" if is_size else "5x"
+        target = "" if job in (READY, ALL_BYTES) else "10x" if is_size else "5x"
         rows.append([job, *spelt, f"{min(plain, default=own) / own:.1f}x", target])
     print(f"The traces are {', '.join(shown)}. The ratio is to the best plain page.\n")
     print_table(

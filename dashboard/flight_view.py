@@ -9,6 +9,7 @@ import numpy as np
 from forewarn.dashboard.cache import SCORES
 from forewarn.dashboard.clocks import ELAPSED, Clock, clocks_of
 from forewarn.dashboard.figures.thinning import Window, visible
+from forewarn.dashboard.figures.timeline import Span
 from forewarn.dashboard.page import Query, finite, row_id, workspace
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.findings import SEVERITIES
@@ -17,13 +18,15 @@ from forewarn.engine.flight.variables import ALL_VARIABLES, per_engine
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.explanation import UNFAMILIAR
 from forewarn.engine.precursors.scores import Scores
+from forewarn.service.annotations import list_annotations
 from forewarn.service.findings import StoredAnalysis, StoredFinding, get_analysis, load_scores
 from forewarn.service.flights import FlightDetails, get_flight, load_channels
+from forewarn.service.memo import until_changed
 from forewarn.service.overlays import Alignment, Overlay, align
-from forewarn.service.verdicts import DISMISSED
+from forewarn.service.verdicts import DISMISSED, VERDICTS
 from forewarn.service.workspace import Workspace
 
-_HEIGHTS = ("altitude", "altitude_gps", "height_agl", "radio_height")
+HEIGHTS = ("altitude", "altitude_gps", "height_agl", "radio_height")
 _SHORTEST_WINDOW_S = 1
 
 _USUAL_TRACES = 6
@@ -45,8 +48,7 @@ class FlightView:
 
     @classmethod
     def open(cls, flight_id: int, query: Query) -> "FlightView":
-        analysis = get_analysis(workspace(), flight_id, method_in(query))
-        return cls(get_flight(workspace(), flight_id), analysis, query)
+        return cls(*_stored(workspace(), flight_id, method_in(query)), query)
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -55,7 +57,7 @@ class FlightView:
         scored = (analysis.scores, analysis.analysed_at) if analysis else None
         return self.flight.signals, scored, [(f.id, f.verdict) for f in self.findings]
 
-    @property
+    @cached_property
     def clocks(self) -> dict[str, Clock]:
         return clocks_of(self.flight.started, self.flight.recorder_start_s)
 
@@ -78,10 +80,14 @@ class FlightView:
         stored = self.analysis.findings if self.analysis else ()
         return next((finding for finding in stored if finding.rule == UNFAMILIAR), None)
 
-    @property
+    @cached_property
     def selected(self) -> StoredFinding | None:
         wanted = self.query.get("finding", type=int)
         return next((finding for finding in self.findings if finding.id == wanted), None)
+
+    @cached_property
+    def annotated(self) -> list[Span]:
+        return _annotated(workspace(), self.flight.summary.id)
 
     @cached_property
     def window(self) -> Window:
@@ -132,7 +138,7 @@ class FlightView:
         inside = (
             visible(scores.time_s, (finding.start_s, finding.end_s)) if finding else slice(None)
         )
-        size = np.nan_to_num(np.abs(scores.excess[inside]))
+        size = np.fmax(np.abs(scores.excess[inside]), 0)  # which is 0 for NaN
         order = np.lexsort((-size.max(axis=0), -np.maximum(size - 1, 0).sum(axis=0)))
         named = [name for name in self._named if name in scores.variables]
         return list(dict.fromkeys([*named, *(scores.variables[column] for column in order)]))
@@ -157,7 +163,7 @@ class FlightView:
 
     @property
     def height(self) -> str | None:
-        return next((name for name in _HEIGHTS if name in self.recorded), None)
+        return next((name for name in HEIGHTS if name in self.recorded), None)
 
     @property
     def instruments(self) -> tuple[str, ...]:
@@ -207,6 +213,23 @@ class FlightView:
 
 def method_in(query: Query) -> Method:
     return "paper" if query.get("method") == "paper" else "default"
+
+
+@until_changed
+def _stored(
+    served: Workspace, flight_id: int, method: Method
+) -> tuple[FlightDetails, StoredAnalysis | None]:
+    return get_flight(served, flight_id), get_analysis(served, flight_id, method)
+
+
+@until_changed
+def _annotated(served: Workspace, flight_id: int) -> list[Span]:
+    """Those that were marked by hand, or whose finding is no longer found."""
+    return [
+        Span(one.id, one.start_s, one.end_s, VERDICTS[one.verdict] if one.verdict else "Note")
+        for one in list_annotations(served, flight_id)
+        if one.kind is None or not one.finding_ids
+    ]
 
 
 def _pair(text: str) -> tuple[int, int]:

@@ -1,7 +1,5 @@
 """A flight's charts, with the labels that assets/flight_readouts.js keeps at the cursor."""
 
-from collections.abc import Sequence
-
 from dash import html
 from markupsafe import Markup
 
@@ -9,7 +7,7 @@ from forewarn.dashboard.cache import FIGURES
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.figures.drawing import drawing
 from forewarn.dashboard.figures.heat_map import heat_map_row
-from forewarn.dashboard.figures.timeline import ROW_GAP, Span, overview, timeline
+from forewarn.dashboard.figures.timeline import ROW_GAP, overview, timeline
 from forewarn.dashboard.figures.traces import score_row, variable_row
 from forewarn.dashboard.flight_view import FlightView
 from forewarn.dashboard.wording import label, with_unit
@@ -21,7 +19,7 @@ _HEAT_ROW_HEIGHT = 13
 _TRACE_HEIGHT = 104
 
 
-def overview_chart(view: FlightView, annotated: Sequence[Span]) -> Markup:
+def overview_chart(view: FlightView) -> Markup:
     height = view.height or ""
     figure = overview(
         view.channels([height]).get(height),
@@ -30,7 +28,7 @@ def overview_chart(view: FlightView, annotated: Sequence[Span]) -> Markup:
         view.window,
         view.clock,
         view.selected,
-        annotated=annotated,
+        annotated=view.annotated,
         overlaid=view.overlaid([height]).get(height),
     )
     return drawing(figure, "Findings, altitude and phases")

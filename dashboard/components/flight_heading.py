@@ -4,6 +4,7 @@ from dash import html
 
 from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.components import ui
+from forewarn.dashboard.components.report_links import report_links
 from forewarn.dashboard.flight_view import FlightView, method_in
 from forewarn.dashboard.page import url, workspace
 from forewarn.dashboard.wording import METHODS, duration
@@ -29,6 +30,7 @@ def flight_heading(view: FlightView, tab: str) -> html.Header:
     tabs = {
         "Signals": url(address, method=kept),
         "Spin": f"{address}/spin",
+        "Annotations": f"{address}/annotations",
         "Data quality": url(f"{address}/quality", method=kept),
     }
     methods = {name: url(address, method=key) for key, name in METHODS.items()}
@@ -39,7 +41,7 @@ def flight_heading(view: FlightView, tab: str) -> html.Header:
         ui.tabs(methods, METHODS[method]) if has_paper or kept else None,
         ui.tabs(tabs, tab),
         ui.link("Watch as live", url("/live", flight=flight.id), as_button=True),
-        _export_menu(address, method),
+        _export_menu(flight.id, method),
         button(
             "Analyse",
             analyse_flight,
@@ -67,12 +69,12 @@ def _particulars(view: FlightView) -> list[ui.Child]:
     return [piece for part in parts if part is not None for piece in (" · ", part)][1:]
 
 
-def _export_menu(address: str, method: Method) -> html.Details:
+def _export_menu(flight_id: int, method: Method) -> html.Details:
     def offer(title: str, **query: object) -> html.Div:
         links = [
             html.A(
                 _FORMAT_NAMES[suffix],
-                href=url(f"{address}/export{suffix}", **query),
+                href=url(f"/flights/{flight_id}/export{suffix}", **query),
                 download="",
                 className="button",
             )
@@ -82,6 +84,7 @@ def _export_menu(address: str, method: Method) -> html.Details:
 
     return ui.menu(
         "Export",
+        *report_links(flight_id, method),
         offer("One row a second, with reconstructions", method=method),
         offer("Every recorded sample", native=1),
     )

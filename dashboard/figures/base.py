@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from forewarn.engine.arrays import Floats
+from forewarn.engine.arrays import Bools, Floats, Indices
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
@@ -55,6 +55,12 @@ def unpacked(array: dict[str, str]) -> Floats:
     return np.frombuffer(base64.b64decode(array["bdata"]), f"<{array['dtype']}").astype(np.float64)
 
 
+def runs(holds: Bools) -> Indices:
+    """Where each run of True starts, and where it has ended."""
+    padded = np.concatenate([[False], holds, [False]])
+    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
+
+
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
     """The title gives the unit. Only an axis with `fixedrange=False` can be zoomed."""
     return {
@@ -79,9 +85,8 @@ def line(x: ArrayLike, y: ArrayLike, colour: str, width: float = 1.5, **options:
 def band(x: ArrayLike, lower: ArrayLike, upper: ArrayLike, colour: str, **options: Any) -> Trace:
     """The area between two lines, as one closed shape for each stretch without a gap."""
     points = np.array([x, lower, upper], dtype=np.float64)
-    edges = np.flatnonzero(np.diff(np.isfinite(points).all(axis=0), prepend=False, append=False))
     outline = [np.empty((2, 0))]
-    for first, last in edges.reshape(-1, 2):
+    for first, last in runs(np.isfinite(points).all(axis=0)):
         run = points[:, first:last]
         outline += [run[[0, 1]], run[[0, 2], ::-1], np.full((2, 1), np.nan)]
     area = {"fill": "toself", "fillcolor": colour, "hoverinfo": "skip"}

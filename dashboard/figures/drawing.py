@@ -8,6 +8,7 @@ import html
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ FINENESS = 4  # drawing units to a pixel: whole numbers keep the paths short
 WIDTH = COLUMNS * FINENESS
 _FAR = 1e7  # off the chart, and still a small integer
 _SHADES = 18
+_CROWDED = 400  # points. A browser draws a line 1 px wide several times faster than a wider one
 _SYMBOLS = {
     "circle": "M-4.5,0a4.5,4.5 0 1,0 9,0a4.5,4.5 0 1,0 -9,0",
     "diamond": "M0,-6l6,6l-6,6l-6,-6z",
@@ -48,11 +50,11 @@ class _Row:
         placed = np.log10(values) if self.axis.get("type") == "log" else values
         return (1 - _share(placed, *self.axis["range"])) * self.height * FINENESS
 
-    def pixel(self, value: float) -> float:
-        return round(self.top + float(self.y(value)) / FINENESS, 1)
+    def pixels(self, values: ArrayLike) -> list[float]:
+        return list((self.top + self.y(values) / FINENESS).round(1).tolist())
 
     def percent(self, time_s: float) -> str:
-        return f"{float(self.x(time_s)) / WIDTH:.3%}"
+        return f"{(time_s - self.window[0]) / (self.window[1] - self.window[0]):.3%}"
 
 
 def drawing(figure: Figure, description: str) -> Markup:
@@ -91,13 +93,13 @@ def drawing(figure: Figure, description: str) -> Markup:
 def _row(row: _Row, traces: list[Trace], times: list[float]) -> str:
     ticks = _ticks(row.axis) if row.axis.get("visible", True) else {}
     tall = row.height * FINENESS
-    grid = [f"M{x:.0f},0v{tall}" for x in row.x(times)]
+    grid = [f"M{x:.0f},0v{tall}" for x in row.x(times).tolist()]
     if row.axis.get("showgrid", True):
         grid += (f"M0,{y:.0f}h{WIDTH}" for y in row.y(list(ticks)))
     stretched = [_stroke(grid, faded(base.EXPECTED, 0.16), 1)]
     placed = [
-        _tag("text", text, x=-6, y=row.pixel(value) + 4, text_anchor="end")
-        for value, text in ticks.items()
+        _tag("text", text, x=-6, y=round(y + 4, 1), text_anchor="end")
+        for y, text in zip(row.pixels(list(ticks)), ticks.values(), strict=True)
     ]
     for trace in traces:
         if trace["type"] == "heatmap":
@@ -128,25 +130,28 @@ def _ticks(axis: dict[str, Any]) -> dict[float, str]:
 
 
 def _line(trace: Trace, row: _Row) -> str:
+    if not trace["x"]["bdata"]:
+        return ""
     points = np.column_stack([row.x(unpacked(trace["x"])), row.y(unpacked(trace["y"]))])
     style = trace["line"]
     if style.get("shape") == "hv":
         points = np.column_stack([points[:, 0].repeat(2)[1:], points[:, 1].repeat(2)[:-1]])
-    known = np.isfinite(points).all(axis=1)
-    units = np.rint(np.nan_to_num(points)).astype(np.int32)
-    steps = np.diff(units, axis=0)
+    known = np.isfinite(points[:, 0] + points[:, 1])
+    units = np.rint(np.where(known[:, None], points, 0)).astype(np.int32)
+    steps = units[1:] - units[:-1]
     runs, dots = [], []
-    for first, last in np.flatnonzero(np.diff(known, prepend=False, append=False)).reshape(-1, 2):
+    for first, last in base.runs(known):
         start = "M{},{}".format(*units[first].tolist())
         if (moves := steps[first : last - 1]).any():
-            runs.append(f"{start}l{_numbers(moves[moves.any(axis=1)].ravel())}")
+            runs.append(f"{start}l{_numbers(moves.ravel())}")
         else:
             dots.append(f"{start}h0")
     names = {"data_name": trace.get("name"), "data_variable": trace.get("meta")}
     if "fillcolor" in trace:
         return _tag("path", d="".join(runs), fill=trace["fillcolor"], **names) if runs else ""
     dashes = None if style["dash"] == "solid" else "7 7"
-    line = _stroke(runs, style["color"], style["width"], stroke_dasharray=dashes, **names)
+    width = min(style["width"], 1) if len(points) > _CROWDED else style["width"]
+    line = _stroke(runs, style["color"], width, stroke_dasharray=dashes, **names)
     return line + _stroke(dots, style["color"], 3, stroke_linecap="round") if dots else line
 
 
@@ -160,14 +165,15 @@ def _cells(trace: Trace, row: _Row) -> str:
     """Neighbours of one shade are one stroke. The shade is never lighter than the value's."""
     edges, values = np.rint(row.x(unpacked(trace["x"]))).astype(np.int32), unpacked(trace["z"])
     shades = np.ceil(np.minimum(values / trace["zmax"], 1) * _SHADES - 1e-6).clip(1)
-    starts = np.flatnonzero(np.diff(shades, prepend=np.nan) != 0)
+    starts = np.flatnonzero(np.append(True, shades[1:] != shades[:-1]))
     runs = np.column_stack([edges[starts], np.diff(edges[np.append(starts, len(values))])])
     top, bottom = sorted(np.rint(row.y(trace["y"])).astype(int).tolist())
-    strokes = []
-    for shade in np.unique(shades[np.isfinite(shades)]):
-        own = _numbers(runs[shades[starts] == shade])
+    strokes, run_shades = [], shades[starts]
+    colours = _colours(tuple(map(tuple, trace["colorscale"])))
+    for shade in np.unique(run_shades[np.isfinite(run_shades)]):
+        own = _numbers(runs[run_shades == shade])
         path = own.replace(",[", "[").replace(",", ",0h").replace("[", "M").replace("]", "")
-        strokes.append(_tag("path", d=path, stroke=_colour(trace["colorscale"], shade / _SHADES)))
+        strokes.append(_tag("path", d=path, stroke=colours[int(shade)]))
     tall = bottom - top
     names = trace["customdata"][0] if "customdata" in trace else [trace["meta"]]
     labels = dict(zip(names, trace["text"][0] if "text" in trace else [trace["name"]], strict=True))
@@ -185,12 +191,13 @@ def _cells(trace: Trace, row: _Row) -> str:
     return _tag("g", "".join(strokes) + target, transform=middle, **pen)
 
 
-def _colour(scale: list[list[Any]], share: float) -> str:
-    stops = [stop for stop, _ in scale]
+@cache
+def _colours(scale: tuple[tuple[float, str], ...]) -> list[str]:
+    """Of each shade."""
+    shares, stops = np.arange(_SHADES + 1) / _SHADES, [stop for stop, _ in scale]
     channels = np.array([colour[5:-1].split(",") for _, colour in scale], float).T
-    return "rgba({:.0f},{:.0f},{:.0f},{:.2f})".format(
-        *(np.interp(share, stops, channel) for channel in channels)
-    )
+    mixed = np.column_stack([np.interp(shares, stops, channel) for channel in channels])
+    return ["rgba({:.0f},{:.0f},{:.0f},{:.2f})".format(*colour) for colour in mixed]
 
 
 def _bars(trace: Trace, row: _Row) -> Iterator[str]:
@@ -207,12 +214,12 @@ def _bars(trace: Trace, row: _Row) -> Iterator[str]:
 def _markers(trace: Trace, row: _Row) -> Iterator[str]:
     marker = trace["marker"]
     paint = {"fill": marker.get("color"), "stroke": marker.get("line", {}).get("color")}
-    own = (unpacked(trace["x"]).tolist(), unpacked(trace["y"]).tolist(), trace["hovertext"])
-    for number, (time_s, value, hover) in enumerate(zip(*own, strict=True)):
+    own = (unpacked(trace["x"]).tolist(), row.pixels(unpacked(trace["y"])), trace["hovertext"])
+    for number, (time_s, y, hover) in enumerate(zip(*own, strict=True)):
         symbol = _tag(
             "path", d=_SYMBOLS[marker["symbol"]], **paint, **_pointing(trace, number, hover)
         )
-        yield _tag("svg", symbol, x=row.percent(time_s), y=row.pixel(value), overflow="visible")
+        yield _tag("svg", symbol, x=row.percent(time_s), y=y, overflow="visible")
 
 
 def _pointing(trace: Trace, number: int, hover: str) -> dict[str, object]:
@@ -232,7 +239,7 @@ def _shape(shape: dict[str, Any], whole: _Row) -> str:
 
 def _share(values: ArrayLike, low: float, high: float) -> Floats:
     share = (np.asarray(values, np.float64) - low) / (high - low)
-    return np.clip(share, -_FAR / WIDTH, _FAR / WIDTH)
+    return np.minimum(np.maximum(share, -_FAR / WIDTH), _FAR / WIDTH)
 
 
 def _numbers(array: Any) -> str:
@@ -240,10 +247,10 @@ def _numbers(array: Any) -> str:
 
 
 def _tag(name: str, inside: str = "", **attributes: object) -> str:
-    """`inside` is markup already, as a figure's labels are."""
-    spelt = "".join(
-        f' {key.replace("_", "-")}="{html.escape(str(value))}"'
-        for key, value in attributes.items()
-        if value is not None
-    )
+    """`inside` is markup already, as a figure's labels are. Only `data` and `aria` hold text."""
+    spelt = ""
+    for key, value in attributes.items():
+        if value is not None:
+            text = html.escape(str(value)) if key.startswith(("data", "aria")) else value
+            spelt += f' {key.replace("_", "-")}="{text}"'
     return f"<{name}{spelt}>{inside}</{name}>"

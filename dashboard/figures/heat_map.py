@@ -37,9 +37,10 @@ def heat_map_row(scores: Scores, shown: Sequence[str], window: Window) -> Row:
     ]
     if others := [n for n, name in enumerate(scores.variables) if name not in shown]:
         worst = np.nan_to_num(size[others], nan=-1).argmax(axis=0)
-        names = [scores.variables[others[n]] for n in worst]
+        names = [scores.variables[others[n]] for n in worst.tolist()]
         trace = _cells(edges, np.fmax.reduce(size[others])[None], len(shown), customdata=[names])
-        trace["text"] = [[base.plain(label(name)) for name in names]]
+        texts = {name: base.plain(label(name)) for name in set(names)}
+        trace["text"] = [[texts[name] for name in names]]
         trace["hovertemplate"] = "%{text}: %{z:.1f} × its band<extra></extra>"
         traces.append(trace)
         labels.append(f"Worst of the other {len(others)}")

@@ -3,10 +3,12 @@
 import numpy as np
 from tsdownsample import MinMaxDownsampler
 
+from forewarn.dashboard.figures.base import runs
 from forewarn.engine.arrays import Bools, Floats, Indices, Singles
 from forewarn.engine.flight.channel import Channel
 
 COLUMNS = 900  # about a chart's width in pixels
+_PEAKS = MinMaxDownsampler()
 
 Window = tuple[float, float]
 
@@ -23,8 +25,9 @@ def thin(channel: Channel, window: Window, wraps: bool = False) -> tuple[Floats,
     Every column keeps its lowest and highest sample, also one that has a gap in it.
     """
     inside = visible(channel.time_s, window)
-    valid = np.isfinite(channel.values[inside])
-    time_s, values = channel.time_s[inside][valid], channel.values[inside][valid]
+    time_s, values = channel.time_s[inside], channel.values[inside]
+    if not (valid := np.isfinite(values)).all():
+        time_s, values = time_s[valid], values[valid]
     if not time_s.size:
         return time_s, values
     step_s = np.diff(time_s)
@@ -32,13 +35,18 @@ def thin(channel: Channel, window: Window, wraps: bool = False) -> tuple[Floats,
     if wraps:
         broken |= np.abs(np.diff(values)) > 180
     breaks = np.flatnonzero(broken)
-    kept = np.arange(time_s.size)
     if time_s.size > 2 * COLUMNS:
-        breaks = _longest_in_each_column(breaks, time_s, step_s, window)
-        peaks = MinMaxDownsampler().downsample(time_s, values, n_out=2 * COLUMNS).astype(np.intp)
-        kept = np.unique(np.concatenate([peaks, breaks, breaks + 1, kept[[0, -1]]]))
-    at = kept.searchsorted(breaks + 1)
-    return np.insert(time_s[kept], at, time_s[breaks]), np.insert(values[kept], at, np.nan)
+        breaks = _longest_in_each_column(breaks, time_s, step_s, window) if breaks.size else breaks
+        peaks = _PEAKS.downsample(
+            np.ascontiguousarray(time_s), np.ascontiguousarray(values), n_out=2 * COLUMNS
+        )
+        chosen = np.zeros(time_s.size, bool)
+        chosen[np.concatenate([peaks.astype(np.intp), breaks, breaks + 1, [0, -1]])] = True
+        kept = np.flatnonzero(chosen)
+        time_s, values, breaks = time_s[kept], values[kept], kept.searchsorted(breaks)
+    if not breaks.size:
+        return time_s, values
+    return np.insert(time_s, breaks + 1, time_s[breaks]), np.insert(values, breaks + 1, np.nan)
 
 
 def columns_of(count: int, most: int) -> Indices:
@@ -53,7 +61,7 @@ def worst_in(values: Singles, starts: Indices) -> Singles:
 
 def spans(time_s: Floats, holds: Bools, window: Window) -> Floats:
     """The start and end of each run of seconds: wide enough to see, and joined if they touch."""
-    first, last = np.flatnonzero(np.diff(holds, prepend=False, append=False)).reshape(-1, 2).T
+    first, last = runs(holds).T
     if not first.size:
         return np.empty((0, 2))
     half_s = max(0.5, (window[1] - window[0]) / COLUMNS)

@@ -83,7 +83,7 @@ def score_row(scores: Scores, window: Window) -> Row:
 def _series(time_s: Floats, values: Floats, colour: str, width: float, **options: Any) -> Trace:
     """A line. A sample with a gap on both sides would not show in it, so it gets a dot."""
     trace = line(time_s, values, colour, width, hoverinfo="skip", **options)
-    known = np.pad(np.isfinite(values), 1)
+    known = np.concatenate([[False], np.isfinite(values), [False]])
     alone = known[1:-1] & ~known[:-2] & ~known[2:]
     if alone.any():
         marker = {

@@ -1,27 +1,25 @@
 """One flight: where it left normal behaviour, in which variables, and how early that showed.
 
-Dash lays the page out. The charts are drawn here and swapped in by assets/flight.js, which asks the
-routes below, so that a zoom costs one request and playback none.
+Dash holds the page's skeleton. What fills it is drawn here as HTML and swapped in by
+assets/flight.js, so that a zoom costs one request and playback none.
 """
 
 from pathlib import Path
 from typing import Any
 
 import orjson
-from dash import Input, Output, State, callback, dcc, html
+from dash import Input, Output, State, callback, dcc, get_app, html, no_update
 from flask import Blueprint, Response, current_app, request
 
 from forewarn.dashboard.components import ui
-from forewarn.dashboard.components.cockpit import cockpit, transport
-from forewarn.dashboard.components.episodes import episode_list, verdict_buttons
+from forewarn.dashboard.components.annotation_panel import annotation_panel
+from forewarn.dashboard.components.cockpit import cockpit
 from forewarn.dashboard.components.finding_context import finding_context
-from forewarn.dashboard.components.flight_heading import flight_heading
-from forewarn.dashboard.components.jobs import unfinished
+from forewarn.dashboard.components.flight_plots import MARGINS, plots, preview
 from forewarn.dashboard.components.overlay import flights_to_overlay, overlay_picker
 from forewarn.dashboard.components.spin_flights import flight_summary
 from forewarn.dashboard.downloads import download
-from forewarn.dashboard.figures.timeline import GUTTER, RIGHT
-from forewarn.dashboard.flight_frame import frame_of, track_data
+from forewarn.dashboard.flight_frame import as_html, frame_of, sides_of, track_data
 from forewarn.dashboard.flight_view import FlightView, method_in
 from forewarn.dashboard.markup import markup
 from forewarn.dashboard.page import (
@@ -32,15 +30,18 @@ from forewarn.dashboard.page import (
     Page,
     Query,
     keep_in_url,
+    navigate,
+    query_of,
     run_in_browser,
     workspace,
 )
 from forewarn.dashboard.readout import series_of
 from forewarn.dashboard.regions import region
-from forewarn.dashboard.wording import METHODS, label
+from forewarn.dashboard.wording import label
+from forewarn.engine.errors import ForewarnError
 from forewarn.service.export import export_flight
 from forewarn.service.fleet import get_summary
-from forewarn.service.jobs import list_jobs
+from forewarn.service.views import NotFoundError
 
 _MOUSE = (
     "Drag to zoom, with Shift to annotate. Double-click to go back, and click to set the cursor "
@@ -49,7 +50,7 @@ _MOUSE = (
 _KEYS = (
     "Space plays and pauses, < and > set the speed. Arrow keys move the cursor, with Shift the "
     "window; comma and full stop step a second, N and P a finding. + and − zoom, 0 shows "
-    "everything, and [ and ] mark a span."
+    "everything. [ and ] mark a span, and A annotates."
 )
 _WANTS_FLIGHTS = "flight-wants-flights"  # a store, set as someone reaches for the overlay's list
 
@@ -58,15 +59,20 @@ routes = Blueprint("flight", __name__, url_prefix="/flights/<int:flight_id>")
 
 def layout(query: Query, flight_id: int) -> html.Div:
     view = FlightView.open(flight_id, query)
-    tiles = current_app.config.get("TILES")
-    frame = frame_of(view) | {"tiles": tiles and tiles.template}
-    fixed = {"flight-transport": transport(), "flight-cockpit": cockpit(view, tiles)}
-    frame["parts"] |= {name: str(markup(part)) for name, part in fixed.items()}
-    aside = [html.Section(id="flight-cockpit", className="card"), _panes(query, flight_id)]
+    tiles, channels = current_app.config["TILES"], _channel_names(view)
+    start = {
+        "id": flight_id,
+        "tiles": tiles and tiles.template,
+        "channels": ui.choices(channels),
+        "fixed": as_html({"flight-plots": plots(), "flight-cockpit": cockpit(view, tiles)}),
+        "sides": sides_of(view),
+    }
+    aside = [html.Section(id="flight-cockpit", className="card"), _panes(flight_id)]
     return ui.page(
-        _head(query, flight_id=flight_id),
-        html.Div([_charts(view), html.Aside(aside)], className="flight"),
-        dcc.Store(id="flight-frame", data=frame),
+        html.Div(id="flight-head", className="stack"),
+        html.Div([_charts(view, channels), html.Aside(aside)], className="flight undrawn"),
+        dcc.Store(id="flight-start", data=start),
+        dcc.Store(id="flight-sides"),
         dcc.Store(id=_WANTS_FLIGHTS),
         wide=True,
     )
@@ -75,59 +81,36 @@ def layout(query: Query, flight_id: int) -> html.Div:
 PAGE = Page("/flights/<int:flight_id>", "Flight", layout, under="/", routes=routes)
 
 
-def _charts(view: FlightView) -> html.Section:
-    def chart(name: str) -> html.Div:
-        marks = [html.I(className=mark) for mark in ("marked", "picked", "cursor")]
-        parts = [
-            html.Div(id=f"flight-{name}"),
-            html.Div(id=f"flight-{name}-labels", className="labels"),
-            html.Div(marks, className="cursor-track"),
-        ]
-        return html.Div(parts, className="chart")
-
-    pinned = [
-        html.Div(id="flight-transport"),
-        html.Div(id="flight-whereabouts", title="The part of the flight on show"),
-        chart("overview"),
-    ]
-    context = [html.Summary("The finding in context"), html.Div(id="flight-context")]
-    plots = [
-        html.Div(pinned, className="pinned"),
-        html.Details(context, id="flight-about", open=True),
-        chart("rows"),
-    ]
+def _charts(view: FlightView, channels: dict[str, str]) -> html.Section:
+    described = ui.attributes(aria_label=f"Charts. {_KEYS}")
     return html.Section(
         [
-            _toolbar(view),
-            html.Div(id="flight-legend"),
-            html.Div(id="flight-overlay"),
-            html.Div(
-                plots,
-                id="flight-plots",
-                tabIndex=0,
-                role="group",
-                **ui.attributes(aria_label=f"Charts. {_KEYS}"),
-            ),
+            _toolbar(view, channels),
+            html.Div(id="flight-plots", tabIndex=0, role="group", **described),
             _spin(view.query, flight_id=view.flight.summary.id),
-            ui.row(ui.muted(f"{_MOUSE} {_KEYS}")),
-            html.Div(id="flight-hover", hidden=True),
-            html.Div(id="flight-spoken", className="unseen", role="status"),
+            html.P(f"{_MOUSE} {_KEYS}", className="muted"),
         ],
         id="flight-charts",
-        style={"--gutter": f"{GUTTER}px", "--right": f"{RIGHT}px"},
+        style=MARGINS,
     )
 
 
-def _toolbar(view: FlightView) -> html.Div:
-    channels = {
+def _channel_names(view: FlightView) -> dict[str, str]:
+    listed = sorted(view.flight.channels, key=lambda c: (label(c.name) == c.name, label(c.name)))
+    return {
         c.name: f"{label(c.name)} · {c.source}" if c.source not in ("", c.name) else label(c.name)
-        for c in sorted(
-            view.flight.channels, key=lambda c: (label(c.name) == c.name, label(c.name))
-        )
+        for c in listed
     }
+
+
+def _toolbar(view: FlightView, channels: dict[str, str]) -> html.Div:
+    """Hundreds of options would hold Dash up, so the script adds them once the charts show."""
     clocks = {key: clock.name for key, clock in view.clocks.items()}
     chosen = next(key for key, clock in view.clocks.items() if clock == view.clock)
-    add = ui.select("flight-add", channels, view.added, placeholder="Add a channel", multi=True)
+    added = ui.choices({name: channels[name] for name in view.added})
+    add = dcc.Dropdown(
+        added, view.added, id="flight-add", multi=True, placeholder="Add a channel", maxHeight=340
+    )
     parts = [
         html.Label([html.Span("Add a channel", className="unseen"), add]),
         html.Label([html.Span("Overlay a flight", className="unseen"), overlay_picker(view)]),
@@ -137,57 +120,22 @@ def _toolbar(view: FlightView) -> html.Div:
     return html.Div(parts, className="toolbar")
 
 
-def _panes(query: Query, flight_id: int) -> html.Section:
+def _panes(flight_id: int) -> html.Section:
     tabs = [
         html.Button(title, **ui.attributes(data_pane=title.lower()))
         for title in ("Findings", "Annotate")
     ]
     panes = [
         html.Div(tabs, className="panes"),
-        html.Div(_findings(query, flight_id=flight_id), id="pane-findings"),
-        html.Div(id="pane-annotate", hidden=True),
+        html.Div(html.Div(id="flight-findings", className="stack"), id="pane-findings"),
+        html.Div(annotation_panel(flight_id), id="pane-annotate", hidden=True),
     ]
     return html.Section(panes, className="card")
-
-
-@region("flight-head", REVISION, JOBS_TICK)
-def _head(query: Query, flight_id: int) -> ui.Child:
-    view = FlightView.open(flight_id, query)
-    parts: list[ui.Child] = [flight_heading(view, "Signals")]
-    parts += unfinished([job for job in list_jobs(workspace()) if flight_id in job.flight_ids])
-    if view.analysis and view.analysis.out_of_date:
-        text = (
-            "A model, rule or label has changed since this analysis. Analyse brings it up to date."
-        )
-        parts.append(ui.callout([html.Strong("Out of date. "), text], tone="unknown"))
-    if doubts := [html.Div(note.text) for note in view.flight.notes if note.kind == "doubtful"]:
-        parts.append(ui.callout(doubts, tone="medium"))
-    if statement := view.unfamiliar:
-        words = [html.Strong(f"From {view.clock.read(statement.start_s)}: "), statement.summary]
-        parts.append(ui.callout(words, verdict_buttons(statement), tone="medium"))
-    return parts
-
-
-@region("flight-findings", REVISION, QUERY)
-def _findings(query: Query, flight_id: int) -> ui.Child:
-    view = FlightView.open(flight_id, query)
-    return [*episode_list(view), _scored_by(view)]
 
 
 @region("flight-spin", REVISION, QUERY)
 def _spin(query: Query, flight_id: int) -> ui.Child:
     return flight_summary(FlightView.open(flight_id, query))
-
-
-def _scored_by(view: FlightView) -> ui.Child:
-    if (analysis := view.analysis) is None:
-        return None
-    if model := analysis.model:
-        name = f"{model.label}, {METHODS[model.method].lower()} method, version {model.version}"
-        link = ui.link(name, f"/models/{model.id}")
-    else:
-        link = ui.link("Train a model", f"/plans/{view.flight.summary.type_id}")
-    return html.Small([analysis.why, " ", link], className="muted")
 
 
 keep_in_url(
@@ -197,9 +145,9 @@ keep_in_url(
 )
 # Dash runs a callback as its page appears only if it has an output.
 run_in_browser(
-    "(frame) => { forewarn.flight.open(frame); return true; }",
+    "(start) => { forewarn.flight.open(start); return true; }",
     Output("flight-charts", "data-ready"),
-    Input("flight-frame", "data"),
+    Input("flight-start", "data"),
     at_load=True,
 )
 for _store, _method in ((QUERY, "follow"), (REVISION, "renew")):
@@ -208,9 +156,29 @@ for _store, _method in ((QUERY, "follow"), (REVISION, "renew")):
         Output("flight-charts", f"data-{_store}"),  # so that it runs on this page alone
         Input(_store, "data"),
     )
+run_in_browser("(sides) => forewarn.flight.fillSides(sides)", Input("flight-sides", "data"))
 run_in_browser(
     "(other) => forewarn.flight.change({ with: other, align: null })", Input("flight-with", "value")
 )
+
+
+@callback(
+    Output("flight-sides", "data"),
+    Input(REVISION, "data"),
+    Input(JOBS_TICK, "data"),
+    Input("flight-clock", "value"),
+    State(QUERY, "data"),
+    State(PATH, "data"),
+    prevent_initial_call=True,
+)
+def _renew(_revision: object, _tick: object, clock: str, address: str, path: dict[str, int]) -> Any:
+    query = query_of(address)
+    query["clock"] = clock
+    try:
+        return sides_of(FlightView.open(path["flight_id"], query))
+    except NotFoundError:  # deleted while it was on show
+        navigate()
+        return no_update
 
 
 @callback(
@@ -223,6 +191,17 @@ run_in_browser(
 )
 def _offer(_wanted: object, search: str | None, chosen: int | None, path: dict[str, int]) -> Any:
     return flights_to_overlay(path["flight_id"], search, chosen)
+
+
+@routes.get("")
+def _arrive(flight_id: int) -> str:
+    """Opened by its address, the page shows its charts while Dash's scripts are still loading."""
+    shell: str = get_app().index()
+    try:
+        first_sight = preview(FlightView.open(flight_id, request.args))
+    except ForewarnError:  # the page will say why
+        return shell
+    return shell.replace("<body>", f"<body>{markup(first_sight)}", 1)
 
 
 @routes.get("/charts")

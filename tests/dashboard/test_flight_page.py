@@ -32,19 +32,15 @@ def stall(demo_site):
 def open_flight(page, site, flight_id, query=""):
     page.goto(f"{site.url}/flights/{flight_id}{query}")
     expect(page.locator("[data-readout=time]")).not_to_be_empty()
-    expect(page.locator("#flight-rows .trace").first).to_be_attached()
+    expect(page.locator("#flight-rows .drawing")).to_be_visible()
 
 
 def window_after(page, change):
-    """The time range of both charts, once the change has moved them to the same new one."""
-    ranges = """["overview", "rows"].map((name) =>
-        document.querySelector(`#flight-${name} .js-plotly-plot`)?.layout?.xaxis.range.join())"""
-    before = page.evaluate(ranges)[0]
+    """The time range of the charts, once the change has moved them to a new one."""
+    before = page.evaluate("forewarn.flight.frame.window.join()")
     change()
-    settled = f"(old) => {{ const [a, b] = {ranges}; return a === b && a !== old && a }}"
-    return [
-        float(edge) for edge in page.wait_for_function(settled, arg=before).json_value().split(",")
-    ]
+    moved = "(old) => forewarn.flight.frame.window.join() !== old && forewarn.flight.frame.window"
+    return page.wait_for_function(moved, arg=before).json_value()
 
 
 def test_a_finding_zooms_every_chart_and_brings_its_variables_up(demo_site, page, stall):
@@ -68,29 +64,21 @@ def test_a_finding_zooms_every_chart_and_brings_its_variables_up(demo_site, page
         page.reload()
 
 
-def test_a_drag_refines_an_added_channel_to_every_recorded_sample(
-    demo_site, page, choose, plotted, stall
-):
+def test_a_drag_refines_an_added_channel_to_every_recorded_sample(demo_site, page, choose, stall):
     flight_id, _ = stall
     channel = load_channels(demo_site.workspace, flight_id, ["accel_vert"])["accel_vert"]
     open_flight(page, demo_site, flight_id)
     choose(page.locator("#flight-add"), "Vertical acceleration")
     expect(page.locator("#flight-rows-labels h3").nth(1)).to_have_text("Vertical acceleration (g)")
-    page.wait_for_function(
-        "document.querySelector('#flight-rows .js-plotly-plot').data.find((t) => t.yaxis === "
-        "'y3' && t.meta).meta === 'accel_vert'"
-    )
 
-    def recorded():
-        traces = plotted("flight-rows")
-        return next(t for t in traces if (t["name"], t["variable"]) == ("Recorded", "accel_vert"))
+    def points():
+        line = page.locator("[data-name=Recorded][data-variable=accel_vert]").get_attribute("d")
+        return len(re.findall(r"\d+", line)) // 2
 
-    whole = recorded()
-    assert len(whole["x"]) < channel.time_s.size / 2
-    assert np.nanmax(whole["y"]) == pytest.approx(np.nanmax(channel.values))
+    assert points() < channel.time_s.size / 2
 
     def drag():
-        box = page.locator("#flight-rows .nsewdrag").first.bounding_box()
+        box = page.locator("#flight-rows .drawing").bounding_box()
         page.mouse.move(box["x"] + 300, box["y"] + 20)
         page.mouse.down()
         page.mouse.move(box["x"] + 322, box["y"] + 20, steps=4)
@@ -98,7 +86,13 @@ def test_a_drag_refines_an_added_channel_to_every_recorded_sample(
 
     start, end = window_after(page, drag)
     assert float(parse_qs(urlsplit(page.url).query)["from"][0]) == start
-    assert set(channel.between(start, end).time_s) <= set(recorded()["x"])
+    assert 0 <= points() - np.isfinite(channel.between(start, end).values).sum() <= 2
+
+    page.locator("[data-cells]").nth(7).hover()
+    expect(page.locator("#flight-hover")).to_have_text(re.compile(r": \d\.\d × its band"))
+    pointed = page.locator("#flight-hover").inner_text().partition(":")[0]
+    page.locator("[data-cells]").nth(7).click()
+    expect(page.locator("#flight-rows-labels h3").nth(1)).to_contain_text(pointed)
 
 
 def test_the_keyboard_moves_the_cursor_and_the_readout_follows(demo_site, page, stall):
@@ -113,7 +107,6 @@ def test_the_keyboard_moves_the_cursor_and_the_readout_follows(demo_site, page, 
     expect(page.locator(".dials [data-readout='recorded:airspeed']")).to_have_text(
         f"{knots:.0f} kt"
     )
-    expect(page.locator("#flight-position")).to_be_visible()
     assert window_after(page, lambda: page.keyboard.press("-")) == [898, 1298]
 
     page.get_by_text("UTC", exact=True).click()
@@ -163,15 +156,13 @@ def test_a_strange_flight_gets_one_statement_and_an_exercise_ranks_last(
     open_flight(page, serve(workspace.root), 1)
     expect(page.get_by_text("Far outside.")).to_have_count(1)
     expect(page.locator(".episode")).to_contain_text(["Graver.", "Slight", "Probably intentional"])
-    page.locator("#flight-overview .point").first.hover(force=True)
-    expect(page.locator("#flight-overview .hoverlayer")).to_have_text(
-        "Exceedance: <a href='/'>Slight</a>."
-    )
-    start, end = window_after(
-        page, lambda: page.locator("#flight-overview .point").first.click(force=True)
-    )
+    slight = page.locator("#flight-overview [data-choose]").first
+    slight.hover()
+    expect(page.locator("#flight-hover")).to_have_text("Exceedance: <a href='/'>Slight</a>.")
+    start, end = window_after(page, slight.click)
     assert 800 < start < 900 < end < 1000
-    whole = window_after(page, page.locator("#flight-rows .nsewdrag").first.dblclick)
+    double_click = page.locator("#flight-rows .drawing").dblclick
+    whole = window_after(page, lambda: double_click(position={"x": 200, "y": 30}))
     assert whole[1] == get_flight(workspace, 1).end_s
 
 
