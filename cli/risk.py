@@ -195,4 +195,4 @@ def report(
 
 
 for _command in (risk_register.add, risk_register.month, risk_register.weights, risk_register.undo):
-    app.command()(_command)  # type: ignore[type-var]
+    app.command()(_command)

@@ -146,7 +146,7 @@ def print_fleet(trend: FleetTrend, as_json: bool) -> None:
                     month.month,
                     month.flights,
                     month.confirmed,
-                    month.confirmed_rate and figure_text(month.confirmed_rate.value),
+                    figure_text(month.per_thousand),
                     figure_text(month.unreviewed_rate),
                     None if month.share_reviewed is None else f"{month.share_reviewed:.0%}",
                 ]

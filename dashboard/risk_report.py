@@ -55,12 +55,15 @@ def write_report(
     )
     if suffix == ".xlsx":
         notes = [
-            standing and standing.headline,
+            standing.headline if standing else None,
             parts.weights_note(overview),
             lacking,
             parts.MATRIX_NOTE,
         ]
-        notes += [own and _withheld(own), *(change.sentence for change in overview.changes)]
+        notes += [
+            _withheld(own) if own else None,
+            *(change.sentence for change in overview.changes),
+        ]
         write_workbook(workspace, path, overview, outlook, own, list(filter(None, notes)))
         return
     if not standing or (month and standing.month != month):

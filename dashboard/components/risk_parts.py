@@ -24,11 +24,11 @@ from forewarn.service.risk.overview import Overview, Standing
 Link = Callable[[str], str] | None
 INDEX_KEYS: Final = {
     "recorded": "Index",
-    "forecast": "Forecast, with its 80% and 95% intervals",
-    "alert-lines": "Alert lines: last year’s mean + 1, 2 and 3 SD",
-    "alert": "Alert",
-    "unfinished": "Unfinished",
-    "change": "Change in reporting",
+    "risk-forecast": "Forecast, with its 80% and 95% intervals",
+    "risk-alert-lines": "Alert lines: last year’s mean + 1, 2 and 3 SD",
+    "risk-alert": "Alert",
+    "risk-unfinished": "Unfinished",
+    "risk-change": "Change in reporting",
 }
 MATRIX_NOTE: Final = (
     "A fatal accident is A, an accident B, a serious incident C and an incident D. Unless someone "
@@ -122,7 +122,7 @@ def drivers_table(standing: Standing, forecast: Forecast | None, link: Link = No
         amount,
         "Share",
         "Change",
-        "Next 3 months",
+        "Next 3, forecast",
     ]
     return ui.table(headers, rows, numeric=range(2, 6))
 
@@ -131,7 +131,13 @@ def drivers_note(standing: Standing) -> str:
     note = f"A month’s mean in {span_name(*standing.recent)}"
     if standing.trend.earlier is not None:
         note += f", and its change from {standing.trend.against.removeprefix('in ')}"
-    return f"{note}."
+    silent = (
+        f" “{driver.category.capitalize()}” used to be regular, and has had no event since "
+        f"{month_name(driver.silent_since)}: it may be known late, or no longer recorded."
+        for driver in standing.drivers
+        if driver.silent_since
+    )
+    return f"{note}.{''.join(silent)}"
 
 
 def matrix(cells: Mapping[str, int], link: Link = None) -> ui.Child:
@@ -196,7 +202,7 @@ def fleet_table(months: list[FleetMonth], link: Link = None) -> ui.Child:
                 f"{month.flights:,}",
                 f"{month.not_analysed:,}",
                 f"{month.confirmed:,}",
-                figure_text(rate and rate.value),
+                figure_text(month.per_thousand),
                 f"{figure_text(rate.lower)} to {figure_text(rate.upper)}" if rate else "–",
                 figure_text(month.index_rate),
                 figure_text(month.unreviewed_rate),

@@ -44,6 +44,8 @@ def index_figure(overview: Overview, forecast: Forecast | None, shown: int | Non
             name="index",
         ),
     ]
+    alone = complete & (np.convolve(complete, [1, 0, 1])[1:-1] == 0)  # too short for a line
+    traces.append(_marks(along[alone], values[alone], "circle", {"color": base.RECORDED}, "alone"))
     unfinished = ~complete & ~np.isnan(values)
     alerted = np.array([month in overview.alerts for month in months])
     hollow = {"color": base.CLEAR, "line": {"color": base.EXPECTED, "width": 1.5}}
@@ -104,9 +106,8 @@ def fleet_figure(trend: FleetTrend) -> Figure:
     months = [month for month in trend.months if month.month != UNDATED]
     rated = [month for month in months if month.flights]
     along = [month_number(month.month) for month in rated]
-    confirmed = [month.confirmed_rate.value if month.confirmed_rate else 0 for month in rated]
+    confirmed = [month.per_thousand or 0 for month in rated]
     waiting = [month.unreviewed_rate or 0 for month in rated]
-    hatched = {"shape": "/", "fgcolor": base.EXPECTED, "size": 6, "solidity": 0.25}
     bars = {"type": "bar", "x": along, "width": 0.7, "hoverinfo": "skip"}
     heights = {
         m.month: one + other for m, one, other in zip(rated, confirmed, waiting, strict=True)
@@ -118,7 +119,7 @@ def fleet_figure(trend: FleetTrend) -> Figure:
         | {
             "y": waiting,
             "name": "unreviewed",
-            "marker": {"color": faded(base.EXPECTED, 0.15), "pattern": hatched},
+            "marker": {"color": faded(base.EXPECTED, 0.45)},
         },
         _marks(along, confirmed, "circle", {"color": base.RECORDED, "size": 5}, "flown"),
         _hovers(texts, dict.fromkeys(texts, 0.0) | heights, clickable=list(heights)),
@@ -135,7 +136,8 @@ def _fan(months: Sequence[str], bands: Sequence[Band]) -> list[Trace]:
     traces = [
         band(
             along,
-            *np.reshape([one.limits(level) for one in bands], (-1, 2)).T,
+            [one.limits(level)[0] for one in bands],
+            [one.limits(level)[1] for one in bands],
             faded(base.RECORDED, 0.14),
             name=f"{level}%",
         )
@@ -216,12 +218,13 @@ def _monthly(
             tickvals=[*map(month_number, ticks)],
             ticktext=labels,
             showticklabels=True,
+            automargin=False,
         ),
         yaxis=axis(title, range=[0, 1.05 * top or 1], domain=[0, 1], nticks=7),
         shapes=shapes,
         hovermode="x",
         hoverdistance=-1,
-        margin={"l": 48, "r": 12, "t": 8, "b": 24},
+        margin={"l": 48, "r": 12, "t": 8, "b": 20},
     )
 
 

@@ -183,6 +183,9 @@ def _report(suffix: str) -> Response:
     write = partial(write_report, workspace(), month=month, exposure=exposure_in(request.args))
     overview = risk_overview(workspace(), until=month)
     name = "-".join(
-        filter(None, ["risk", overview.simulated and "simulated", overview.history.last_complete])
+        filter(
+            None,
+            ["risk", "simulated" if overview.simulated else None, overview.history.last_complete],
+        )
     )
     return download(f"{name}.{suffix}", write)

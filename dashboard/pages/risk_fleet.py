@@ -38,7 +38,11 @@ from forewarn.service.risk.fleet_findings import (
 from forewarn.service.views import counted
 
 _PATH, _BEHIND = f"{HOME}/fleet", f"{HOME}/fleet/findings"
-_KEYS = {"confirmed": "Confirmed", "unreviewed": "Unreviewed", "change": "Change of model or rules"}
+_KEYS = {
+    "risk-confirmed": "Confirmed",
+    "risk-unreviewed": "Unreviewed",
+    "risk-change": "Change of model or rules",
+}
 _MARGIN_S = 60
 
 
@@ -189,11 +193,11 @@ def _notices(trend: FleetTrend) -> list[ui.Child]:
 
 
 def _totals(trend: FleetTrend) -> ui.Child:
-    overall, rate = trend.overall, trend.overall.confirmed_rate
+    overall = trend.overall
     return ui.stats(
         ui.stat(
             "Confirmed per 1,000 flights",
-            figure_text(rate and rate.value),
+            figure_text(overall.per_thousand),
             counted(overall.confirmed, "event"),
         ),
         ui.stat(

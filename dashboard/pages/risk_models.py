@@ -36,11 +36,11 @@ from forewarn.service.risk.overview import risk_overview
 from forewarn.service.risk.what_if import MAX_FACTOR, WhatIf, stored_study, what_if
 from forewarn.service.tasks import ForecastTask, RiskStudyTask
 
-_PARAMETERS = {name: name.replace(" ", "_") for name in INPUTS}
+_PARAMETERS: dict[str, str] = {name: name.replace(" ", "_") for name in INPUTS}
 _KEYS = {
     "recorded": "Outcome",
-    "forecast": "Forecast, with its 80% and 95% intervals",
-    "alert": "Outside the 95% interval",
+    "risk-forecast": "Forecast, with its 80% and 95% intervals",
+    "risk-alert": "Outside the 95% interval",
 }
 
 
@@ -120,9 +120,10 @@ def _errors(tested: Backtest) -> ui.Child:
     if network not in errors:
         verdict = "The other methods join from 24 complete months."
     elif beaten_by:
-        verdict = f"Here the denoising network loses to {beaten_by} of the 3 other methods."
+        rivals = ("one of the", "two of the", "all")[beaten_by - 1]
+        verdict = f"Here the denoising network loses to {rivals} three other methods."
     else:
-        verdict = "Here the denoising network beats the 3 other methods."
+        verdict = "Here the denoising network beats the three other methods."
     note = f"The least first. {verdict} The forecasts overlap, so a small gap ranks nothing."
     return ui.card("Mean absolute error", parts.backtest_table(tested), note=note)
 

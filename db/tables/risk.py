@@ -76,9 +76,12 @@ class WaitingRegisterRow(Table):
 
 
 class RegisterProfileRow(Table):
+    """Answers about tables of one shape. The newest count, and go if their import is undone."""
+
     __tablename__ = "register_profiles"
 
     id: Mapped[int] = mapped_column(primary_key=True)
+    import_id: Mapped[int] = owner("register_imports.id", index=True)
     shape: Mapped[str]
     answers: Mapped[dict[str, Any]]
 

@@ -83,12 +83,14 @@ class History:
         """With missing months added, up to that one."""
         added = months_from(self.months[-1], month)[1:] if self.months else []
 
+        missing: tuple[MonthStatus] = ("missing",)
+
         def padded(values: Floats, fill: float) -> Floats:
             return np.concatenate([values, np.full((len(added), *values.shape[1:]), fill)])
 
         return History(
             (*self.months, *added),
-            (*self.status, *("missing" for _ in added)),
+            self.status + missing * len(added),
             self.weights,
             padded(self.listed, 0),
             padded(self.totals, 0),

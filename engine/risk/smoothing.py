@@ -68,7 +68,7 @@ def _smooth(columns: Floats, rates: Floats) -> tuple[Floats, Floats]:
     alpha, beta = rates[:, :1], rates[:, 1:]
     level, trend = np.zeros((2, len(rates), columns.shape[1]))
     errors = []
-    for row, missing in zip(columns, np.isnan(columns).any(axis=1), strict=True):
+    for row, missing in zip(columns, np.isnan(columns[:, -1]), strict=True):
         trend *= _DAMPING
         level += trend
         if not missing:

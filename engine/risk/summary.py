@@ -1,5 +1,6 @@
 """What a manager reads first: the level, its direction, what drives it, and the matrix."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final, Literal
 
@@ -9,7 +10,8 @@ from forewarn.engine.arrays import Bools, Floats
 from forewarn.engine.risk.alerts import PATTERNS, AlertLines
 from forewarn.engine.risk.index import History
 from forewarn.engine.risk.matrix import CATEGORIES, Category
-from forewarn.engine.risk.months import month_name
+from forewarn.engine.risk.months import month_name, shifted
+from forewarn.engine.risk.reporting import ReportingChange
 from forewarn.engine.risk.seasons import YEAR
 
 Direction = Literal["rising", "falling", "steady", "unknown"]
@@ -18,6 +20,7 @@ MATRIX_MONTHS: Final = 36
 # The fewest events a year, of one category and severity, for each likelihood above the lowest.
 LIKELIHOOD_FROM: Final = {5: 12.0, 4: 3.0, 3: 0.5, 2: 0.1}
 _CLEAR: Final = 2.0  # standard errors
+_UNLIKELY: Final = 15  # events expected, of which none came
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Driver:
     events: float
     recent: float  # its part of the index, or its events where the index cannot be shared out
     earlier: float | None
+    silent_since: str | None  # its last event's month, where the silence since is no chance
 
 
 def figure_text(value: float | None) -> str:
@@ -80,7 +84,12 @@ def trend(history: History) -> Trend:
 
 
 def headline(
-    history: History, subject: str, found: Trend, lines: AlertLines | None, alerts: list[int]
+    history: History,
+    subject: str,
+    found: Trend,
+    lines: AlertLines | None,
+    alerts: list[int],
+    changes: Sequence[ReportingChange],
 ) -> str:
     at = np.flatnonzero(history.complete)[-1]
     value, level = history.index[at], ""
@@ -97,7 +106,19 @@ def headline(
         "unknown": "and the history is too short to give a direction",
     }[found.direction]
     when = month_name(history.months[at])
-    return f"{subject} was {figure_text(value)} in {when}{level}, {direction}."
+    # A change in reporting bears on the sentence until the months that it compares all follow it.
+    since, up = (
+        shifted(history.months[at], -YEAR - RECENT),
+        bool(alerts) or found.direction == "rising",
+    )
+    bearing = [
+        change.month
+        for change in changes
+        if change.certain and not change.category and change.month > since
+        if (up if change.rose else found.direction == "falling")
+    ]
+    caveat = f"; but reporting changed in {month_name(bearing[-1])}" if bearing else ""
+    return f"{subject} was {figure_text(value)} in {when}{level}, {direction}{caveat}."
 
 
 def drivers(history: History) -> tuple[list[Driver], bool]:
@@ -111,10 +132,21 @@ def drivers(history: History) -> tuple[list[Driver], bool]:
             float(history.events[recent, at].mean()),
             float(parts[recent, at].mean()),
             float(parts[earlier, at].mean()) if earlier.any() else None,
+            _silent_since(history, at),
         )
         for at, name in enumerate(CATEGORIES)
     ]
     return sorted(found, key=lambda driver: -driver.recent), weighted
+
+
+def _silent_since(history: History, category: int) -> str | None:
+    counts = history.events[history.complete, category]
+    if not counts.any():
+        return None
+    last = np.flatnonzero(counts)[-1]
+    expected = counts[: last + 1].mean() * (len(counts) - last - 1)
+    quiet_for_long = len(counts) - last > RECENT and expected > _UNLIKELY
+    return str(np.array(history.months)[history.complete][last]) if quiet_for_long else None
 
 
 def likelihoods(history: History) -> list[list[int]]:

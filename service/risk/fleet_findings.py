@@ -16,7 +16,7 @@ from forewarn.db.tables.models import ModelRow
 from forewarn.db.tables.risk import ThresholdChangeRow
 from forewarn.engine.evaluation.estimates import Estimate, rate
 from forewarn.engine.risk.index import EVENT_SEVERITIES, IN_THE_MATRIX, RATE_PER
-from forewarn.engine.risk.months import months_from
+from forewarn.engine.risk.months import check_month, months_from
 from forewarn.service.access import OWNER, needs
 from forewarn.service.fleet import FlightSummary, shows_simulated, summarise
 from forewarn.service.risk.history import weights_of
@@ -63,6 +63,10 @@ class FleetMonth:
     index_rate: float | None  # the confirmed ones, weighted as in the register
     share_reviewed: float | None  # None where nothing was found to review
     categories: dict[str, int]
+
+    @property
+    def per_thousand(self) -> float | None:
+        return self.confirmed_rate.value if self.confirmed_rate else None
 
 
 @dataclass(frozen=True)
@@ -167,10 +171,10 @@ def confirmed_findings(
             chosen.append(FlightRow.type_id == type_id)
         if category:
             chosen.append(func.coalesce(note.category, "other") == category)
-        if month:
-            chosen.append(
-                _MONTH.is_(None) if month == UNDATED else int(month.replace("-", "")) == _MONTH
-            )
+        if month == UNDATED:
+            chosen.append(_MONTH.is_(None))
+        elif month:
+            chosen.append(_MONTH.in_([int(check_month(month).replace("-", ""))]))
         if cell:
             chosen += [note.likelihood == int(cell[0]), note.severity == cell[1]]
         order = func.coalesce(note.severity, "F"), note.id.desc()
@@ -226,7 +230,7 @@ def _changes(
         ModelRow.method == "default", ModelRow.type_id.in_(kinds)
     )
     edits = select(ThresholdChangeRow.type_id, ThresholdChangeRow.changed_at)
-    dated = [
+    dated: list[tuple[Any, datetime, str]] = [
         (kind, when, f"model version {version}{f' for {plan}' if plan else ''}")
         for kind, when, version, plan in session.execute(models)
     ] + [(kind, when, "rules edited") for kind, when in session.execute(edits) if kind in kinds]

@@ -89,7 +89,8 @@ def _what_is_said(
 ) -> tuple[dict[str, str], dict[str, Any], dict[Exposure, dict[str, float]]]:
     """By month: how far lists cover it, its newest table's row, and its newest exposure."""
     covered: dict[str, str] = {}
-    tables, flown = {}, dict[Exposure, dict[str, float]](flights={}, hours={})
+    tables: dict[str, Any] = {}
+    flown: dict[Exposure, dict[str, float]] = {name: {} for name in EXPOSURES}
     query = select(RegisterImportRow.months).filter_by(simulated=simulated)
     for records in session.scalars(query.order_by(RegisterImportRow.id)):
         for record in records:

@@ -53,16 +53,7 @@ def import_register(
     workspace: Workspace, path: Path, answers: Answers | None = None
 ) -> RegisterImport:
     """All or nothing. Raises `NeedsAnswers`; `answers` are saved for every file of its shape."""
-    with workspace.catalog.reading() as session:
-        profiles = session.scalars(select(RegisterProfileRow))
-        saved = {row.shape: Answers.model_validate(row.answers) for row in profiles}
-    contents = read_register(path, answers, saved)
-    with workspace.catalog.writing() as session:
-        for shape, used in contents.answered.items() if answers and answers != Answers() else ():
-            session.execute(delete(RegisterProfileRow).filter_by(shape=shape))
-            session.add(RegisterProfileRow(shape=shape, answers=used.model_dump()))
-        entry = store_contents(session, contents, storable(path.name), workspace.actor.name)
-        return _report(workspace, session, entry)
+    return _import(workspace, path, answers or Answers(), {})
 
 
 @needs("register")
@@ -70,7 +61,7 @@ def receive(workspace: Workspace, name: str, content: bytes) -> RegisterImport |
     """An upload, which is kept if it needs answers."""
     name = Path(storable(name).replace("\0", "")).name[-120:].lstrip(".") or "register"
     try:
-        return _import_bytes(workspace, name, content, None)
+        return _import_bytes(workspace, name, content, {})
     except NeedsAnswers as unclear:
         with workspace.catalog.writing() as session:
             own = {"source": name, "author": workspace.actor.name}
@@ -99,13 +90,15 @@ def answer(workspace: Workspace, waiting_id: int, answers: Answers) -> RegisterI
     """Imports the file, or gives the question that is still open."""
     with workspace.catalog.reading() as session:
         row = _waiting(workspace, session, waiting_id)
-        name, content = row.source, row.content
+        name, content, asked = row.source, row.content, Question.model_validate(row.question)
+    answered = asked.answered | {asked.shape: answers.checked().over(asked.answers)}
     try:
-        report = _import_bytes(workspace, name, content, answers)
+        report = _import_bytes(workspace, name, content, answered)
     except NeedsAnswers as unclear:
+        question = unclear.question.model_copy(update={"answered": answered})
         with workspace.catalog.writing() as session:
-            _waiting(workspace, session, waiting_id).question = unclear.question.model_dump()
-        return unclear.question
+            _waiting(workspace, session, waiting_id).question = question.model_dump()
+        return question
     discard_waiting(workspace, waiting_id)
     return report
 
@@ -157,15 +150,32 @@ def clear_register(workspace: Workspace) -> None:
         for table in (OccurrenceRow, RegisterImportRow, RiskResultRow):
             session.execute(delete(table).filter_by(simulated=False))
         session.execute(delete(MonthMarkRow))
-        session.execute(delete(RegisterProfileRow))
+
+
+def _import(
+    workspace: Workspace, path: Path, answers: Answers, answered: dict[str, Answers]
+) -> RegisterImport:
+    """`answers` are for all the file's tables, and `answered` for those of one shape."""
+    with workspace.catalog.reading() as session:
+        profiles = session.scalars(select(RegisterProfileRow).order_by(RegisterProfileRow.id))
+        saved = {row.shape: Answers.model_validate(row.answers) for row in profiles}
+    contents = read_register(path, answers, saved | answered)
+    with workspace.catalog.writing() as session:
+        entry = store_contents(session, contents, storable(path.name), workspace.actor.name)
+        session.add_all(
+            RegisterProfileRow(import_id=entry.id, shape=shape, answers=used.model_dump())
+            for shape, used in contents.answered.items()
+            if answers != Answers() or shape in answered
+        )
+        return _report(workspace, session, entry)
 
 
 def _import_bytes(
-    workspace: Workspace, name: str, content: bytes, answers: Answers | None
+    workspace: Workspace, name: str, content: bytes, answered: dict[str, Answers]
 ) -> RegisterImport:
     with TemporaryDirectory(dir=workspace.root) as folder:
         (path := Path(folder, name)).write_bytes(content)
-        return import_register(workspace, path, answers)
+        return _import(workspace, path, Answers(), answered)
 
 
 def _is_theirs(workspace: Workspace, author: str) -> bool:

@@ -22,27 +22,29 @@ def match(events: Sequence[Occurrence], rows: Sequence[Any]) -> list[Any | None]
         found[at] = row
         taken.add(row.id)
 
-    by_reference = defaultdict(list)
-    for row in rows:
-        by_reference[row.reference].append(row)
-    pairs = [
-        (at, event, row)
-        for at, event in enumerate(events)
-        if event.reference
-        for row in by_reference.get(event.reference, ())
-    ]
-    for at, event, row in pairs:
-        if not found[at] and row.id not in taken and _same_day(event, row):
+    by_id_and_day = {
+        (row.reference, day): row for row in rows for day in (row.arrived_as[0], str(row.day))
+    }
+    agreed: Counter[int | None] = Counter()
+    for at, event in enumerate(events):
+        row = by_id_and_day.get((event.reference, str(event.day))) if event.reference else None
+        if row and row.id not in taken:
             give(at, row)
+            agreed[row.import_id] += 1
 
     # Two registers may both count from 1. So an id with another date is the same event, corrected,
     # only where most of the ids that the two files share mean the same thing.
-    shared = Counter(row.import_id for _, _, row in pairs)
-    agreed = Counter(row.import_id for _, event, row in pairs if _same_day(event, row))
+    free = {row.reference: row for row in rows if row.reference and row.id not in taken}
+    uses = Counter(event.reference for event in events)
+    pairs = [
+        (at, event, free[event.reference])
+        for at, event in enumerate(events)
+        if not found[at] and event.reference in free and uses[event.reference] == 1
+    ]
+    differing = Counter(row.import_id for _, _, row in pairs)
     for at, event, row in pairs:
-        same_register = 2 * agreed[row.import_id] >= shared[row.import_id]
-        lone = len(events) == 1 and _nearly(event, row)
-        if not found[at] and row.id not in taken and (same_register or lone):
+        same_register = agreed[row.import_id] >= differing[row.import_id]
+        if same_register or (len(events) == 1 and _nearly(event, row)):
             give(at, row)
 
     # Without ids, the second of two like events in a file is the second in the register.
@@ -57,10 +59,6 @@ def match(events: Sequence[Occurrence], rows: Sequence[Any]) -> list[Any | None]
                 if (row := candidates.pop()).id not in taken:
                     give(at, row)
     return found
-
-
-def _same_day(event: Occurrence, row: Any) -> bool:
-    return bool(event.day == row.day or event.day.isoformat() == row.arrived_as[0])
 
 
 def _nearly(event: Occurrence, row: Any) -> bool:

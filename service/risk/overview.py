@@ -140,19 +140,18 @@ def risk_overview(
     exposure = exposure if exposure in exposures else None
     history = counts.per(exposure)
     lines, alerts = _alerts(history)
-    standing = None
+    standing, changes = None, reporting_changes(counts)
     if month := history.last_complete:
         found, recent = trend(history), np.array(history.months)[periods(history)[0]].tolist()
         subject, year = f"The {subject_of(exposure)}", int(month[:4])
         standing = Standing(
             month,
             float(history.index[history.months.index(month)]),
-            headline(history, subject, found, lines.get(year), alerts.get(month, [])),
+            headline(history, subject, found, lines.get(year), alerts.get(month, []), changes),
             found,
             *drivers(history),
             (recent[0], recent[-1]),
         )
-    changes = reporting_changes(counts)
     return Overview(
         history,
         simulated,
@@ -195,6 +194,8 @@ def _matrix(
         .where(*counted_events(simulated), OccurrenceRow.month.between(months[0], months[-1]))
         .subquery()
     )
-    rows = session.execute(select(*placed.c, func.count()).group_by(*placed.c))
+    rows = session.execute(
+        select(placed.c.severity, placed.c.level, func.count()).group_by(*placed.c)
+    )
     cells = {f"{level}{IN_THE_MATRIX[severity]}": count for severity, level, count in rows}
     return cells, (months[0], months[-1])

@@ -112,7 +112,7 @@ def add_occurrence(
 
 
 @needs("register")
-def correct_occurrence(workspace: Workspace, event_id: int, **changes: Any) -> RegisteredEvent:
+def correct_occurrence(workspace: Workspace, /, event_id: int, **changes: Any) -> RegisteredEvent:
     """Any of `day`, `category`, `severity`, `description` and `likelihood`. No import undoes it."""
     with workspace.catalog.writing() as session:
         row, veil = _changeable(session, event_id), Veil(session)

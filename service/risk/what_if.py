@@ -72,15 +72,21 @@ def what_if(workspace: Workspace, trained: PaperStudy, factors: Mapping[str, flo
     history, _ = current_history(workspace)
     months, rows = paper_rows(history)
     usual, times = rows[-_USUAL_MONTHS:].mean(axis=0), np.array([factors.get(n, 1) for n in INPUTS])
-    counts, estimator = usual[:-1] * times, trained.estimator
+    # What is known late, like maintenance, has nothing to multiply in the last year.
+    absent, parts = usual[:-1] == 0, history.category_index[history.complete][:, : len(INPUTS)]
+    added = (times - 1) * np.where(absent, rows[:, :-1].mean(axis=0), usual[:-1])
+    counts, estimator = np.maximum(usual[:-1] + added, 0), trained.estimator
     before, after = estimator(np.array([usual[:-1], counts])).tolist()
-    parts = history.category_index[history.complete][-_USUAL_MONTHS:, : len(INPUTS)].mean(axis=0)
-    by_weights = float(usual[-1] + parts @ (times - 1))
+    part = np.where(absent, (times > 1) * parts.mean(axis=0), parts[-_USUAL_MONTHS:].mean(axis=0))
+    by_weights = float(usual[-1] + part @ (times - 1))
 
     warnings = []
     for at, name in enumerate(INPUTS):
-        if times[at] != 1 and not usual[at]:
-            warnings.append(f"Those months have no {name} events, so no factor changes them.")
+        if times[at] != 1 and absent[at]:
+            warnings.append(
+                f"Those months have no {name} events. So the factor works on the whole history's "
+                f"mean, and adds {counts[at]:,.1f} a month."
+            )
         elif times[at] != 1 and not estimator.low[at] <= counts[at] <= estimator.high[at]:
             warnings.append(
                 f"No month that the network learnt from had {counts[at]:,.1f} {name} events, so "

@@ -100,7 +100,7 @@ def _index(workspace: Workspace, overview: Overview) -> Sheet:
                 month.hours,
                 month.index_per_1000_flights,
                 month.index_per_1000_hours,
-                *(lines and lines.line(level) for level in (1, 2, 3)),
+                *(lines.line(level) if lines else None for level in (1, 2, 3)),
                 "; ".join(PATTERNS[level] for level in overview.alerts.get(month.month, ())),
             ]
 
@@ -147,7 +147,7 @@ def _fleet(trend: FleetTrend) -> Sheet:
             month.flights,
             month.not_analysed,
             month.confirmed,
-            month.confirmed_rate and month.confirmed_rate.value,
+            month.per_thousand,
             month.index_rate,
             month.unreviewed,
             month.unreviewed_rate,

@@ -75,9 +75,19 @@ def upgrade() -> None:
     op.create_table(
         "register_profiles",
         sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("import_id", sa.Integer(), nullable=False),
         sa.Column("shape", sa.String(), nullable=False),
         sa.Column("answers", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["import_id"],
+            ["register_imports.id"],
+            name=op.f("fk_register_profiles_import_id"),
+            ondelete="CASCADE",
+        ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_register_profiles")),
+    )
+    op.create_index(
+        op.f("ix_register_profiles_import_id"), "register_profiles", ["import_id"], unique=False
     )
     op.create_table(
         "risk_weights",

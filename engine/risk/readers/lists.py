@@ -1,5 +1,6 @@
 """A list of occurrences: a row for each, with its date, category and severity."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from datetime import date
@@ -60,7 +61,7 @@ def read_list(
                 day,
                 meanings["category"][category],
                 meanings["severity"][severity],
-                reference[:MAX_REFERENCE] if reference and times == 1 else None,
+                _reference(reference) if reference and times == 1 else None,
                 description[:MAX_DESCRIPTION],
                 _LIKELIHOODS.get(folded(likelihood)),
             )
@@ -77,6 +78,12 @@ def read_list(
             f"In {table.name}, {count(len(uncategorised), 'row')} with no known category went to "
             f"“other”: {listing(uncategorised)}."
         )
+
+
+def _reference(text: str) -> str:
+    """A spreadsheet drops a number's leading zeros, and a data frame adds decimals to it."""
+    number = re.fullmatch(r"0*([1-9]\d*|0)(?:\.00?)?", text := text[:MAX_REFERENCE])
+    return number[1] if number else text
 
 
 def _meanings(

@@ -14,7 +14,7 @@ from forewarn.engine.risk.readers.tables import Table
 from forewarn.engine.risk.readers.values import is_blank
 from forewarn.engine.risk.readers.wordings import folded, target_of
 
-TARGETS: Final = {
+TARGETS: Final[dict[str, str]] = {
     "date": "Date",
     "category": "Category",
     "severity": "Severity",
@@ -26,7 +26,7 @@ TARGETS: Final = {
     "month": "Month",
     "day": "Day of the month",
     "index": "Monthly risk index",
-    **{name: f"Monthly count: {name}" for name in CATEGORIES},
+    **{str(name): f"Monthly count: {name}" for name in CATEGORIES},
     "flights": "Flights flown",
     "hours": "Hours flown",
 }
@@ -90,6 +90,7 @@ class Question(_Value):
     doubts: tuple[str, ...]
     columns: tuple[QuestionedColumn, ...]
     answers: Answers  # those given so far
+    answered: dict[str, Answers] = {}  # by shape, since a file's tables are asked about in turn
 
 
 class NeedsAnswers(ForewarnError):  # noqa: N818 (a question more than an error)

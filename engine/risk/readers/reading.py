@@ -59,7 +59,13 @@ def _read(
             unclear.append((table, answers, doubts))
             continue
         read = read_monthly if is_monthly(columns) else read_list
+        unread = len(contents.unread)
         read(table, columns, answers, today, contents)
+        # A list whose own columns are unknown may still have one called "Crew" or "Weather".
+        doubtful = len(contents.unread) - unread > len(table.rows) / 2 and not answers.columns
+        if doubtful and is_monthly(columns):
+            why = f"most of its rows fit no monthly table ({contents.unread[unread].reason})"
+            raise ask(table, answers, {"severity": why})
         contents.answered[shape_of(table)] = answers
         used = {*columns.values()}
         if unused := [h for h in table.headers if h not in used and any(table.column(h))]:

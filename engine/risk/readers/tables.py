@@ -5,6 +5,7 @@ import io
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -14,13 +15,14 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.readers.header import VALUE, make_headings
-from forewarn.engine.readers.sources import scan
+from forewarn.engine.readers.sources import ZIP_ERRORS, scan
 from forewarn.engine.readers.text import to_lines
 from forewarn.engine.readers.workbook import check_extent
 from forewarn.engine.risk.readers.contents import MAX_BYTES, UnreadRow
 from forewarn.engine.risk.readers.wordings import target_of
 
 MAX_ROWS: Final = 500_000
+MAX_CELLS: Final = 20_000_000
 _SEPARATORS, _HEAD_ROWS, _SHOWN = ",;\t|", 50, 160
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 Row = tuple[int, list[str]]  # its line, and its cells
@@ -52,7 +54,7 @@ def find_tables(path: Path) -> list[Table]:
     if path.is_file():
         check_size(path.stat().st_size)
     if path.is_file() and zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
+        with suppress(*ZIP_ERRORS), zipfile.ZipFile(path) as archive:  # `scan` names the damage
             check_size(sum(member.file_size for member in archive.infolist()) // 4)
     tables, size = [], 0
     for source in scan(path):
@@ -77,7 +79,8 @@ def _sheets(name: str, data: bytes) -> Iterator[tuple[str, Iterable[Row]]]:
                 check_extent(archive)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for title in workbook.sheet_names:
-            rows = workbook.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
+            rows = sheet.to_python(skip_empty_area=False)
             label = f"{name}, sheet “{title}”" if len(workbook.sheet_names) > 1 else name
             yield label, enumerate(([_as_text(cell) for cell in row] for row in rows), 1)
     except CalamineError as error:
@@ -89,7 +92,9 @@ def _as_text(cell: object) -> str:
 
 
 def _text(name: str, data: bytes) -> Iterator[tuple[str, Iterable[Row]]]:
-    lines = to_lines(data).decode().replace("\0", "").split("\n")
+    text = to_lines(data).decode().replace("\0", "").rstrip()
+    _check_rows(text.count("\n") // 4)  # leaving room for empty rows, and cells of several lines
+    lines = text.split("\n")
 
     def regularity(separator: str) -> tuple[int, int]:
         head = filter(None, lines[: 20 * _HEAD_ROWS])
@@ -121,8 +126,7 @@ def _records(lines: Sequence[str], separator: str) -> Iterator[Row]:
 def _table(name: str, records: Iterable[Row]) -> Table | None:
     stripped = ((line, [cell.strip() for cell in cells]) for line, cells in records)
     rows = list(islice((row for row in stripped if any(row[1])), MAX_ROWS + _HEAD_ROWS))
-    if len(rows) == MAX_ROWS + _HEAD_ROWS:
-        raise ForewarnError(f"it has more than a register's limit of {MAX_ROWS:,} rows")
+    _check_rows(len(rows))
     if len(rows) < 2:
         return None
     at = max(range(min(len(rows) - 1, _HEAD_ROWS)), key=lambda at: _rank(rows[at][1]))
@@ -130,9 +134,16 @@ def _table(name: str, records: Iterable[Row]) -> Table | None:
     if sum(map(bool, names)) < 2:
         return None
     headers = [heading.header for heading in make_headings(names)[0]]
+    if len(headers) * len(rows) > MAX_CELLS:
+        raise ForewarnError(f"it has more than a register's limit of {MAX_CELLS:,} cells")
     padding = [""] * len(headers)
     body = [(n, cells + padding[len(cells) :]) for n, cells in rows[at + 1 :] if cells != names]
     return Table(name, headers, body) if body else None
+
+
+def _check_rows(count: int) -> None:
+    if count >= MAX_ROWS + _HEAD_ROWS:
+        raise ForewarnError(f"it has more than a register's limit of {MAX_ROWS:,} rows")
 
 
 def _rank(cells: list[str]) -> tuple[bool, bool, int]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Final
+from unicodedata import normalize
 
 from dateutil.parser import parserinfo
 
@@ -45,8 +46,8 @@ def read_dates(
     )
     if len(proofs) == 1 or (proofs and min(proofs.values()) <= proofs.total() / 20):
         order = proofs.most_common(1)[0][0]
-    elif monthly and not proofs and len(open_ones) > 1:
-        days = [{day.day for day in side if day} for side in zip(*open_ones.values(), strict=True)]
+    elif monthly and not proofs and open_ones:
+        days = [{day.day for day in side if day} for side in zip(*readings.values(), strict=True)]
         if (len(days[0]) == 1) != (len(days[1]) == 1):
             order = DAY_FIRST if len(days[0]) == 1 else MONTH_FIRST
     if not order and not proofs and all("." in text for text in open_ones):
@@ -67,7 +68,7 @@ def _doubt(readings: dict[str, tuple[date | None, date | None]], mixed: bool) ->
 
 
 def _date(text: str, day_first: bool) -> date | None:
-    text = _TIME.sub("", text[:80]).strip(" '")
+    text = _TIME.sub("", normalize("NFKC", text[:80])).strip(" '")
     if re.fullmatch(r"[2-7]\d{4}(\.\d+)?", text):
         return _EXCEL_EPOCH + timedelta(int(text[:5]))
     if packed := re.fullmatch(r"(\d{4})(\d\d)(\d\d)?", text):
@@ -106,7 +107,7 @@ def _parts(text: str, day_first: bool) -> tuple[str, str, str] | None:
 
 def read_numbers(header: str, texts: list[str], whole: bool) -> list[float | None]:
     """None for what is no number of zero or more. In `whole` numbers, 1,234 is over a thousand."""
-    cells = [re.sub(r"[\s'’]|^\+", "", text) for text in texts]
+    cells = [re.sub(r"[\s'’]|^\+", "", normalize("NFKC", text)) for text in texts]
     marks = {_decimal_mark(cell) for cell in cells} - {None}
     unclear = next((cell for cell in cells if re.fullmatch(_GROUPED.format(","), cell)), None)
     if unclear and not marks and not whole:
