@@ -5,6 +5,7 @@ import sys
 import typer
 
 from forewarn.cli import (
+    administration,
     analyse,
     catalog,
     importing,
@@ -63,6 +64,7 @@ app.add_typer(spin.app, name="spin")
 app.add_typer(risk.app, name="risk")
 app.add_typer(review.app)
 app.add_typer(team.app)
+app.add_typer(administration.app)
 
 
 def with_command(arguments: list[str]) -> list[str]:

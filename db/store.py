@@ -1,7 +1,9 @@
 """The workspace's files. Each is written once, under a name that the catalog learns afterwards."""
 
+import errno
 import os
 import shutil
+import sys
 import time
 import uuid
 from collections.abc import Callable, Container, Iterator
@@ -9,7 +11,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from forewarn.engine.errors import ForewarnError
+
+PARTIAL = ".partial"
 _ABANDONED_S = 24 * 3600
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+_SHARING_VIOLATION = 32
 
 
 def new_key() -> str:
@@ -47,11 +54,12 @@ class Store:
         if marker.exists() and not _abandoned(marker):
             return
         keys = keys_in_use()
-        for pattern in ("signals/*/*", "scores/*/*", "originals/*/.*.partial"):
+        unfinished = (f"{folder}/.*{PARTIAL}" for folder in ("originals/*", "models", "spin/*"))
+        for pattern in ("signals/*/*", "scores/*/*", *unfinished):
             for path in self.root.glob(pattern):
                 with suppress(OSError):
                     if path.stem not in keys and _abandoned(path):
-                        path.unlink()
+                        remove(path)
         marker.touch()
 
     def _path(self, folder: str, key: str) -> Path:
@@ -65,23 +73,68 @@ def _abandoned(path: Path) -> bool:
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
     """A temporary path to write to, which becomes `path` only once it is whole and on disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{new_key()}.partial")
+    _make_folder(path.parent)
+    partial = path.with_name(f".{new_key()}{PARTIAL}")
     try:
         yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
+        for written in [*partial.rglob("*"), partial] if partial.is_dir() else [partial]:
+            _sync(written)
         partial.replace(path)
+        _sync(path.parent)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise ForewarnError(f"The disk that holds {path.parent} is full.") from error
     finally:
-        partial.unlink(missing_ok=True)
+        remove(partial)
+
+
+@contextmanager
+def writing_folder(path: Path) -> Iterator[Path]:
+    """Like `writing`, for a folder that is not there yet."""
+    with writing(path) as partial:
+        partial.mkdir()
+        yield partial
+
+
+def flush(path: Path) -> None:
+    """Puts on disk a file that was written in place, and its name."""
+    _sync(path)
+    _sync(path.parent)
 
 
 def remove(*paths: Path) -> None:
     for path in paths:
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+        try:
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+        except PermissionError as error:
+            # Windows cannot remove a file that a page is reading. The sweep takes it later.
+            if getattr(error, "winerror", None) != _SHARING_VIOLATION:
+                raise
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _sync(folder.parent)
+
+
+def _sync(path: Path) -> None:
+    is_folder = path.is_dir()
+    if is_folder and sys.platform == "win32":  # it opens no folder, and NTFS journals names
+        return
+    descriptor = os.open(path, os.O_RDONLY if is_folder else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if not (is_folder and error.errno == errno.EINVAL):  # a network drive may not sync one
+            raise
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager

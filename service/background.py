@@ -1,5 +1,6 @@
 """Keeps the workers, the watched folder and the routine work going while the server runs."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -12,8 +13,9 @@ from sqlalchemy import select, update
 
 from forewarn.db import store
 from forewarn.db.tables.jobs import JobRow
+from forewarn.engine.errors import ForewarnError
 from forewarn.service.choice import refresh_status
-from forewarn.service.failures import explain
+from forewarn.service.failures import outline
 from forewarn.service.jobs import ACTIVE, finish
 from forewarn.service.routine import queue_routine_work
 from forewarn.service.watch import Watcher
@@ -57,7 +59,7 @@ class _Supervisor(threading.Thread):
             except Exception as error:
                 # A full disk or a locked catalog may pass, and jobs must run again when it does.
                 if repr(error) != last_failure:
-                    print(explain(self._workspace.root, error), file=sys.stderr)
+                    print(self._without_names(error), file=sys.stderr)
                 last_failure = repr(error)
 
     def stop(self) -> None:
@@ -65,26 +67,37 @@ class _Supervisor(threading.Thread):
         self.join()
         for worker in self._workers.values():
             worker.kill()
-            worker.communicate()
+            worker.wait()
         if self._workers:
             with self._workspace.catalog.writing(counted=False) as session:
                 # Being stopped is not a crash, and does not count towards giving up.
                 session.execute(update(JobRow).filter_by(status="running").values(attempts=0))
 
+    def _without_names(self, error: Exception) -> str:
+        """The server's output is a log, and a watched file's name may tell the flight."""
+        if isinstance(error, ForewarnError):
+            return str(error)
+        if isinstance(error, OSError) and error.strerror:
+            return f"Jobs and the watched folder have to wait: {error.strerror}."
+        return outline(error)
+
     def _keep_workers(self) -> None:
         for lane, worker in list(self._workers.items()):
             if worker.poll() is not None:
-                self._workers.pop(lane).communicate()
+                del self._workers[lane]
                 if worker.returncode > 0:
                     self._fail_next(lane)
         busy = select(JobRow.lane).where(JobRow.status.in_(ACTIVE)).distinct()
         with self._workspace.catalog.reading() as session:
             lanes = set(session.scalars(busy))
         for lane in lanes - self._workers.keys():
-            command = ["-P", "-m", "forewarn.service.worker", str(self._workspace.root), lane]
+            module = ["forewarn.service.worker", str(self._workspace.root), lane, str(os.getpid())]
             with self._log(lane).open("wb") as log:
                 self._workers[lane] = subprocess.Popen(
-                    [sys.executable, *command], stdin=subprocess.PIPE, stdout=log, stderr=log
+                    [sys.executable, "-P", "-m", *module],
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
                 )
 
     def _fail_next(self, lane: str) -> None:

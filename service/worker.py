@@ -1,27 +1,31 @@
-"""A process that runs the jobs of one lane, and ends when its standard input does.
+"""A process that runs the jobs of one lane, and ends when its server does, however that ends.
 
-The server holds the other end, so the worker goes with it however it ends. Only one process at a
-time holds a lane's lock, so a job that it finds running there was cut short by a crash.
+Only one process at a time holds a lane's lock, so a job that it finds running there was cut short
+by a crash.
 """
 
 import json
 import os
-import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import psutil
 from filelock import FileLock
 from pydantic import TypeAdapter
 from sqlalchemy import select
 
+from forewarn.db import store
 from forewarn.db.tables.jobs import JobRow
+from forewarn.engine.errors import ForewarnError
 from forewarn.engine.progress import Progress
-from forewarn.service.failures import explain
+from forewarn.service.failures import explain, outline
 from forewarn.service.jobs import JobStatus, finish, requeue
-from forewarn.service.tasks import TASKS, Outcome
+from forewarn.service.pool.processes import end_with
+from forewarn.service.tasks import TASKS, ImportTask, Outcome
 from forewarn.service.workspace import Workspace
 
 MAX_ATTEMPTS = 3
@@ -55,17 +59,21 @@ class _Reporter:
 
     def follow(self) -> None:
         while not self.ended.wait(_REPORT_S):
-            with self.workspace.catalog.writing(counted=False) as session:
-                row = session.get(JobRow, self.job_id)
-                if row and not row.cancel_requested:
-                    self.write(row)
-                    continue
-            self.cancelled.set()
-            if not self.ended.wait(_CANCEL_WITHIN_S):
-                with self.workspace.catalog.writing() as session:
-                    if row := session.get(JobRow, self.job_id):
-                        finish(row, "cancelled", "Cancelled")
-                os._exit(0)
+            with suppress(ForewarnError):  # a full disk may pass, and Cancel must work when it has
+                self._report()
+
+    def _report(self) -> None:
+        with self.workspace.catalog.writing(counted=False) as session:
+            row = session.get(JobRow, self.job_id)
+            if row and not row.cancel_requested:
+                self.write(row)
+                return
+        self.cancelled.set()
+        if not self.ended.wait(_CANCEL_WITHIN_S):
+            with self.workspace.catalog.writing() as session:
+                if row := session.get(JobRow, self.job_id):
+                    finish(row, "cancelled", "Cancelled")
+            os._exit(0)
 
     def write(self, row: JobRow) -> None:
         row.fraction, row.message = self.latest.fraction, self.latest.message
@@ -116,10 +124,13 @@ def _run(workspace: Workspace, job: JobRow) -> None:
     thread = threading.Thread(target=reporter.follow, daemon=True)
     thread.start()
     status: JobStatus
+    spent: list[Path] = []
     try:
         task = TypeAdapter(TASKS[job.kind]).validate_python(json.loads(job.arguments))
         outcome = task.run(workspace, reporter)
         status = "failed" if outcome.failed else "done"
+        if isinstance(task, ImportTask) and not outcome.failed:  # which can be restarted
+            spent = [path for path in task.paths if path.parent == workspace.uploads]
     except _Cancelled:
         status, outcome = "cancelled", Outcome("Cancelled")
     except Exception as error:
@@ -131,6 +142,7 @@ def _run(workspace: Workspace, job: JobRow) -> None:
             reporter.write(row)
             row.result_ids = list(outcome.ids)
             finish(row, status, outcome.message)
+    store.remove(*spent)  # only now, since a job that is cut short runs again
 
 
 def _give_way_to_pages() -> None:
@@ -140,14 +152,14 @@ def _give_way_to_pages() -> None:
         os.nice(10)
 
 
-def _end_with_the_server() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
-
-
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends this
+    _, folder, lane, server = sys.argv
+    end_with(int(server))
     _give_way_to_pages()
-    threading.Thread(target=_end_with_the_server, daemon=True).start()
-    work(Workspace(sys.argv[1]), sys.argv[2])
+    try:
+        work(Workspace(folder), lane)
+    except Exception as error:
+        # Outside a job, Forewarn's own messages speak of the workspace and never of a flight.
+        print(error if isinstance(error, ForewarnError) else outline(error), file=sys.stderr)
+        sys.exit(1)
     os._exit(0)

@@ -1,8 +1,9 @@
-"""Creates the catalog, or brings it to the newest revision: wholly, or not at all."""
+"""Creates the catalog, or saves a copy and brings it to the newest revision, all or nothing."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
+from typing import cast
 
 from alembic import command
 from alembic.config import Config
@@ -11,6 +12,7 @@ from alembic.script import ScriptDirectory
 from filelock import FileLock
 from sqlalchemy import URL, Connection, NullPool, create_engine
 
+from forewarn.db.moving import copy_rows, shut_others_out
 from forewarn.db.store import writing
 from forewarn.engine.errors import ForewarnError
 
@@ -21,37 +23,41 @@ def configuration() -> Config:
     return config
 
 
-def upgrade(url: URL, name: str) -> None:
-    # A connection of its own keeps foreign keys off: with them on, altering a table in SQLite
-    # deletes the rows that cascade from it.
-    with create_engine(url, poolclass=NullPool).connect() as connection:
-        if connection.dialect.name == "postgresql":
+def connect(place: URL | Path) -> AbstractContextManager[Connection]:
+    """A connection of its own, which keeps SQLite's foreign keys off.
+
+    With them on, altering a table deletes the rows that cascade from it.
+    """
+    url = URL.create("sqlite", database=str(place)) if isinstance(place, Path) else place
+    return create_engine(url, poolclass=NullPool, hide_parameters=True).connect()
+
+
+def upgrade(url: URL, name: str, backups: Path | None = None) -> None:
+    if url.get_backend_name() == "postgresql":
+        with connect(url) as connection:
             connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('forewarn'))")
-            _older_revision(connection, name)
-            _migrate(connection)
-            return
-        path = Path(str(url.database))
-        with FileLock(path.with_suffix(".lock")):
-            older = _older_revision(connection, name)
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            if older:
-                copy_sqlite(path, path.with_name("backups") / f"catalog-{older}.sqlite")
-            _migrate(connection)
+            if older := older_revision(connection, name):
+                connection.exec_driver_sql("SELECT id FROM revision FOR UPDATE")  # as writers do
+                _keep(connection, older, backups)
+            _migrate(connection, "head")
+            connection.commit()
+        return
+    path = Path(str(url.database))
+    with connect(url) as connection:
+        older_revision(connection, name)  # a newer one is refused before even a lock is made
+    with FileLock(path.with_suffix(".lock")), connect(url) as connection:
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        if older := older_revision(connection, name):
+            # The release before would go on writing rows that lack what the migration fills in.
+            shut_others_out(connection, name)
+            _keep(connection, older, backups or path.with_name("backups"))
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        _migrate(connection, "head")
+        connection.commit()
 
 
-def copy_sqlite(path: Path, copy: Path) -> None:
-    """A consistent copy, whoever is writing."""
-    with (
-        writing(copy) as partial,
-        closing(sqlite3.connect(path)) as source,
-        closing(sqlite3.connect(partial)) as target,
-    ):
-        source.backup(target)
-
-
-def _older_revision(connection: Connection, name: str) -> str | None:
-    """None for a catalog that is empty or up to date."""
+def older_revision(connection: Connection, name: str) -> str | None:
+    """None for a catalog that is empty or up to date. A newer one is refused."""
     found = MigrationContext.configure(connection).get_current_revision()
     newest, *older = (
         script.revision for script in ScriptDirectory.from_config(configuration()).walk_revisions()
@@ -63,8 +69,31 @@ def _older_revision(connection: Connection, name: str) -> str | None:
     return found if found in older else None
 
 
-def _migrate(connection: Connection) -> None:
+def save_copy(connection: Connection, path: Path) -> None:
+    """The catalog as this connection's transaction sees it, as a SQLite file of its revision."""
+    with writing(path) as partial:
+        if connection.dialect.name == "postgresql":
+            with connect(partial) as copy:
+                copy.exec_driver_sql("BEGIN")
+                _migrate(copy, str(MigrationContext.configure(connection).get_current_revision()))
+                copy_rows(connection, copy)
+                copy.commit()
+        try:
+            with closing(sqlite3.connect(partial)) as file:
+                if connection.dialect.name == "sqlite":
+                    cast(sqlite3.Connection, connection.connection.driver_connection).backup(file)
+                    file.execute("VACUUM")  # free pages hold what was deleted
+                file.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.DatabaseError as error:
+            raise ForewarnError(f"The catalog cannot be copied to {path}: {error}.") from error
+
+
+def _keep(connection: Connection, revision: str, backups: Path | None) -> None:
+    if backups:
+        save_copy(connection, backups / f"catalog-{revision}.sqlite")
+
+
+def _migrate(connection: Connection, revision: str) -> None:
     config = configuration()
     config.attributes["connection"] = connection
-    command.upgrade(config, "head")
-    connection.commit()
+    command.upgrade(config, revision)

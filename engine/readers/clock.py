@@ -93,7 +93,7 @@ def make_timeline(stamps: Stamps, pace: Pace, state: State, calendar: Floats | N
         at_readings = readings - readings[0]
     time_s = _every_row(rows, at_readings, total, pace)
     origin_s += float(time_s[0])
-    time_s = np.round(time_s - time_s[0], 6)
+    time_s = _rising(np.round(time_s - time_s[0], 6))
     for at, kind, text in events[:_MOST_LISTED]:
         notes.append(Note(kind, f"At {time_s[rows[at + 1] - 1]:,.0f} s {text}."))
     if len(events) > _MOST_LISTED:
@@ -106,6 +106,14 @@ def make_timeline(stamps: Stamps, pace: Pace, state: State, calendar: Floats | N
         text = f"{count(glitches, 'row')} with a stray time got one from the rows around them."
         notes.append(Note("repaired", text))
     return Timeline(time_s, origin_s, notes, float(time_s[min(unsure_row, rows[-1])]))
+
+
+def _rising(time_s: Floats) -> Floats:
+    """Rows that the rounding has put at one time are set a microsecond apart."""
+    if (time_s[1:] > time_s[:-1]).all():
+        return time_s
+    least_s = 1e-6 * np.arange(len(time_s), dtype=np.float64)
+    return np.maximum.accumulate(time_s - least_s) + least_s
 
 
 def _without_glitches(seconds: Floats, rows: Indices, pace: Pace) -> tuple[Indices, int, int]:

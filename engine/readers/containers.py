@@ -36,9 +36,9 @@ def read_bytes(
         try:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 if not is_workbook(archive):
+                    limits.check_size(sum(member.file_size for member in archive.infolist()))
                     return alfa.read_sequence(name, archive, variables)
-                workbook.check_extent(archive)
-        except ZIP_ERRORS as error:
+        except (*ZIP_ERRORS, OSError) as error:
             raise ForewarnError(f"it is damaged or cut off ({error})") from error
     is_sheet = data.startswith((b"PK\x03\x04", _OLD_WORKBOOK))
     table = workbook.read_workbook(data) if is_sheet else _read_characters(data)

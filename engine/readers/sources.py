@@ -1,8 +1,10 @@
 """Finds the candidate recordings in a file, a folder or a zip, and holds one at a time."""
 
 import io
+import lzma
 import os
 import re
+import stat
 import zipfile
 import zlib
 from collections import defaultdict
@@ -31,7 +33,8 @@ TOPIC_FILE = re.compile(
     re.IGNORECASE,
 )
 _SIDE_TABLE_BYTES, _SIDE_TABLE_ROWS = 2**17, 1000
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
+# A damaged offset or name is a ValueError, and a password or an unknown method a RuntimeError.
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -71,11 +74,14 @@ class _Budget:
             )
 
 
-def scan(path: str | Path) -> Iterator[Source]:
-    """Every file at or under `path`. Nothing is unpacked to disk, and nothing is raised."""
+def scan(path: str | Path, *, without: Path | None = None) -> Iterator[Source]:
+    """Every file at or under `path`. Nothing is unpacked to disk, and nothing is raised.
+
+    No file is opened in the folder `without`, if it lies on the way.
+    """
     path = Path(path)
     if path.is_dir():
-        yield from _scan_entries(_folder_entries(path), path.name, 0, None)
+        yield from _scan_entries(_folder_entries(path, without), path.name, 0, None)
     elif path.is_file():
         entry = _Entry(path.name, path.stat().st_size, partial(_open_file, path))
         yield from _scan_file(entry, path.name, 0, None)
@@ -87,13 +93,34 @@ def _open_file(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def _folder_entries(folder: Path) -> Iterator[_Entry]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+def _folder_entries(folder: Path, without: Path | None) -> Iterator[_Entry]:
+    """What cannot be listed is an entry too, which fails to open: no flight goes missing unsaid."""
+    shut: list[OSError] = []
+    seen: set[Path] = set()
+    for parent, folders, names in os.walk(folder, onerror=shut.append, followlinks=True):
+        if (real := Path(parent).resolve()) in seen or real == without:
+            folders[:] = names[:] = []
+        seen.add(real)
+        # A link is not followed back up, where it would take in all that lies beside the folder.
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not name.startswith(".") and not real.is_relative_to(Path(parent, name).resolve())
+        )
         for path in (Path(parent, name) for name in sorted(names)):
-            if path.is_file():
-                inside = path.relative_to(folder).as_posix()
-                yield _Entry(inside, path.stat().st_size, partial(_open_file, path))
+            inside = path.relative_to(folder).as_posix()
+            try:
+                if stat.S_ISREG((status := path.stat()).st_mode):
+                    yield _Entry(inside, status.st_size, partial(_open_file, path))
+            except OSError as error:
+                yield _Entry(inside, 0, partial(_refuse, error))
+    for refusal in shut:
+        inside = Path(refusal.filename).relative_to(folder).as_posix()
+        yield _Entry(folder.name if inside == "." else inside, 0, partial(_refuse, refusal))
+
+
+def _refuse(error: OSError) -> IO[bytes]:
+    raise error
 
 
 def _scan_entries(

@@ -1,0 +1,82 @@
+"""Makes this release's simulated workspace, which every later release must open whole.
+
+Run `python -m tests.durability.keep_workspace` once for each release, and commit the zip.
+"""
+
+import sqlite3
+import sys
+import zipfile
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from forewarn.engine.exceedances.editing import edited
+from forewarn.service.analysis import analyse_flights
+from forewarn.service.findings import get_analysis, set_verdict
+from forewarn.service.groups import Group, list_types
+from forewarn.service.importing import import_files
+from forewarn.service.jobs import submit
+from forewarn.service.mapping import answer, find_pending, save_profile
+from forewarn.service.rules import get_rules, save_rules
+from forewarn.service.spin.uploads import add_upload
+from forewarn.service.tasks import AnalyseTask, TrainTask
+from forewarn.service.training import train_model
+from forewarn.service.worker import work
+from forewarn.service.workspace import Workspace
+
+from .samples import as_csv, circuit, spin, unclear
+
+KEPT = Path(__file__).with_name("workspaces")
+TYPE = "Simulated trainer"
+
+
+def fill(workspace, folder):
+    def bring(**tables):
+        for name, table in tables.items():
+            (folder / f"{name}.csv").write_bytes(as_csv(table))
+        paths = [folder / f"{name}.csv" for name in tables]
+        return import_files(workspace, paths, type_name=TYPE).flight_ids
+
+    ids = bring(**{f"simulated-{n}": circuit(n) for n in range(1, 4)})
+    (kind,) = list_types(workspace, simulated=True)
+    rules = get_rules(workspace, kind.id)
+    save_rules(workspace, kind.id, edited(rules, {("reference", "vref"): "62"}))
+    train_model(workspace, Group(kind.id), method="paper")
+    submit(workspace, TrainTask(Group(kind.id)))
+    work(workspace, "models", idle_s=0)
+
+    bring(simulated_mapped=unclear(4))
+    preview = find_pending(workspace, "simulated_mapped.csv").preview
+    save_profile(workspace, answer(preview, "Simulated logger", ["Spd=airspeed:kt"], None))
+    ids += import_files(workspace, [], pending=True).flight_ids
+    bring(simulated_waiting=unclear(5).rename(columns={"Altitude (ft)": "Alt"}))
+    ids += bring(simulated_steep=circuit(6, bank=75))
+    analyse_flights(workspace, ids)
+    analyse_flights(workspace, ids[-1:], "paper")
+
+    first, *_, last = get_analysis(workspace, ids[-1]).findings
+    set_verdict(workspace, first.id, "confirmed")
+    set_verdict(workspace, last.id, "false_alarm")
+    add_upload(workspace, "simulated-spin.csv", as_csv(spin()))
+    submit(workspace, AnalyseTask(tuple(ids[:1])))
+
+
+def keep(target):
+    with TemporaryDirectory() as scratch:
+        workspace = Workspace(Path(scratch, "workspace"))
+        fill(workspace, Path(scratch))
+        workspace.catalog.close()
+        with closing(sqlite3.connect(workspace.root / "catalog.sqlite")) as catalog:
+            catalog.execute("VACUUM")
+        files = [path for path in sorted(workspace.root.rglob("*")) if path.is_file()]
+        for path in files:
+            content = path.read_bytes()
+            assert not any(folder.encode() in content for folder in (scratch, sys.prefix)), path
+        with zipfile.ZipFile(target, "x", zipfile.ZIP_DEFLATED) as archive:
+            for path in files:
+                archive.write(path, path.relative_to(workspace.root))
+
+
+if __name__ == "__main__":
+    keep(Path(sys.argv[1]) if sys.argv[1:] else KEPT / f"{version('forewarn')}.zip")
