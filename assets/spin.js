@@ -92,3 +92,9 @@
     },
   };
 })();
+
+// The pages of a plan's stalls and upsets.
+addEventListener("click", ({ target }) => {
+  const step = target.closest("[data-spins]");
+  if (step) forewarn.remember(["spins"], [step.dataset.spins]);
+});

@@ -1,5 +1,7 @@
 """Spin prediction beside a flight's charts, and for all of a plan's stalls and upsets."""
 
+import math
+
 from dash import html
 
 from forewarn.dashboard.actions import action, button
@@ -7,7 +9,7 @@ from forewarn.dashboard.cache import FIGURES
 from forewarn.dashboard.components import grid, spin_forecast, ui
 from forewarn.dashboard.components.spin_forecast import answer_badge, floor_in
 from forewarn.dashboard.flight_view import FlightView
-from forewarn.dashboard.page import Query, finite, notify, url, workspace
+from forewarn.dashboard.page import Query, finite, notify, row_id, url, workspace
 from forewarn.dashboard.wording import KINDS, clock
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.groups import Group
@@ -17,6 +19,8 @@ from forewarn.service.spin import flights, wording
 from forewarn.service.spin.answers import Answer, Forecaster
 from forewarn.service.spin.flights import EventAnswer
 from forewarn.service.views import counted
+
+_EVENTS_A_PAGE = 10
 
 
 def forecaster_in(query: Query, type_id: int) -> Forecaster:
@@ -96,9 +100,12 @@ def plan_events(group: Group, query: Query) -> ui.Child:
         )
         return ui.callout([lead, str(error)], tone="unknown")
     reference = get_rules(workspace(), group.type_id).reference
+    pages = math.ceil(len(events) / _EVENTS_A_PAGE)
+    number = min(max(query.get("spins", 1, row_id), 1), pages)
+    shown = events[(number - 1) * _EVENTS_A_PAGE : number * _EVENTS_A_PAGE]
     answers = FIGURES.get(
-        ("spin", events, forecaster.caveat, forecaster.model.card.training_loss, reference),
-        lambda: flights.ask_events(workspace(), group, forecaster),
+        ("spin", shown, forecaster.caveat, forecaster.model.card.training_loss, reference),
+        lambda: flights.ask_events(workspace(), shown, forecaster),
     )
     columns = [
         grid.column("flight", "Flight", 170, grow=1),
@@ -109,7 +116,22 @@ def plan_events(group: Group, query: Query) -> ui.Child:
         grid.column("left", "Time left to begin one", 230, grow=1, numeric=True),
     ]
     rows = [_row(one, query) for one in answers]
-    return [ui.callout(forecaster.caveat, tone="medium"), grid.grid("plan-spins", columns, rows)]
+    return [
+        ui.callout(forecaster.caveat, tone="medium"),
+        grid.grid("plan-spins", columns, rows),
+        _pager(number, pages, len(events)),
+    ]
+
+
+def _pager(number: int, pages: int, events: int) -> ui.Child:
+    def step(label: str, to: int) -> html.Button:
+        marks = ui.attributes(data_spins=to)
+        return html.Button(label, className="button quiet", disabled=not 1 <= to <= pages, **marks)
+
+    where = ui.muted(f"Page {number:,} of {pages:,}: {events:,} in all, the newest flights first")
+    return (
+        ui.row(step("Newer", number - 1), step("Older", number + 1), where) if pages > 1 else None
+    )
 
 
 def _row(event: EventAnswer, query: Query) -> grid.Row:

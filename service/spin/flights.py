@@ -1,5 +1,6 @@
 """Spin prediction at any moment of a catalogued flight, and at a group's stalls and upsets."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -19,6 +20,7 @@ from forewarn.service.findings import StoredFinding, get_analysis
 from forewarn.service.fleet import FlightSummary, get_summary
 from forewarn.service.flights import KNOWN, load_flight
 from forewarn.service.groups import Group
+from forewarn.service.memo import until_changed
 from forewarn.service.rules import get_rules, save_rules
 from forewarn.service.spin.answers import Answer, Forecaster
 from forewarn.service.spin.models import open_model
@@ -125,27 +127,31 @@ def save_wingspan(workspace: Workspace, type_id: int, wingspan_ft: float) -> Non
 
 
 @needs("flights")
-def list_events(workspace: Workspace, group: Group) -> list[tuple[int, int]]:
+@until_changed
+def list_events(workspace: Workspace, group: Group) -> tuple[tuple[int, int], ...]:
     """The flight and finding of each stall and upset that stands, the newest flights first."""
     query = (
         select(FindingRow.flight_id, FindingRow.id)
         .join(FlightRow)
         .where(*group.conditions, FindingRow.method == "default", FindingRow.kind.in_(_KINDS))
         .where(or_(FindingRow.verdict.is_(None), FindingRow.verdict.not_in(DISMISSED)))
-        .order_by(FindingRow.flight_id.desc(), FindingRow.start_s)
+        .order_by(FindingRow.flight_id.desc(), FindingRow.start_s, FindingRow.id)
     )
     with workspace.catalog.reading() as session:
-        return [(flight_id, finding_id) for flight_id, finding_id in session.execute(query)]
+        return tuple((flight_id, finding_id) for flight_id, finding_id in session.execute(query))
 
 
 @needs("flights")
-def ask_events(workspace: Workspace, group: Group, forecaster: Forecaster) -> list[EventAnswer]:
-    flight_ids = dict.fromkeys(flight_id for flight_id, _ in list_events(workspace, group))
-    cases = (open_case(workspace, flight_id) for flight_id in flight_ids)
+def ask_events(
+    workspace: Workspace, events: Sequence[tuple[int, int]], forecaster: Forecaster
+) -> list[EventAnswer]:
+    """For some of `list_events`. Each flight has to be read, so ask for few at a time."""
+    cases = (open_case(workspace, flight_id) for flight_id in dict(events))
     return [
         EventAnswer(case.flight, event, case.ask(forecaster, event.raised_s))
         for case in cases
         for event in case.events
+        if (case.flight.id, event.id) in events
     ]
 
 
