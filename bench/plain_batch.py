@@ -1,9 +1,10 @@
 """Imports and analyses a folder of DASHlink files as a plain script would, a process to a core.
 
+python bench/plain_batch.py train FILES MODEL
 python bench/plain_batch.py FILES MODEL OUTPUT
 
 It stores what Forewarn does: the original, every parameter at its own rate, the scores, and a row
-for each flight and finding. MODEL is the folder that `train` below has written.
+for each flight and finding.
 """
 
 import hashlib
@@ -20,13 +21,15 @@ import pandas as pd
 from scipy.io import loadmat
 
 
-def train(flights, folder):
+def train(files, folder):
     import plain_route as plain
+    from common import flights_in
 
     from forewarn.engine.precursors.paper_training import scale_rows
 
+    flights = [flight for path in sorted(files.iterdir())[::29] for flight in flights_in(path)]
     data, network = scale_rows(flights, None, 0), plain.build_network(0)
-    plain.fit(network, data.rows[data.training], data.rows[data.validation], 150, [])
+    plain.fit(network, data.rows[data.training], data.rows[data.validation], 40, [])
     folder.mkdir()
     fitted = {k: v for k, v in vars(plain.Detector(network, data)).items() if k != "network"}
     np.savez(folder / "baselines.npz", **fitted)
@@ -74,8 +77,7 @@ def import_and_analyse(model, output, path):
     return (folder.name, path.name, int(seconds[0]), int(seconds[-1])), findings
 
 
-if __name__ == "__main__":
-    files, model, output = map(Path, sys.argv[1:])
+def main(files, model, output):
     output.mkdir()
     for threads in ("OMP", "OPENBLAS"):
         os.environ[f"{threads}_NUM_THREADS"] = "1"
@@ -90,3 +92,10 @@ if __name__ == "__main__":
                 catalog.execute("INSERT INTO flights VALUES (?, ?, ?, ?)", flight)
                 rows = [(flight[0], *finding) for finding in findings]
                 catalog.executemany("INSERT INTO findings VALUES (?, ?, ?, ?)", rows)
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "train":
+        train(*map(Path, sys.argv[2:]))
+    else:
+        main(*map(Path, sys.argv[1:]))

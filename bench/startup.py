@@ -3,7 +3,6 @@
 python bench/startup.py
 """
 
-import json
 import os
 import socket
 import subprocess
@@ -12,9 +11,9 @@ import tempfile
 import time
 from statistics import median
 from urllib.error import URLError
-from urllib.request import Request, urlopen
+from urllib.request import urlopen
 
-from common import print_table
+from common import ask_for_page, print_table
 
 ROUNDS = 7
 FOREWARN = "from forewarn.cli.main import main; main()"
@@ -26,20 +25,16 @@ import tsdownsample, typer, waitress
 from dash import Dash, Input, Output, dcc, html
 
 app = Dash(__name__)
-app.layout = html.Div([html.Main(id="main"), dcc.Store(id="route"), dcc.Store(id="arrival")])
+stores = [dcc.Store(id="route"), dcc.Store(id="arrival")]
+app.layout = html.Div([html.Main(id="main"), html.Div(id="identities"), *stores])
+outputs = Output("main", "children"), Output("arrival", "data"), Output("identities", "children")
 
-@app.callback(Output("main", "children"), Output("arrival", "data"), Input("route", "data"))
+@app.callback(*outputs, Input("route", "data"))
 def show(route):
-    return html.H1("Fleet"), route
+    return html.H1("Fleet"), route, None
 
 waitress.serve(app.server, host="127.0.0.1", port=sys.argv[-1], _quiet=True)
 """
-FIRST_PAGE = {
-    "output": "..main.children...arrival.data..",
-    "outputs": [{"id": "main", "property": "children"}, {"id": "arrival", "property": "data"}],
-    "inputs": [{"id": "route", "property": "data", "value": {"path": "/", "query": "", "once": 0}}],
-    "changedPropIds": ["route.data"],
-}
 
 
 def seconds_to_first_page(*command):
@@ -56,10 +51,7 @@ def seconds_to_first_page(*command):
                 time.sleep(0.01)
             for path in ("/_dash-layout", "/_dash-dependencies"):
                 urlopen(address + path).read()
-            body, kind = json.dumps(FIRST_PAGE).encode(), {"Content-Type": "application/json"}
-            assert (
-                b"Fleet" in urlopen(Request(f"{address}/_dash-update-component", body, kind)).read()
-            )
+            assert b"Fleet" in ask_for_page(address, "/")
             return time.perf_counter() - start
         finally:
             server.terminate()

@@ -108,18 +108,18 @@ def _catalogued(
     results: _Results,
 ) -> None:
     from forewarn.service.analysis import analyse_flights
-    from forewarn.service.findings import get_analysis
-    from forewarn.service.fleet import get_summary
+    from forewarn.service.findings import get_analyses
+    from forewarn.service.fleet import get_summaries
     from forewarn.service.flights import get_notes
 
     batch = analyse_flights(workspace, due, method, on_progress)
     results.failures += batch.failures
     failed = {*due} - {*batch.analysed}
-    for flight_id in ids:
-        if flight_id not in failed and (done := get_analysis(workspace, flight_id, method)):
-            notes = get_notes(workspace, flight_id)
-            found = found_json(done.findings, done.coverage, notes, done.model, done.why)
-            results.flights.append(vars(get_summary(workspace, flight_id)) | found)
+    analyses = get_analyses(workspace, [one for one in ids if one not in failed], method)
+    for summary in get_summaries(workspace, [one for one in ids if one in analyses]):
+        done, notes = analyses[summary.id], get_notes(workspace, summary.id)
+        found = found_json(done.findings, done.coverage, notes, done.model, done.why)
+        results.flights.append(vars(summary) | found)
 
 
 def _files(

@@ -36,8 +36,10 @@ class Catalog:
     _writer: Engine
     _asker: object = None
 
-    def __init__(self, place: Path | str, *, create: bool = True) -> None:
-        """`place` is SQLite's file, or a PostgreSQL URL."""
+    def __init__(
+        self, place: Path | str, *, create: bool = True, backups: Path | None = None
+    ) -> None:
+        """`place` is SQLite's file, or a PostgreSQL URL. `backups` gets it before migrating."""
         if isinstance(place, Path):
             self.name = str(place)
             self._open_sqlite(place)
@@ -55,7 +57,7 @@ class Catalog:
                 from forewarn.db.migrations.upgrade import upgrade
 
                 self._engine.dispose()  # a migration waits for every connection to close
-                upgrade(self._engine.url, self.name)
+                upgrade(self._engine.url, self.name, backups)
         except DatabaseError as error:
             raise self._failure(error) from error
 

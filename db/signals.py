@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -27,25 +28,23 @@ class ChannelInfo:
 
 @dataclass(frozen=True, eq=False)
 class SignalFile(Mapping[str, Channel]):
-    """Channels that are read when they are first asked for, so a flight is cheap to pass on."""
+    """Channels that are read when they are first needed, so that a flight is cheap to pass on."""
 
     path: Path
-    names: tuple[str, ...]
-    _read: dict[str, Channel] = field(default_factory=dict)
+    wanted: Collection[str] | None = None
+
+    @cached_property
+    def _channels(self) -> dict[str, Channel]:
+        return read_signals(self.path, self.wanted)
 
     def __getitem__(self, name: str) -> Channel:
-        if name in self.names and name not in self._read:
-            self._read.update(read_signals(self.path, [name]))
-        return self._read[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.names
+        return self._channels[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.names)
+        return iter(self._channels)
 
     def __len__(self) -> int:
-        return len(self.names)
+        return len(self._channels)
 
 
 def write_signals(path: Path, channels: Channels) -> None:

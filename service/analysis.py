@@ -31,7 +31,7 @@ from forewarn.service.findings import replace_findings
 from forewarn.service.fleet import FlightFilter, conditions
 from forewarn.service.flights import KNOWN, as_flight
 from forewarn.service.models import model_at, open_model
-from forewarn.service.pool import workers
+from forewarn.service.pool import unclaimed_files, workers
 from forewarn.service.views import require
 from forewarn.service.workspace import Workspace
 
@@ -90,20 +90,17 @@ def analyse_flights(
     on_progress: OnProgress = ignore_progress,
 ) -> Batch:
     """A flight that fails keeps the analysis it had, and does not stop the others."""
-    run, batch = _Run(workspace, method), Batch([], [])
-    try:
-        with workers(workspace) as pool:
-            outcomes = pool.attempt(_detect, map(run.order, flight_ids))
-            for done, (order, outcome) in enumerate(outcomes):
-                message = f"Analysing flight {done + 1:,} of {len(flight_ids):,}"
-                on_progress(Progress(done / len(flight_ids), message))
-                try:
-                    run.receive(order, outcome)
-                    batch.analysed.append(order.flight_id)
-                except Exception as error:
-                    batch.failures.append(explain(workspace.root, error, order.name))
-    finally:
-        store.remove(*run.unclaimed)
+    batch = Batch([], [])
+    with unclaimed_files() as unclaimed, workers(workspace) as pool:
+        run = _Run(workspace, method, unclaimed)
+        for done, (order, outcome) in enumerate(pool.attempt(_detect, map(run.order, flight_ids))):
+            message = f"Analysing flight {done + 1:,} of {len(flight_ids):,}"
+            on_progress(Progress(done / len(flight_ids), message))
+            try:
+                run.receive(order, outcome)
+                batch.analysed.append(order.flight_id)
+            except Exception as error:
+                batch.failures.append(explain(workspace.root, error, order.name))
     return batch
 
 
@@ -160,10 +157,10 @@ def _detect(order: _Order) -> _Found:
 class _Run:
     """The catalog's side of a batch: what each flight is to be analysed with, and the results."""
 
-    def __init__(self, workspace: Workspace, method: Method) -> None:
+    def __init__(self, workspace: Workspace, method: Method, unclaimed: set[Path]) -> None:
         self._workspace = workspace
         self._method = method
-        self.unclaimed: set[Path] = set()  # scores that no row refers to
+        self._unclaimed = unclaimed
 
     def order(self, flight_id: int) -> _Order:
         files = self._workspace.store
@@ -174,7 +171,7 @@ class _Run:
                 return _Order(flight_id, None, error)
             choice = choose(session, row.type, row.plan, self._method)
             model = choice.model and session.get_one(ModelRow, choice.model.id).files
-            self.unclaimed.add(scores := files.scores(store.new_key()))
+            self._unclaimed.add(scores := files.scores(store.new_key()))
             work = _Work(
                 as_flight(row, {}),
                 files.signals(row.signals),
@@ -212,8 +209,7 @@ class _Run:
                 )
                 _replace_measurements(session, row.id, found.measurements)
             replace_findings(session, row, method, found.findings, found.coverage)
-            # Before the commit, so that no interruption can take the scores from a stored row.
-            self.unclaimed.remove(work.scores)
+            self._unclaimed.remove(work.scores)
         if replaced:
             store.remove(files.scores(replaced))
         return True

@@ -48,7 +48,7 @@ def stage(files: Store, flights: Sequence[Flight], prefix: str) -> list[Staged]:
     for number, flight in enumerate(flights):
         write_signals(path := files.signals(key := f"{prefix}{number}"), flight.channels)
         columns = _columns(flight) | {"signals": key, "flights_in_original": len(flights)}
-        on_disk = replace(flight.recording, channels=SignalFile(path, tuple(flight.channels)))
+        on_disk = replace(flight.recording, channels=SignalFile(path))
         staged.append(Staged(replace(flight, recording=on_disk), columns, path))
     return staged
 

@@ -197,22 +197,17 @@ def list_aircraft(
     workspace: Workspace, where: FlightFilter = EVERY_FLIGHT
 ) -> list[AircraftSummary]:
     """The aircraft that has been silent longest comes first."""
-    delivered = func.max(FlightRow.imported_at)
-    query: Any = (
-        select(
-            FlightRow.aircraft, TypeRow.name, func.count(), func.max(FlightRow.flown_at), delivered
-        )
-        .join(FlightRow.type)
-        .where(FlightRow.aircraft.is_not(None))
-        .group_by(FlightRow.aircraft, TypeRow.name)
-    )
+    by = (FlightRow.aircraft, FlightRow.type_id)
+    latest = (func.max(FlightRow.flown_at), func.max(FlightRow.imported_at))
+    query: Any = select(*by, func.count(), *latest).where(FlightRow.aircraft.is_not(None))
     with workspace.catalog.reading() as session:
-        rows = session.execute(query.where(*conditions(session, where)))
+        rows = session.execute(query.where(*conditions(session, where)).group_by(*by))
+        types = {kind.id: kind.name for kind in session.scalars(select(TypeRow))}
         veil = Veil(session)
         spelling = "%Y-%m" if veil.hides() else "%Y-%m-%d %H:%M"
         listed = [
             AircraftSummary(
-                veil.aircraft(name) or "", kind, n, last and last.strftime(spelling), at
+                veil.aircraft(name) or "", types[kind], n, last and last.strftime(spelling), at
             )
             for name, kind, n, last, at in rows
         ]

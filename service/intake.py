@@ -45,15 +45,11 @@ def cause_of(workspace: Workspace, source: Source, error: Exception) -> str:
 
 def _scan(workspace: Workspace, path: Path) -> Iterator[Source]:
     path = path.resolve() if path.is_dir() else path
-    own = None
-    if workspace.root.is_relative_to(path):
-        own = Path(path.name, workspace.root.relative_to(path)).as_posix() + "/"
-    for source in scan(path):
+    for source in scan(path, without=workspace.root):
         location = source.location
         if path.parent == workspace.uploads:
             location = location.removeprefix(f"{path.name}/")
-        if not (own and location.startswith(own)):
-            yield replace(source, name=storable(source.name), location=storable(location))
+        yield replace(source, name=storable(source.name), location=storable(location))
 
 
 def _expected_files(path: Path) -> int:

@@ -1,6 +1,8 @@
 """Trains a model and adds it to the workspace. Calling this loads TensorFlow."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from sqlalchemy import select
@@ -16,10 +18,10 @@ from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.inputs import FLIGHT_DYNAMICS
 from forewarn.engine.precursors.model import Model
 from forewarn.engine.precursors.training import train
-from forewarn.engine.progress import OnProgress, ignore_progress
+from forewarn.engine.progress import OnProgress, Progress, ignore_progress
 from forewarn.service.access import needs
 from forewarn.service.choice import refresh_status
-from forewarn.service.flights import StoredFlights
+from forewarn.service.failures import explain
 from forewarn.service.groups import Group
 from forewarn.service.models import (
     ModelSummary,
@@ -27,7 +29,18 @@ from forewarn.service.models import (
     read_model,
     summarise_model,
 )
-from forewarn.service.training_sets import Shared, Target, label_of, spread, trainable, training_set
+from forewarn.service.pool import unclaimed_files, workers
+from forewarn.service.stages import stage_of
+from forewarn.service.stored_flights import StoredFlights
+from forewarn.service.training_sets import (
+    Shared,
+    Target,
+    describe_target,
+    label_of,
+    spread,
+    trainable,
+    training_set,
+)
 from forewarn.service.workspace import Workspace
 
 _MAX_COMPARED = 10
@@ -43,38 +56,115 @@ def train_model(
     automatic: bool = False,
     on_progress: OnProgress = ignore_progress,
 ) -> ModelSummary:
-    with workspace.catalog.reading() as session:
-        label, ids = label_of(session, target), training_set(session, target)
-        row = _new_row(session, target)
-    variables = FLIGHT_DYNAMICS if isinstance(target, Shared) else None
-    flights = StoredFlights(workspace, ids)
+    (outcome,) = _train(workspace, [target], method, seed, automatic, on_progress)
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+@needs("curate")
+def train_models(
+    workspace: Workspace,
+    targets: Sequence[Target],
+    *,
+    method: Method = "default",
+    seed: int = 0,
+    on_progress: OnProgress = ignore_progress,
+) -> tuple[list[ModelSummary], list[str]]:
+    """Side by side. A group that fails does not stop the others, and is named with the cause."""
+    labels = [describe_target(workspace, target) for target in targets]
+    outcomes = _train(workspace, targets, method, seed, False, on_progress)
+    return [model for model in outcomes if not isinstance(model, Exception)], [
+        explain(workspace.root, error, label)
+        for error, label in zip(outcomes, labels, strict=True)
+        if isinstance(error, Exception)
+    ]
+
+
+@dataclass(frozen=True)
+class _Order:
+    label: str
+    flights: StoredFlights
+    method: Method
+    seed: int
+    variables: Sequence[str] | None
+    folder: Path
+    on_progress: OnProgress
+
+    def __getstate__(self) -> dict[str, object]:
+        """Another process cannot call back into this one."""
+        return vars(self) | {"on_progress": ignore_progress}
+
+
+def _fit(order: _Order) -> None:
     try:
         model = train(
-            flights, method=method, seed=seed, variables=variables, on_progress=on_progress
+            order.flights,
+            method=order.method,
+            seed=order.seed,
+            variables=order.variables,
+            on_progress=order.on_progress,
         )
     except ForewarnError as error:
-        raise ForewarnError(f"{label}: {error}") from error
+        raise ForewarnError(f"{order.label}: {error}") from error
+    store.remove(order.folder)  # of an attempt whose worker died before it could say so
+    with store.writing_folder(order.folder) as folder:
+        model.save(folder)
 
-    row.method, row.seed, row.automatic, row.files = method, seed, automatic, store.new_key()
-    row.flight_ids, row.flight_count = ids, len(ids)
-    row.variables, row.validation_rmse = list(model.card.variables), model.card.validation_rmse
-    with store.removed_on_failure() as written:
-        written.append(workspace.store.model(row.files))
-        with store.writing_folder(written[0]) as folder:
-            model.save(folder)
-        comparisons = _compare_with_rivals(workspace, row)
-        with workspace.catalog.writing() as session:
-            label_of(session, target)  # the type may have gone in the meantime
-            last = newest_model(session, method, row.aircraft_class, row.type_id, row.plan)
-            row.version = last.version + 1 if last else 1
-            session.add(row)
-            session.flush()
-            for comparison in comparisons:
-                comparison.plan_model_id = comparison.plan_model_id or row.id
-                comparison.type_model_id = comparison.type_model_id or row.id
-            session.add_all(comparisons)
-            refresh_status(session, row.type_id)
-            return summarise_model(session, row)
+
+def _train(
+    workspace: Workspace,
+    targets: Sequence[Target],
+    method: Method,
+    seed: int,
+    automatic: bool,
+    on_progress: OnProgress,
+) -> list[ModelSummary | Exception]:
+    rows: list[ModelRow] = []
+
+    def order(target: Target) -> _Order:
+        with workspace.catalog.reading() as session:
+            label, ids = label_of(session, target), training_set(session, target)
+            flights = StoredFlights.of(session, workspace.store, ids)
+            row = _new_row(session, target)
+        row.method, row.seed, row.automatic, row.files = method, seed, automatic, store.new_key()
+        row.flight_ids, row.flight_count = ids, len(ids)
+        share = len(rows) / len(targets), (len(rows) + 1) / len(targets)
+        rows.append(row)
+        own = stage_of(on_progress, *share, f"{label}: ") if len(targets) > 1 else on_progress
+        variables = FLIGHT_DYNAMICS if isinstance(target, Shared) else None
+        unclaimed.add(folder := workspace.store.model(row.files))
+        return _Order(label, flights, method, seed, variables, folder, own)
+
+    outcomes: list[ModelSummary | Exception] = []
+    with unclaimed_files() as unclaimed, workers(workspace, long_tasks=len(targets)) as pool:
+        for done, (sent, fitted) in enumerate(pool.attempt(_fit, map(order, targets))):
+            sent.on_progress(Progress(0, "Training"))
+            try:
+                fitted()
+                outcomes.append(_add(workspace, targets[done], rows[done], unclaimed))
+            except Exception as error:
+                outcomes.append(error)
+    return outcomes
+
+
+def _add(workspace: Workspace, target: Target, row: ModelRow, unclaimed: set[Path]) -> ModelSummary:
+    card = read_model(workspace, row).card
+    row.variables, row.validation_rmse = list(card.variables), card.validation_rmse
+    comparisons = _compare_with_rivals(workspace, row)
+    with workspace.catalog.writing() as session:
+        label_of(session, target)  # the type may have gone in the meantime
+        last = newest_model(session, row.method, row.aircraft_class, row.type_id, row.plan)
+        row.version = last.version + 1 if last else 1
+        session.add(row)
+        session.flush()
+        for comparison in comparisons:
+            comparison.plan_model_id = comparison.plan_model_id or row.id
+            comparison.type_model_id = comparison.type_model_id or row.id
+        session.add_all(comparisons)
+        refresh_status(session, row.type_id)
+        unclaimed.remove(workspace.store.model(row.files))
+        return summarise_model(session, row)
 
 
 def _new_row(session: Session, target: Target) -> ModelRow:
@@ -129,7 +219,7 @@ def _compare(
     unseen = [i for i in trainable(session, Group(of_plan.type_id, of_plan.plan)) if i not in seen]
     ratios = [
         ratio
-        for flight in StoredFlights(workspace, spread(unseen, _MAX_COMPARED))
+        for flight in StoredFlights.of(session, workspace.store, spread(unseen, _MAX_COMPARED))
         if (ratio := _log_error_ratio(flight, *models)) is not None
     ]
     if not ratios:

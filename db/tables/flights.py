@@ -44,11 +44,12 @@ class FlightRow(Table):
         Index(None, "simulated", "concern"),
         Index(None, "simulated", "flown_at"),
         Index(None, "type_id", "plan"),
-        # These two hold all that the fleet's sums read, so that those never open the table.
+        # These two hold all that the fleet is summed, sorted and filtered by, and spare the table.
         Index(
             "ix_flights_sums",
             *("simulated", "type_id", "plan"),
             *("status", "severity", "precursors_assessed", "airborne_s", "episode_count"),
+            *("concern", "flown_at", "aircraft", "source"),
         ),
         Index(
             "ix_flights_deliveries", "simulated", "aircraft", "type_id", "flown_at", "imported_at"

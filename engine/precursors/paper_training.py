@@ -33,7 +33,7 @@ TRAINING_SHARE = 0.7
 # Neighbouring seconds are much alike, so a seeded sample of each flight stands for a large fleet.
 MAX_ROWS = 300_000
 # A small fleet needs many passes to take enough steps, and a large one needs few.
-_STEPS, _EPOCHS = 2000, (20, 400)
+_STEPS, _EPOCHS = 2000, (60, 400)
 
 
 @dataclass(frozen=True, eq=False)

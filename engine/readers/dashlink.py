@@ -134,17 +134,18 @@ def _on_ground(wow: Channel, squat: Channel, radio: Channel) -> Channel:
 
 
 def _tail(number: Channel) -> str | None:
-    known = number.values[number.values > 0]
+    known = number.values[(number.values > 0) & np.isfinite(number.values)]
     return str(int(np.median(known))) if known.size else None
 
 
 def _started(clock: Sequence[Channel]) -> datetime | None:
     """The clock ticks every 6 s and is garbage at times, so many readings vote."""
     time_s = clock[0].time_s[:: max(1, len(clock[0].time_s) // 30)]
-    readings = np.nan_to_num([held(part, time_s) for part in clock]).astype(int).T.tolist()
+    readings = np.transpose([held(part, time_s) for part in clock]).tolist()
     starts = []
-    for at_s, (year, month, day, hour, minute, second) in zip(time_s, readings, strict=True):
+    for at_s, parts in zip(time_s, readings, strict=True):
         try:
+            year, month, day, hour, minute, second = map(int, parts)
             reading = datetime(year, month, day, hour, minute, second, tzinfo=UTC)
             starts.append(reading - timedelta(seconds=round(at_s)))
         except (ValueError, OverflowError):

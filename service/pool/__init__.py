@@ -6,8 +6,10 @@ A task is a module's function. It touches no catalog, and running it twice does 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Protocol, TypeVar
 
+from forewarn.db import store
 from forewarn.service.workspace import Workspace
 
 Item = TypeVar("Item")
@@ -55,8 +57,8 @@ class Workers:
 
 
 @contextmanager
-def workers(workspace: Workspace) -> Iterator[Workers]:
-    """No task runs on, and no process is left, after it."""
+def workers(workspace: Workspace, *, long_tasks: int = 0) -> Iterator[Workers]:
+    """No process is left after it. For several `long_tasks`, the workers start at once."""
     setting = workspace.settings.workers
     pool: Pool
     if isinstance(setting, str):
@@ -66,6 +68,19 @@ def workers(workspace: Workspace) -> Iterator[Workers]:
     else:
         from forewarn.service.pool.processes import Processes
 
-        pool = Processes(setting)
+        pool = Processes(setting, long_tasks)
     with closing(pool):
         yield Workers(pool)
+
+
+@contextmanager
+def unclaimed_files() -> Iterator[set[Path]]:
+    """For what tasks are to write. Those still in the set at the end are removed.
+
+    Take one out just before its row is committed, so that no interruption robs a stored row.
+    """
+    paths: set[Path] = set()
+    try:
+        yield paths
+    finally:
+        store.remove(*paths)

@@ -1,5 +1,6 @@
 """Worker processes on this machine, started only once the work has proved long enough."""
 
+import math
 import os
 import threading
 import time
@@ -29,9 +30,9 @@ _ONE_THREAD = dict.fromkeys(
 class Processes:
     """Until the workers are ready, tasks run in the caller, so a short job never waits for them."""
 
-    def __init__(self, count: int | None) -> None:
-        self._count = count
-        self._since = time.monotonic()
+    def __init__(self, count: int | None, long_tasks: int) -> None:
+        self._count, self._most = count, long_tasks or math.inf
+        self._since = -math.inf if long_tasks > 1 else time.monotonic()
         self._executor: Any = None
         self._spare: Any = None
         self._ready: Future[None] | None = None
@@ -71,7 +72,7 @@ class Processes:
     def _start(self, task: Callable[..., object]) -> None:
         from loky import cpu_count
 
-        self._count = self._count or cpu_count()
+        self._count = int(min(self._count or cpu_count(), self._most))
         if self._count > 1:
             self._executor = _executor(self._count)
             module = getattr(task, "func", task).__module__

@@ -8,6 +8,7 @@ down_revision = "0005"
 
 def upgrade() -> None:
     sums = ["status", "severity", "precursors_assessed", "airborne_s", "episode_count"]
+    sums += ["concern", "flown_at", "aircraft", "source"]
     op.create_index("ix_flights_sums", "flights", ["simulated", "type_id", "plan", *sums])
     op.create_index(
         "ix_flights_deliveries",
