@@ -24,7 +24,7 @@ HEADINGS = {
 
 
 # What these try is mostly SQL, so they run on both databases.
-ON_POSTGRESQL_TOO = ("test_fleet", "test_types")
+ON_POSTGRESQL_TOO = ("test_fleet", "test_risk_fleet", "test_types")
 
 
 def pytest_generate_tests(metafunc):
