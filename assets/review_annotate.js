@@ -16,7 +16,9 @@
     return name ? { method, [name]: +query.get(name) } : { method };
   }
 
-  const keyOf = (asked) => `draft ${JSON.stringify([panel().dataset.author, panel().dataset.flight, asked])}`;
+  const isShown = () => shown.panel === panel() && JSON.stringify(shown.asked) === JSON.stringify(chosen());
+  // New spans share a draft, so that an edge can be moved after the typing has begun.
+  const keyOf = (asked) => `draft ${JSON.stringify([panel().dataset.author, panel().dataset.flight, asked.span ? "span" : asked])}`;
   const drafts = (key = shown.key) => JSON.parse(sessionStorage[key] ?? "{}");
 
   function keep(form, draft, key = shown.key) {
@@ -53,7 +55,10 @@
       const same = part.querySelector(`[name="${active.name}"]`);
       (same?.checkVisibility() ? same : part.querySelector("[name=save]:not(details *), button, summary"))?.focus({ preventScroll: true });
     }
-    for (const part of stale.values()) part.remove();
+    for (const [name, part] of stale) {
+      part.remove();
+      delete shown.parts[name];
+    }
   }
 
   // The subject has a new name: a span became an annotation, or the flight was analysed again.
@@ -75,7 +80,7 @@
     const [own, subject] = [++turn, shown];
     const answer = await post("panel", { ...shown.asked, place: shown.place });
     if (!answer || subject !== shown || shown.panel !== panel() || (own !== turn && !force)) return;
-    if (keyOf(chosen()) !== shown.key) return follow();
+    if (!isShown()) return follow();
     shown.place = answer.place;
     if (answer.address && !shown.asked.span) move(answer.address);
     draw(answer.parts, force);
@@ -85,9 +90,9 @@
 
   function follow() {
     if (!panel()) return;
-    const asked = chosen();
-    if (shown.panel !== panel() || shown.key !== keyOf(asked)) {
-      shown = { panel: panel(), key: keyOf(asked), asked, parts: {}, place: null, due: true };
+    if (!isShown()) {
+      const [asked, key] = [chosen(), keyOf(chosen())];
+      shown = { panel: panel(), key, asked, parts: {}, place: drafts(key).annotation?.place, due: true };
       panel().replaceChildren();
     }
     // A draft must follow its finding through a new analysis even while the pane is shut.
@@ -112,7 +117,7 @@
       if (draft && "version" in answer) keep(name, { ...draft, version: answer.version }, subject.key);
     } else if (whole) {
       const since = Object.entries(draft?.values ?? {}).filter(([field, value]) => values[field] !== value);
-      keep(name, since.length ? { version: answer.version, values: Object.fromEntries(since) } : undefined, subject.key);
+      keep(name, since.length ? { ...draft, version: answer.version, values: Object.fromEntries(since) } : undefined, subject.key);
     }
     if (subject !== shown || shown.panel !== panel()) {
       return answer.refusal && forewarn.notify({ text: "An annotation was not saved. Go back to it: your text is still there.", tone: "error" });
@@ -143,7 +148,7 @@
     const form = formOf(event);
     if (!form) return;
     const { version = +form.dataset.version, values } = drafts()[form.dataset.form] ?? {};
-    keep(form.dataset.form, { version, values: { ...values, [event.target.name]: event.target.value } });
+    keep(form.dataset.form, { version, place: shown.place, values: { ...values, [event.target.name]: event.target.value } });
     say(form, "Not saved");
   });
 

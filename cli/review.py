@@ -111,13 +111,14 @@ def findings(
     folder: WorkspaceOption = None,
 ) -> None:
     """List the stored findings with their verdicts, or export them to CSV or Excel."""
-    from forewarn.service.review_exports import each_finding, export_findings
+    from forewarn.service.review_exports import each_finding, export_findings, require_analysed
 
     workspace = open_workspace(context, folder)
     where = selection(workspace, type_name, plan, demo, severity, kind, rule, verdict)
     if output:
         count = export_findings(workspace, output, where, flight_id=flight_id, method=method)
         return written(output, count, "finding", as_json=as_json)
+    require_analysed(workspace, flight_id, method)
     listed = each_finding(workspace, where, flight_id=flight_id, method=method)
     if as_json:
         return print_json(

@@ -111,7 +111,9 @@ def annotation_of(workspace: Workspace, session: Session, finding: FindingRow) -
 
 def own_annotation(workspace: Workspace, session: Session, finding: FindingRow) -> AnnotationRow:
     """One that speaks for this finding alone: a copy, if the attached one covers more."""
-    row = annotation_of(workspace, session, finding)
+    if finding.annotation_id is None:
+        return _add_for(workspace, session, finding)
+    row = session.get_one(AnnotationRow, finding.annotation_id)
     sharing = select(FindingRow.id).filter_by(
         flight_id=finding.flight_id, method=finding.method, annotation_id=row.id
     )
@@ -119,9 +121,10 @@ def own_annotation(workspace: Workspace, session: Session, finding: FindingRow) 
         return row
     copied = {name: value for name in BLANK if (value := getattr(row, name))}
     own = _add_for(workspace, session, finding, **copied, version=row.version, withdrawn=not copied)
-    if copied:
-        theirs = {"author": row.changed_by, "made_at": row.changed_at}
-        session.add(ChangeRow(annotation_id=own.id, what="edit", before={}, after=copied, **theirs))
+    edits = select(ChangeRow).filter_by(annotation_id=row.id, what="edit").order_by(ChangeRow.id)
+    for edit in session.scalars(edits).all():
+        same = {n: getattr(edit, n) for n in ("author", "made_at", "what", "before", "after")}
+        session.add(ChangeRow(annotation_id=own.id, **same))
     return own
 
 
@@ -226,7 +229,7 @@ def _rival(
 
 def _hidden_by(session: Session, row: AnnotationRow) -> list[AnnotationRow]:
     """Where two findings have become one, the other's verdict must not go on counting unseen."""
-    alike = {"flight_id": row.flight_id, "kind": row.kind, "rule": row.rule}
+    alike = {"flight_id": row.flight_id, "kind": row.kind}
     others = select(AnnotationRow).filter_by(**alike).where(AnnotationRow.id != row.id)
     if not (row.kind and (judged := [one for one in session.scalars(others) if one.verdict])):
         return []

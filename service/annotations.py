@@ -14,7 +14,7 @@ from forewarn.db.tables.annotations import ActionRow, AnnotationRow, ChangeRow
 from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.findings import FindingKind
 from forewarn.engine.risk.matrix import Category, MatrixSeverity, Region, region
-from forewarn.service.access import needs
+from forewarn.service.access import OWNER, needs
 from forewarn.service.aliases import Veil
 from forewarn.service.verdicts import Verdict
 from forewarn.service.views import require, view_of
@@ -129,8 +129,10 @@ def describe(session: Session, rows: Sequence[AnnotationRow]) -> list[Annotation
     actions: dict[int, list[ActionRow]] = defaultdict(list)
     for action in session.scalars(_of(ActionRow, ids)):
         actions[action.annotation_id].append(action)
-    veil = Veil(session)
-    return [_view(veil, row, findings[row.id], changes[row.id], actions[row.id]) for row in rows]
+    veil, reader = Veil(session), (session.info.get("asker") or OWNER).name
+    return [
+        _view(veil, reader, row, findings[row.id], changes[row.id], actions[row.id]) for row in rows
+    ]
 
 
 def _of(table: Any, annotation_ids: Sequence[int]) -> Any:
@@ -139,15 +141,23 @@ def _of(table: Any, annotation_ids: Sequence[int]) -> Any:
 
 def _view(
     veil: Veil,
+    reader: str,
     row: AnnotationRow,
     finding_ids: list[int],
     changes: list[ChangeRow],
     actions: list[ActionRow],
 ) -> Annotation:
-    """Whatever was typed can name an aircraft, a file or a day, and so a crew."""
+    """Whatever was typed can name an aircraft, a file or a day, and so a crew.
+
+    Readers get their own words back as they typed them, or a second edit would store the blanks.
+    """
+    own = {value for one in changes if one.author == reader for value in one.after.values()}
 
     def veiled(**values: Any) -> dict[str, Any]:
-        return {n: veil.text(v, row.flight_id) if n in _TYPED else v for n, v in values.items()}
+        return {
+            name: veil.text(value, row.flight_id) if name in _TYPED and value not in own else value
+            for name, value in values.items()
+        }
 
     history = tuple(
         view_of(Change, one, before=veiled(**one.before), after=veiled(**one.after))

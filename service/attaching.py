@@ -17,6 +17,8 @@ from forewarn.service.concern import rank
 
 _INSTANT_S = 0.01
 OF_A_MODEL = ("precursor", "sensor_fault")
+_MATRIX_ORDER: list[str | None] = [None, *reversed(SEVERITY_LABELS)]
+_FINDING_ORDER: list[str | None] = [None, *SEVERITIES]
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,10 @@ def fit(place: AnnotationRow | Place, finding: FindingRow) -> float:
     if place.kind is None:
         # A marked span that only grazes a finding says nothing about it.
         about = 2 * shared_s >= min(ends[0] - starts[0], ends[1] - starts[1])
+    elif place.variable:  # another model may call the same fault a jump or a drift
+        about = (place.kind, place.variable) == (finding.kind, finding.first_variable)
     else:
-        same = (place.kind, place.rule) == (finding.kind, finding.rule)
-        about = same and place.variable in (None, finding.first_variable)
+        about = (place.kind, place.rule) == (finding.kind, finding.rule)
     return shared_s / (max(ends) - min(starts)) if about else 0
 
 
@@ -106,10 +109,10 @@ def _count_once(annotations: Sequence[AnnotationRow], findings: Sequence[Finding
 def _gravity(annotation: AnnotationRow) -> tuple[int, ...]:
     """A person's assessment comes before the detector's."""
     return (
-        [None, *reversed(SEVERITY_LABELS)].index(annotation.severity),
+        _MATRIX_ORDER.index(annotation.severity),
         annotation.likelihood or 0,
         annotation.category is not None,
-        [None, *SEVERITIES].index(annotation.finding_severity),
+        _FINDING_ORDER.index(annotation.finding_severity),
         -annotation.id,
     )
 

@@ -14,6 +14,7 @@ from forewarn.engine.evaluation.estimates import Estimate, share
 from forewarn.service.access import needs
 from forewarn.service.choice import rules_of
 from forewarn.service.fleet import FlightFilter, shows_simulated
+from forewarn.service.memo import until_changed
 from forewarn.service.models import summarise_model
 from forewarn.service.workspace import Workspace
 
@@ -46,6 +47,7 @@ class Precisions:
 
 
 @needs("aggregates")
+@until_changed
 def measure_precision(workspace: Workspace, *, simulated: bool | None = None) -> Precisions:
     """Of the findings that have a verdict, which are seldom a fair sample of all of them."""
     by = (JudgementRow.model_id, JudgementRow.kind, JudgementRow.rule, JudgementRow.verdict)

@@ -26,6 +26,7 @@ from forewarn.service.workspace import Workspace
 COUNTED_UP_TO = 1000
 MOST_AT_ONCE = 5000
 _AT_ONCE = 500
+_IN_ONE_TRANSACTION = 200  # so that other writers wait a second at most
 _FEW_FLIGHTS, _SOME_FLIGHTS = 200, 3000
 
 
@@ -105,29 +106,33 @@ def decide(
     comment: str = "",
 ) -> Decision:
     """One verdict for many findings. `was` has the verdict that each had when it was looked at."""
-    values, comment = {"verdict": chosen("verdict", verdict)}, clean_text(comment, "comment")
+    given, comment = chosen("verdict", verdict), clean_text(comment, "comment")
     if len(finding_ids) > MOST_AT_ONCE:
         raise ForewarnError(f"One verdict can be given to at most {MOST_AT_ONCE:,} findings.")
+    if was is not None and len(was) != len(finding_ids):
+        raise ForewarnError("Each finding needs the verdict that it had.")
     seen = {} if was is None else dict(zip(finding_ids, was, strict=True))
-    decision, flights = Decision([], {}, []), set()
-    with workspace.catalog.writing() as session:
-        for finding_id in dict.fromkeys(finding_ids):
-            if (finding := find(session, FindingRow, finding_id)) is None:
-                decision.gone.append(finding_id)
-                continue
-            if finding.verdict in (values["verdict"], seen.get(finding_id, finding.verdict)):
-                row = own_annotation(workspace, session, finding)
-                change(workspace, session, row, values)
-                decision.decided.append(finding_id)
-            else:
-                row = annotation_of(workspace, session, finding)
-                record(workspace, session, row, "conflict", {}, values)
-                decision.contested[finding_id] = row.changed_by
-            if comment:
-                comment_on(workspace, session, row, comment)
-            flights.add(finding.flight_id)
-        for flight_id in flights:
-            attach(session, session.get_one(FlightRow, flight_id))
+    decision, ids = Decision([], {}, []), list(dict.fromkeys(finding_ids))
+    for first in range(0, len(ids), _IN_ONE_TRANSACTION):
+        with workspace.catalog.writing() as session:
+            flights = set()
+            for finding_id in ids[first : first + _IN_ONE_TRANSACTION]:
+                if (finding := find(session, FindingRow, finding_id)) is None:
+                    decision.gone.append(finding_id)
+                    continue
+                flights.add(finding.flight_id)
+                if finding.verdict in (given, seen.get(finding_id, finding.verdict)):
+                    row = own_annotation(workspace, session, finding)
+                    change(workspace, session, row, {"verdict": given})
+                    decision.decided.append(finding_id)
+                else:
+                    row = annotation_of(workspace, session, finding)
+                    record(workspace, session, row, "conflict", {}, {"verdict": given})
+                    decision.contested[finding_id] = row.changed_by
+                if comment:
+                    comment_on(workspace, session, row, comment)
+            for flight_id in flights:
+                attach(session, session.get_one(FlightRow, flight_id))
     return decision
 
 

@@ -3,18 +3,21 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import exists, select
+from sqlalchemy import exists, func, select
+from sqlalchemy.orm import Session
 
 from forewarn.db.tables.analyses import AnalysisRow, FindingRow
 from forewarn.db.tables.annotations import AnnotationRow
 from forewarn.db.tables.base import now
 from forewarn.db.tables.flights import FlightRow
+from forewarn.engine.errors import ForewarnError
 from forewarn.engine.precursors.card import Method
 from forewarn.service.access import needs
 from forewarn.service.annotation_wording import spell_change
 from forewarn.service.annotations import Annotation, describe
-from forewarn.service.findings import StoredFinding, stored_finding
+from forewarn.service.findings import StoredFinding, get_analysis, stored_finding
 from forewarn.service.fleet import (
     EVERY_FLIGHT,
     FlightFilter,
@@ -80,15 +83,31 @@ def each_annotation(
 
 
 @needs("flights")
+def require_analysed(workspace: Workspace, flight_id: int | None, method: Method) -> None:
+    """An empty list of one flight's findings must mean that none was found."""
+    if flight_id is not None and get_analysis(workspace, flight_id, method) is None:
+        raise ForewarnError(f"Flight {flight_id} has not been analysed with the {method} method.")
+
+
+@needs("flights")
+def count_findings(workspace: Workspace, where: FlightFilter, up_to: int) -> int:
+    with workspace.catalog.reading() as session:
+        query = select(FindingRow.id).filter_by(method="default").where(*finding_conditions(where))
+        first = query.where(FindingRow.flight_id.in_(_chosen(session, where, None))).limit(up_to)
+        return session.scalar(select(func.count()).select_from(first.subquery())) or 0
+
+
+@needs("flights")
 def export_findings(
     workspace: Workspace,
-    output: Path,
+    output: Path | str,
     where: FlightFilter = EVERY_FLIGHT,
     *,
     flight_id: int | None = None,
     method: Method = "default",
 ) -> int:
     """Each with its verdict and assessment. Gives their number."""
+    require_analysed(workspace, flight_id, method)
     rows = (
         [
             one.finding.id,
@@ -106,13 +125,15 @@ def export_findings(
     own = ("episode", *_OF_FINDING, "variables", "model_id", "verdict")
     headers = ("finding_id", *_OF_FLIGHT, *own, *_ASSESSMENT, *_STORY, "handling")
     silence = "A flight that is not listed may not have been analysed, or not by every check."
-    return write_sheets(output, {"Findings": Sheet(headers, rows)}, notice=[*_notice(), silence])
+    return write_sheets(
+        Path(output), {"Findings": Sheet(headers, rows)}, notice=[*_notice(), silence]
+    )
 
 
 @needs("flights")
 def export_annotations(
     workspace: Workspace,
-    output: Path,
+    output: Path | str,
     where: FlightFilter = EVERY_FLIGHT,
     *,
     flight_id: int | None = None,
@@ -141,28 +162,27 @@ def export_annotations(
             lambda a: ([one.made_at, one.author, one.what, spell_change(one)] for one in a.history),
         ),
     }
-    return write_sheets(output, sheets, notice=_notice())
+    return write_sheets(Path(output), sheets, notice=_notice())
 
 
 def _flights(
     workspace: Workspace, where: FlightFilter, flight_id: int | None, *, annotated: bool
 ) -> Iterator[dict[int, FlightSummary]]:
-    query = select(FlightRow).order_by(FlightRow.id).limit(_FLIGHTS_AT_ONCE)
+    own = AnnotationRow.flight_id if annotated else FindingRow.flight_id
     with workspace.catalog.reading() as session:
-        if flight_id is None:
-            query = query.where(*conditions(session, where))
-        else:
-            query = query.filter_by(id=require(session, FlightRow, flight_id, "flight").id)
-    if annotated:
-        query = query.where(exists().where(AnnotationRow.flight_id == FlightRow.id))
-    last = 0
-    while True:
+        chosen = _chosen(session, where, flight_id).where(exists().where(own == FlightRow.id))
+        ids = sorted(session.scalars(chosen))
+    for first in range(0, len(ids), _FLIGHTS_AT_ONCE):
+        some = select(FlightRow).where(FlightRow.id.in_(ids[first : first + _FLIGHTS_AT_ONCE]))
         with workspace.catalog.reading() as session:
-            flights = summarise(session, session.scalars(query.where(FlightRow.id > last)).all())
-        if not flights:
-            return
+            flights = summarise(session, session.scalars(some).all())
         yield {flight.id: flight for flight in flights}
-        last = flights[-1].id
+
+
+def _chosen(session: Session, where: FlightFilter, flight_id: int | None) -> Any:
+    if flight_id is None:
+        return select(FlightRow.id).where(*conditions(session, where))
+    return select(FlightRow.id).filter_by(id=require(session, FlightRow, flight_id, "flight").id)
 
 
 def _annotations(workspace: Workspace, flight_ids: Iterable[int]) -> list[Annotation]:

@@ -194,4 +194,8 @@ run_in_browser(
     Input(QUERY, "data"),
     at_load=True,
 )
-run_in_browser("() => forewarn.annotate.renew()", Input(REVISION, "data"))
+run_in_browser(
+    "(revision) => { forewarn.annotate.renew(); return revision; }",
+    Output(_PANEL, "data-revision"),
+    Input(REVISION, "data"),
+)

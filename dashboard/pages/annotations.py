@@ -25,7 +25,7 @@ from forewarn.engine.precursors.card import Method
 from forewarn.service import annotating
 from forewarn.service.annotating import ConflictError
 from forewarn.service.annotation_fields import BLANK, Fields
-from forewarn.service.annotations import Annotation, get_annotation, list_annotations
+from forewarn.service.annotations import Action, Annotation, get_annotation, list_annotations
 from forewarn.service.attaching import Place
 from forewarn.service.corrective_actions import edit_action
 from forewarn.service.findings import get_analysis, successor
@@ -63,7 +63,7 @@ def _content(query: Query, flight_id: int) -> ui.Child:
     advice = "Under Signals, choose a finding or mark a span, and open Annotate."
     return [
         flight_heading(FlightView.open(flight_id, query), "Annotations"),
-        ui.card(None, *records or [ui.empty("No annotations yet", advice)]),
+        ui.card(None, *records, None if records else ui.empty("No annotations yet", advice)),
     ]
 
 
@@ -115,10 +115,12 @@ def _save(flight_id: int) -> dict[str, Any]:
         return {"refusal": str(markup(conflict_notice(shown(error), theirs))), "version": version}
     except ForewarnError as error:
         return {"refusal": str(markup(ui.callout(shown(error), tone="high")))}
-    return {"address": _address(Subject(flight_id, subject.finding, stored or subject.annotation))}
+    annotation = stored if isinstance(stored, Annotation) else subject.annotation
+    address = _address(Subject(flight_id, subject.finding, annotation))
+    return {"address": address, "version": stored.version}
 
 
-def _store(subject: Subject, saving: Saving) -> Annotation | None:
+def _store(subject: Subject, saving: Saving) -> Annotation | Action:
     values: dict[str, Any] = {n: v for n, v in saving.values.items() if n in Fields.__annotations__}
     served, version = workspace(), saving.version
     if saving.action is not None:
@@ -127,8 +129,7 @@ def _store(subject: Subject, saving: Saving) -> Annotation | None:
             "owner": values.get("owner"),
             "due": values.get("due"),
         }
-        edit_action(served, saving.action, version=version, done=saving.done, **terms)
-        return None
+        return edit_action(served, saving.action, version=version, done=saving.done, **terms)
     if saving.withdraw and subject.annotation:
         return annotating.withdraw_annotation(served, subject.annotation.id)
     if not values:

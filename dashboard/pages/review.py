@@ -23,6 +23,7 @@ from forewarn.dashboard.markup import markup
 from forewarn.dashboard.page import QUERY, REVISION, Page, Query, row_id, run_in_browser, workspace
 from forewarn.dashboard.posts import posted
 from forewarn.dashboard.regions import region
+from forewarn.engine.errors import ForewarnError
 from forewarn.service import review, review_exports
 from forewarn.service.annotations import list_annotations
 from forewarn.service.findings import StoredFinding, get_analysis
@@ -34,6 +35,8 @@ from forewarn.service.verdicts import Verdict
 from forewarn.service.views import NotFoundError, counted
 
 _AT_A_TIME = 50
+_MOST_EXPORTED = 100_000  # a request holds one of the server's threads while it writes
+_LIMIT = f"{_MOST_EXPORTED:,} findings. The command “forewarn findings” has no limit."
 _NOTE = "The gravest episodes first. One key decides, and brings the next."
 
 routes = Blueprint("review", __name__, url_prefix="/review")
@@ -49,7 +52,10 @@ class Verdicts(BaseModel):
 @region("review-export", QUERY)
 def _export_menu(query: Query) -> ui.Child:
     kept = Query([(name, value) for name, value in query.items() if name != "at"])
-    note = html.Small("All that the filters match, reviewed or not.", className="muted")
+    note = html.Small(
+        ["All that the filters match, reviewed or not,", html.Div(f"up to {_LIMIT}")],
+        className="muted",
+    )
     return ui.menu("Export", *sheet_links(kept), note)
 
 
@@ -102,7 +108,11 @@ run_in_browser(
     Input("review-fields", "data"),
     at_load=True,
 )
-run_in_browser("() => forewarn.review.renew()", Input(REVISION, "data"))
+run_in_browser(
+    "(revision) => { forewarn.review.renew(); return revision; }",
+    Output("review-list", "data-revision"),
+    Input(REVISION, "data"),
+)
 
 
 @routes.get("/episodes")
@@ -183,6 +193,11 @@ def _decide() -> dict[str, Any]:
 def _findings(extension: str) -> Response:
     where, flight_id = queue_filter(request.args), request.args.get("flight", type=row_id)
     method = method_in(request.args)
+    if (
+        flight_id is None
+        and review_exports.count_findings(workspace(), where, _MOST_EXPORTED + 1) > _MOST_EXPORTED
+    ):
+        raise ForewarnError(f"That is more than {_LIMIT}")
     return download(
         _file_name("findings", flight_id, extension),
         lambda path: review_exports.export_findings(

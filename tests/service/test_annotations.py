@@ -197,7 +197,7 @@ def test_two_sensors_that_fail_together_are_judged_apart(workspace, flight, plan
         found(600, 660, "sensor_fault", rule="sensor_stuck", variable=v) for v in ("n1_1", "roll")
     ]
     set_verdict(workspace, plant(flight, *both)[0], "false_alarm")
-    plant(flight, *both)
+    plant(flight, *(replace(one, rule="sensor_drift") for one in both))
     assert verdicts(workspace, flight) == ["false_alarm", None]
 
 
@@ -372,6 +372,8 @@ HOSTILE = ['=HYPERLINK("http://example.org")', "+1", "-1", "@SUM(A1)", "<r><t>bo
 
 def test_exports_keep_text_as_text(workspace, add, recordings, plant, tmp_path):
     flight = add(recordings[0], source="=1+1.csv", span=(0, 1500))
+    with pytest.raises(ForewarnError, match="not been analysed"):
+        export_findings(workspace, tmp_path / "findings.csv", flight_id=flight)
     ids = plant(flight, *(found(100 * n, 100 * n + 5) for n in range(3, 9)))
     for finding, note in zip(ids, HOSTILE, strict=False):
         annotate_finding(workspace, finding, note=note, action=note, owner="°", due="2030-04-30")
@@ -407,3 +409,5 @@ def test_free_text_does_not_name_the_crew(workspace, add, recordings, plant, peo
     shown = repr((list_annotations(people[1]), list_actions(people[1])))
     assert [secret for secret in ("N482XP", "2020-03-14") if secret in shown] == []
     assert list_annotations(workspace)[0].note == "N482XP on 2020-03-14"
+    assert annotate_finding(people[0], finding, note="N482XP again").note == "N482XP again"
+    assert "N482XP" not in list_annotations(people[1])[0].note
