@@ -115,7 +115,7 @@ def _attitude(name: str) -> Callable[[History, int], tuple[Floats, Terms]]:
 AXES = (
     Axis(
         *("thrust", "an engine", "accel_long", "pitch_command", _thrust),
-        limits={1: 5.4, 2: 5.2, 3: 5.8, 5: 5.0, 8: 4.8},
+        limits={1: 5.4, 2: 5.2, 3: 6.0, 5: 5.0, 8: 5.0},
         least=0.04,
         only_shortfall=True,
     ),

@@ -19,7 +19,8 @@ AUTHORITY_LOST = 0.45
 _AUTHORITY_EVIDENCE = 5.5  # as a log likelihood ratio
 _MOST_EVIDENCE_A_TICK, _FADING_A_TICK = 4.0, 0.2
 _TELLING_DEMAND = 2.0  # in standard deviations: a smaller one is mostly the answer to a gust
-_GAIN_DOUBT = 0.05
+_GAIN_DOUBT, _OWN_GAIN = 0.05, 0.2
+_TYPE_COUNTS_FOR = 600.0  # in squared demands, against this flight's own gain
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,7 @@ class _Authority:
         self._axis, self._sigma = model.axis, model.predictors[0].sigma
         self._step_s, self._limit = model.step_s, _AUTHORITY_EVIDENCE * model.widening**2
         self._evidence = self._trim = self._missing = self._asked = 0.0
+        self._answered, self._demanded = 0.0, _TYPE_COUNTS_FOR
         self._since_s = self._last_s = -np.inf
 
     def push(
@@ -134,7 +136,12 @@ class _Authority:
         for tick_s, error, demand, rough in np.column_stack(columns).tolist():
             if not self._evidence:
                 self._since_s, self._missing, self._asked = tick_s - self._step_s, 0.0, 0.0
-            untrimmed = error - self._trim
+            # The gain differs a little from day to day, with loading and battery.
+            own_gain = min(max(self._answered / self._demanded, -_OWN_GAIN), _OWN_GAIN)
+            untrimmed = error - self._trim - own_gain * demand
+            if self._evidence < 1:
+                self._answered += demand * (error - self._trim)
+                self._demanded += demand**2
             self._trim += 0.02 * (min(max(error, -2), 2) - self._trim)
             lost = AUTHORITY_LOST * demand
             variance = 0.15 + 0.85 * rough + (_GAIN_DOUBT * demand) ** 2

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,14 +16,21 @@ from forewarn.engine.flight.frame import AIRBORNE
 _MOST_TICKS_A_FLIGHT = 1500
 _LEAST_TICKS = 300
 _ROUNDS = 3
+_WARINESS = 0.9  # of the limits: losing a sound stretch costs less than learning a failure
 _GAUSSIAN_TAIL = 2.576  # where 99% of a Gaussian's errors lie
 _USUAL_TAIL = 1.5  # times that: how heavy a tail the limits allow for as they stand
 
 
 def train_responses(flights: Sequence[Readings]) -> tuple[AxisModel, ...]:
-    """Each round leaves out what follows a failure that the round before has found."""
+    """Each round leaves out what follows a failure that the round before has suspected.
+
+    A failure lasts, so the first round trusts only the first half of each flight.
+    """
     histories = {axis.name: found for axis in AXES if (found := _histories(axis, flights))}
     failed_s = [math.inf] * len(flights)
+    for of_axis in histories.values():
+        for number, history in of_axis.items():
+            failed_s[number] = float(np.median(history.ticks_s))
     models: list[AxisModel] = []
     for _ in range(_ROUNDS if histories else 0):
         models = [
@@ -32,8 +40,9 @@ def train_responses(flights: Sequence[Readings]) -> tuple[AxisModel, ...]:
         ]
         failed_s = [math.inf] * len(flights)
         for model in models:
+            wary = replace(model, widening=_WARINESS * model.widening)
             for number, history in histories[model.name].items():
-                starts_s = (found.start_s for found in Judge(model).push(history))
+                starts_s = (found.start_s for found in Judge(wary).push(history))
                 failed_s[number] = min(failed_s[number], min(starts_s, default=math.inf))
     return tuple(models)
 
@@ -56,7 +65,7 @@ def _histories(axis: Axis, flights: Sequence[Readings]) -> dict[int, History]:
 
 def _fit(axis: Axis, histories: dict[int, History], failed_s: Sequence[float]) -> AxisModel | None:
     sound = np.concatenate([h.ticks_s < failed_s[number] for number, h in histories.items()])
-    if sound.mean() < 0.5:
+    if sound.mean() < 0.4:
         # Then it is the round before that was wrong about what is normal.
         sound[:] = True
     predictors, tails = [], []

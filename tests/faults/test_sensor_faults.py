@@ -1,0 +1,126 @@
+"""Faults planted in an airline flight that the model has not seen."""
+
+import math
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from forewarn.engine.evaluation.faults import FAULTS
+from forewarn.engine.evaluation.sensor_trials import sensor_faults
+from forewarn.engine.faults.stream import SensorStream
+from forewarn.engine.flight.airborne import AirborneTracker
+from forewarn.engine.flight.channel import Channel, between
+from forewarn.engine.flight.filters import DEFAULT
+from forewarn.engine.flight.frame import AIRBORNE, Framer
+
+
+def noisy(values, _):
+    return values + np.random.default_rng(0).normal(0, 6, len(values))
+
+
+# Variable, seconds, change, kind of fault, and what the sentence says.
+CASES = [
+    ("pitch", 0.1, lambda v, _: v + 6, "impulse", "Pitch sensor gave an impulse: it read 6.0° too"),
+    ("altitude", 0.2, lambda v, _: v + 3000, "impulse", "too high"),  # which the reader masks
+    ("accel_vert", 0.1, lambda v, _: v + 1, "impulse", "g too high"),
+    ("airspeed", 20, lambda v, _: 0, "cut", "read zero for 20 s"),
+    ("heading", 5, lambda v, _: 0, "cut", "Heading sensor cut out"),
+    ("fuel_flow_3", 15, lambda v, _: 0, "cut", "so that may be real"),
+    ("altitude", 30, lambda v, _: v[0], "stuck", "Altitude sensor stuck at"),
+    ("airspeed", 60, lambda v, _: v - 40, "offset", "40 kt too low for 60 s"),
+    ("n1_2", 20, noisy, "noise", "Engine 2 N1 sensor noisy for 20 s"),
+    ("egt_1", 60, lambda v, t: v + 2 * t, "drift", "drifted up"),
+    ("vertical_speed", 60, lambda v, t: v - 35 * t, "drift", "drifted down"),
+    ("airspeed", 60, lambda v, t: v - 0.6 * t, "drift", "no other sensor followed"),
+]
+
+
+def streamed(model, channels, cuts=()):
+    tracker, stream = AirborneTracker("transport"), SensorStream(model)
+    framer, findings = Framer(stream.frame_variables(model), DEFAULT), []
+    for start_s, until_s in pairwise([-math.inf, *sorted(cuts), math.inf]):
+        chunk = between(channels, start_s, until_s)
+        chunk[AIRBORNE] = tracker.push(chunk, until_s)
+        findings += stream.push(chunk, framer.push(chunk, until_s), until_s)
+    return sorted(findings, key=lambda f: (f.raised_s, f.variables)), stream.coverage()
+
+
+def test_an_untouched_flight_has_none_and_was_assessed(sensors, unseen):
+    findings, coverage = streamed(sensors, unseen.channels)
+    assert (findings, coverage.assessed, coverage.missing) == ([], True, ())
+
+
+@pytest.mark.parametrize(("name", "seconds", "change", "kind", "words"), CASES)
+def test_a_fault_is_named(sensors, unseen, altered, name, seconds, change, kind, words):
+    channels = altered(unseen.channels, 1700, 1700 + seconds, **{name: change})
+    (found,) = sensor_faults(sensors, channels, "transport")
+    assert (found.kind, found.variables, found.rule) == ("sensor_fault", (name,), f"sensor_{kind}")
+    assert words in found.summary
+    assert 1700 <= found.raised_s <= 1700 + max(seconds, 11)
+    assert found.end_s == pytest.approx(1700 + seconds, abs=8)
+
+
+@settings(max_examples=12)
+@given(
+    case=st.sampled_from(CASES),
+    start_s=st.integers(800, 2200),
+    cuts=st.lists(st.floats(-20, 100), max_size=25),
+)
+def test_chunks_change_nothing_and_a_cut_off_recording_still_raises(
+    sensors, unseen, altered, case, start_s, cuts
+):
+    name, seconds, change, *_ = case
+    channels = between(unseen.channels, start_s - 300, start_s + 300)
+    channels = altered(channels, start_s, start_s + seconds, **{name: change})
+    whole = streamed(sensors, channels)
+    assert streamed(sensors, channels, [start_s + cut for cut in cuts]) == whole
+    for found in whole[0]:
+        kept = between(channels, 0, np.nextafter(found.raised_s, math.inf))
+        raised = [(f.variables, f.raised_s) for f in streamed(sensors, kept)[0]]
+        assert (found.variables, found.raised_s) in raised
+
+
+@pytest.mark.parametrize("name", ["Engine rollback", "Spiral"])
+def test_what_several_sensors_agree_on_is_the_aircraft(sensors, unseen, name):
+    fault = next(fault for fault in FAULTS if fault.name == name)
+    channels = between(unseen.channels, 0, 1560)  # before it is taken back, all at once
+    assert sensor_faults(sensors, channels | fault.plant(channels, 1500, 2), "transport") == []
+
+
+@pytest.mark.parametrize("engines", ["2", "1234"])
+def test_a_flame_out_is_no_cut_sensor(sensors, unseen, altered, engines):
+    changes = {f"fuel_flow_{n}": lambda v, _: 0 for n in engines}
+    for stem in ("n1", "n2", "egt"):
+        changes |= {f"{stem}_{n}": lambda v, t: v * np.exp(-t / 12) for n in engines}
+    channels = altered(between(unseen.channels, 0, 1600), 1500, 1600, **changes)
+    assert sensor_faults(sensors, channels, "transport") == []
+
+
+def test_a_hard_landing_and_a_gust_are_no_impulses(sensors, unseen, altered):
+    channels = altered(unseen.channels, 2357, 2357.1, accel_vert=lambda v, _: v + 1.2)
+    gust = {"accel_vert": lambda v, _: v + 1, "accel_lat": lambda v, _: v + 0.3}
+    assert sensor_faults(sensors, altered(channels, 1500, 1500.2, **gust), "transport") == []
+
+
+def test_setting_the_altimeter_is_no_jump(sensors, unseen, altered):
+    channels = altered(between(unseen.channels, 0, 1600), 1500, 1600, altitude=lambda v, _: v + 555)
+    assert [f.rule for f in sensor_faults(sensors, channels, "transport")] == ["sensor_jump"]
+    time_s = np.arange(1600.0)
+    channels["altimeter_setting"] = Channel(time_s, 29.92 + 0.6 * (time_s >= 1500), 1)
+    assert sensor_faults(sensors, channels, "transport") == []
+
+
+def test_coverage_names_what_could_not_be_judged(sensors, unseen, altered):
+    channels = altered(unseen.channels, 0, math.inf, egt_2=lambda v, _: 400)
+    pitch = channels.pop("pitch")
+    findings, coverage = streamed(sensors, channels)
+    assert (findings, coverage.assessed, coverage.missing) == ([], True, ("pitch", "egt_2"))
+    slower = replace(pitch, time_s=pitch.time_s[::8], values=pitch.values[::8], rate_hz=1)
+    findings, coverage = streamed(sensors, {**unseen.channels, "pitch": slower})
+    assert findings == []
+    assert "held to wider limits: Pitch." in coverage.reason
+    assert not streamed(sensors, between(unseen.channels, 0, 400))[1].assessed
