@@ -24,7 +24,8 @@ def from_arrow(table: pa.Table) -> Table:
     kept = [at for at, field in enumerate(table.schema) if _is_plain(field.type)]
     if not kept:
         raise ForewarnError("it has no column of numbers")
-    headings, notes = make_headings([table.column_names[at] for at in kept])
+    names = table.column_names  # a new list each time
+    headings, notes = make_headings([names[at] for at in kept])
     columns = [
         Column(heading.header, heading.name, heading.unit, _cells(table.column(at)))
         for heading, at in zip(headings, kept, strict=True)

@@ -7,17 +7,33 @@ import sqlite3
 import sys
 import zipfile
 from contextlib import closing
+from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from forewarn.engine.exceedances.editing import edited
+from forewarn.service.access import Actor
+from forewarn.service.accounts import add_account
 from forewarn.service.analysis import analyse_flights
+from forewarn.service.annotating import (
+    add_comment,
+    annotate_span,
+    edit_annotation,
+    withdraw_annotation,
+)
+from forewarn.service.corrective_actions import add_action
+from forewarn.service.credentials import create_token
+from forewarn.service.disclosures import disclose
 from forewarn.service.findings import get_analysis, set_verdict
 from forewarn.service.groups import Group, list_types
 from forewarn.service.importing import import_files
 from forewarn.service.jobs import submit
 from forewarn.service.mapping import answer, find_pending, save_profile
+from forewarn.service.risk.demo import store_demo_register
+from forewarn.service.risk.history import mark_months, set_weights
+from forewarn.service.risk.importing import receive
+from forewarn.service.risk.register import add_occurrence, correct_occurrence
 from forewarn.service.rules import get_rules, save_rules
 from forewarn.service.spin.uploads import add_upload
 from forewarn.service.tasks import AnalyseTask, TrainTask
@@ -28,7 +44,7 @@ from forewarn.service.workspace import Workspace
 from .samples import as_csv, circuit, spin, unclear
 
 KEPT = Path(__file__).with_name("workspaces")
-TYPE = "Simulated trainer"
+TYPE, PASSWORD, WEIGHTS = "Simulated trainer", "a simulated password", (1, 3, 30, 90)
 
 
 def fill(workspace, folder):
@@ -62,10 +78,39 @@ def fill(workspace, folder):
     submit(workspace, AnalyseTask(tuple(ids[:1])))
 
 
+def add_people(workspace):
+    analyst = add_account(workspace, "Analyst", "analyst", PASSWORD)
+    add_account(workspace, "Gatekeeper", "gatekeeper", PASSWORD)
+    create_token(workspace, analyst.name, "Simulated script")
+    disclose(workspace.acting_as(Actor("Gatekeeper", "gatekeeper")), "A simulated inquiry", 5)
+    theirs = workspace.acting_as(Actor(analyst.name, "analyst"))
+    span = annotate_span(theirs, 1, 100, 110, verdict="follow_up", note="Simulated")
+    edit_annotation(theirs, span.id, verdict="confirmed", category="flight crew", severity="D")
+    add_comment(theirs, span.id, "A simulated comment")
+    add_action(theirs, span.id, "A simulated action", "Training", date(2030, 1, 1))
+    withdraw_annotation(theirs, annotate_span(theirs, 2, 100, 110, note="Simulated").id)
+
+
+def add_register(workspace):
+    store_demo_register(workspace)
+    rows = (f"{n},2024-{n:02}-15,Incident,Maintenance,Simulated\n" for n in range(1, 13))
+    header = "Id,Date,Severity,Category,Description\n"
+    receive(workspace, "simulated-register.csv", "".join([header, *rows]).encode())
+    receive(workspace, "simulated-unclear.csv", b"Date,How bad\n2024-01-15,Simulated\n")
+    added = add_occurrence(
+        workspace, date(2024, 6, 1), "other", "incident", description="Simulated"
+    )
+    correct_occurrence(workspace, added.id, severity="serious incident")
+    mark_months(workspace, "2024-01", "2024-12", hours=900)
+    set_weights(workspace, WEIGHTS)
+
+
 def keep(target):
     with TemporaryDirectory() as scratch:
         workspace = Workspace(Path(scratch, "workspace"))
         fill(workspace, Path(scratch))
+        add_people(workspace)
+        add_register(workspace)
         workspace.catalog.close()
         with closing(sqlite3.connect(workspace.root / "catalog.sqlite")) as catalog:
             catalog.execute("VACUUM")

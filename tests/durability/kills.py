@@ -91,7 +91,8 @@ class Campaign:
             self.server = Server(self.workspace.root, self.server.log)
         if job:
             self._verify_resumed(job, activity)
-        self.tally[activity, victim, "midway" if midway else "at its end"] += 1
+        self.tally[kind := (activity, victim, "midway" if midway else "at its end")] += 1
+        return kind
 
     def _begin(self, activity, moment, random, annotator):
         """The job, and whether the moment has come."""
@@ -167,8 +168,7 @@ if __name__ == "__main__":
         kept.extractall(root := Path(folder, "workspace"))
         with closing(Campaign(root)) as campaign:
             for moment in range(first, first + moments):
-                print(f"moment {moment}", file=sys.stderr)
-                campaign.strike(moment)
+                print(moment, *campaign.strike(moment), file=sys.stderr)
     for kind, times in sorted(campaign.tally.items()):
         print(times, *kind)
     print(f"{len(campaign.notes)} acknowledged notes, all kept")

@@ -26,7 +26,7 @@ CHECKOUT = Path(__file__).parents[2]
 def module(name, *arguments, under=()):
     command = [*under, sys.executable, "-m", f"tests.durability.{name}", *arguments]
     done = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr[-3000:].rpartition("case ")[2]
+    assert done.returncode == 0, done.stdout + done.stderr[-3000:].rpartition("\ncase ")[2]
     return done.stdout
 
 

@@ -12,20 +12,26 @@ from forewarn.db.migrations import upgrade
 from forewarn.db.moving import copy_rows
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.analysis import analyse_flights
+from forewarn.service.annotations import list_annotations
 from forewarn.service.checking import check
+from forewarn.service.credentials import identify, sign_in
+from forewarn.service.disclosures import list_disclosures
 from forewarn.service.findings import get_analysis, load_scores
 from forewarn.service.flights import load_flight
 from forewarn.service.groups import list_types
-from forewarn.service.jobs import list_jobs
+from forewarn.service.jobs import get_job, list_jobs
 from forewarn.service.mapping import list_pending, list_profiles
 from forewarn.service.models import get_model, list_models
+from forewarn.service.risk.history import get_weights
+from forewarn.service.risk.importing import list_waiting
+from forewarn.service.risk.overview import monthly_index
 from forewarn.service.rules import get_rules
 from forewarn.service.spin.uploads import list_uploads, open_upload
 from forewarn.service.worker import work
 from forewarn.service.workspace import Workspace
 
 from .contents import files_in, raw_rows
-from .keep_workspace import KEPT
+from .keep_workspace import KEPT, PASSWORD, WEIGHTS
 
 STEEP = 5  # the flight with verdicts
 
@@ -69,9 +75,27 @@ def test_a_release_s_workspace_opens_whole(kept, tmp_path, open_workspace):
     assert {model.method for model in list_models(workspace)} == {"default", "paper"}
     assert verdicts(workspace) == given
 
-    assert [job.status for job in list_jobs(workspace)] == ["queued", "done"]
+    (waiting,) = (job for job in list_jobs(workspace, active_only=True) if job.kind == "analyse")
     work(workspace, "flights", idle_s=0)
-    assert [job.status for job in list_jobs(workspace)] == ["done", "done"]
+    assert get_job(workspace, waiting.id).message == "Analysed 1 flight."
+
+    if "accounts" in rows:
+        assert_has_people_and_a_register(workspace)
+
+
+def assert_has_people_and_a_register(workspace):
+    session = sign_in(workspace, "Analyst", PASSWORD, "127.0.0.1")
+    assert identify(workspace, "session", session).role == "analyst"
+    assert [one.reason for one in list_disclosures(workspace)] == ["A simulated inquiry"]
+    (span,) = list_annotations(workspace, 1)
+    assert (span.verdict, span.severity, len(span.history)) == ("confirmed", "D", 4)
+    assert [one.text for one in (*span.comments, *span.actions)] == [
+        "A simulated comment",
+        "A simulated action",
+    ]
+    assert tuple(get_weights(workspace).values()) == WEIGHTS
+    assert sum(month.events for month in monthly_index(workspace)) == 13
+    assert [file.source for file in list_waiting(workspace)] == ["simulated-unclear.csv"]
 
 
 def test_a_migration_first_keeps_the_catalog_as_it_was(root, open_workspace):
