@@ -48,22 +48,27 @@
     const fresh = frame.finding && frame.finding !== flight.frame?.finding;
     fillAll(frame.parts);
     flight.frame = frame;
-    flight.wanted = frame.window;
     const [from, to] = frame.window;
+    const latest = drawnFor === charted();
+    const lost = latest && !flight.playing && !(flight.parked >= from - 0.01 && flight.parked <= to + 0.01);
+    if (latest || !flight.wanted) flight.wanted = frame.window;
     if (fresh) flight.playing = false;
-    if (fresh || !(flight.playing || (flight.parked >= from && flight.parked <= to))) flight.parked = frame.rest;
+    if (fresh || lost) flight.parked = frame.rest;
     byId("flight-about").hidden = !frame.finding;
     if (fresh) fill("flight-context", (contextFor = ""));
     markAddress();
     tell("drawn");
     flight.point(flight.parked);
-    flight.afterPaint(drawContext);
   }
 
   // One request at a time: when the answer comes, it asks again if the address has moved on.
   async function follow() {
     if (!flight.isOpen()) return;
-    if (drawing || drawnFor === charted()) return void (markAddress(), drawing || drawContext());
+    if (drawing) return markAddress();
+    if (drawnFor === charted()) {
+      markAddress();
+      return flight.afterPaint(drawContext);
+    }
     const [asked, askedOn] = [charted(), page];
     [drawing, drawnFor] = [true, asked];
     const slow = setTimeout(() => (markAddress(), (askedOn.ariaBusy = true)), PATIENCE_MS);
@@ -72,9 +77,7 @@
     [drawing, askedOn.ariaBusy] = [false, null];
     if (askedOn === page && flight.isOpen()) {
       if (!frame) return fail();
-      const wanted = flight.wanted;
       show(frame);
-      if (drawnFor !== charted()) flight.wanted = wanted;
     }
     follow();
   }
@@ -145,7 +148,7 @@
     async open({ id, tiles, channels, fixed, sides }) {
       const own = (page = byId("flight-charts"));
       [parts, drawnFor, contextFor] = [{}, charted(), null];
-      Object.assign(flight, { frame: null, playing: false, parked: NaN, tiles });
+      Object.assign(flight, { frame: null, wanted: null, playing: false, parked: NaN, tiles });
       const frame = await flight.fetch("charts", drawnFor, id);
       if (!own.isConnected) return;
       fillAll({ ...sides, ...parts }); // the catalog may have changed meanwhile

@@ -4,6 +4,7 @@
   const byId = (id) => document.getElementById(id);
   const button = (move) => document.querySelector(`[data-move="${move}"]`);
   const width = () => flight.wanted[1] - flight.wanted[0];
+  const SHORTEST_PAGE_S = 3; // of the viewer's time
   let run = 0; // counts the presses of Play, so that only the last one keeps going
   let remembering = null;
 
@@ -16,10 +17,10 @@
   }
 
   // The window turns like a page, so that playback asks the server once a page and not once a frame.
-  function advance(time, lead = 0.5) {
+  function advance(time, lead = 0.5, length = width()) {
     flight.park(time);
-    const start = flight.parked - lead * width();
-    if (flight.parked < flight.wanted[0] - 0.01 || flight.parked > flight.wanted[1] + 0.01) flight.look(start, start + width());
+    const start = flight.parked - lead * length;
+    if (flight.parked < flight.wanted[0] - 0.01 || flight.parked > flight.wanted[1] + 0.01) flight.look(start, start + length);
   }
 
   function seek(time) {
@@ -46,7 +47,8 @@
       if (!flight.playing) return showPlaying();
       // A hidden tab gets no frames, and must not leap ahead when it shows again.
       const passed = Math.min(now - (before ?? now), 500) / 1000;
-      advance(flight.parked + passed * byId("flight-speed").value, 0.05);
+      const speed = byId("flight-speed").value;
+      advance(flight.parked + passed * speed, 0.05, Math.max(width(), SHORTEST_PAGE_S * speed));
       if (flight.parked >= last) play();
       requestAnimationFrame(tick(now));
     };

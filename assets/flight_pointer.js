@@ -35,7 +35,7 @@
   }
 
   function click(event) {
-    const [what, id] = event.target.dataset.choose?.split("=") ?? [];
+    const [what, id] = event.target.dataset.target?.split("=") ?? [];
     const cell = cellAt(event);
     if (what === "finding") return flight.select(id);
     if (what === "annotation") return flight.annotate({ annotation: id });

@@ -5,18 +5,17 @@ act until Chromium has put the new charts on screen, by its own Element Timing.
 """
 
 import argparse
-import re
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-from common import DATA, print_table
+from common import DATA, FOREWARN, print_table, running, serving
 from playwright.sync_api import expect, sync_playwright
 from scipy.io import loadmat, savemat
 
@@ -26,7 +25,6 @@ from forewarn.service.workspace import Workspace
 
 NAME = "three-hours.mat"
 REPEATED_S = (2300, 4420)  # flown back and then forth again, which makes 10,800 s
-FOREWARN = [sys.executable, "-c", "from forewarn.cli.main import main; main()"]
 PLAIN = [sys.executable, str(Path(__file__).with_name("flight_page_plain.py"))]
 OPEN, FROM_LIST = "Open by its address, with an empty cache", "Open from the list of flights"
 READY = "The same, until it answers the pointer"
@@ -103,20 +101,6 @@ def long_flight(folder):
     return flight.id, get_analysis(workspace, flight.id).findings
 
 
-@contextmanager
-def serving(*command):
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
-        try:
-            said = ""
-            while not (address := re.search(r"http://[\d.]+:\d+", said)):
-                if not (line := process.stdout.readline().decode()):
-                    sys.exit(said)
-                said += line
-            yield address[0]
-        finally:
-            process.terminate()
-
-
 def visit(browser, site, flight_id, finding, turn):
     """One person's visit, in a browser that has never been there. Each zooms somewhere else."""
     context = browser.new_context(viewport={"width": 1280, "height": 900})
@@ -167,11 +151,10 @@ def main():
         flight_id, findings = long_flight(folder)
         chromium = stack.enter_context(sync_playwright()).chromium
         browser = chromium.launch(executable_path=shutil.which("chromium"))
-        serve = [*FOREWARN, "serve", "--workspace", folder, "--port", "0", "--no-browser"]
-        sites = {"Forewarn": stack.enter_context(serving(*serve))}
+        sites = {"Forewarn": stack.enter_context(serving(folder))}
         _, shown = visit(browser, sites["Forewarn"], flight_id, findings[-1], options.rounds)
         for kind in options.plain:
-            sites[kind] = stack.enter_context(serving(*PLAIN, folder, str(flight_id), kind, *shown))
+            sites[kind] = stack.enter_context(running(*PLAIN, folder, str(flight_id), kind, *shown))
         for turn in range(options.rounds):
             for name, site in sites.items():
                 figures, _ = visit(browser, site, flight_id, findings[turn % len(findings)], turn)

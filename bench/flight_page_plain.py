@@ -77,7 +77,7 @@ def main(folder, flight_id, trace_type, *names):
 
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server = create_server(app.server, host="127.0.0.1", port=0, threads=8)
-    print(f"http://127.0.0.1:{server.effective_port}/", flush=True)
+    print(f"http://127.0.0.1:{server.effective_port}/", file=sys.stderr, flush=True)
     server.run()
 
 

@@ -167,7 +167,11 @@ class FlightView:
 
     @property
     def instruments(self) -> tuple[str, ...]:
-        return "airspeed", self.height or "altitude", "vertical_speed", "heading", "pitch", "roll"
+        def first(wanted: str, otherwise: str) -> str:
+            return next((name for name in (wanted, otherwise) if name in self.recorded), wanted)
+
+        speed, direction = first("airspeed", "ground_speed"), first("heading", "track")
+        return speed, self.height or "altitude", "vertical_speed", direction, "pitch", "roll"
 
     @property
     def engine_dials(self) -> dict[str, list[str]]:

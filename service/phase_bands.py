@@ -30,6 +30,7 @@ class PhaseBand:
     phase: Phase  # of the flight that was asked about
     plan: str | None  # None where the plan has too few flights, and those of the type stand in
     flights: int
+    usual_s: float  # the median length of their phases
     time_s: Floats  # on that flight's clock: the others' phases are stretched to fit
     percentiles: Floats  # a row for each of PERCENTILES; NaN where too few flights have a value
 
@@ -50,10 +51,17 @@ def phase_band(workspace: Workspace, flight_id: int, at_s: float, variable: str)
     for plan in dict.fromkeys([flight.plan, None]):
         with workspace.catalog.reading() as session:
             others = _newest(session, Group(flight.type_id, plan), flight_id)
-        traces = [_trace(workspace, other, flight, phase, variable) for other in others]
-        if len(known := [t for t in traces if np.isfinite(t).any()]) >= FEWEST_FLIGHTS:
+        known = [
+            (same.end_s - same.start_s, trace)
+            for other in others
+            if (same := _same_phase(other, flight, phase))
+            and np.isfinite(trace := _trace(workspace, other, same, variable)).any()
+        ]
+        if len(known) >= FEWEST_FLIGHTS:
+            lengths_s, traces = map(np.array, zip(*known, strict=True))
             time_s = np.linspace(phase.start_s, phase.end_s, _POINTS)
-            return PhaseBand(phase, plan, len(known), time_s, _percentiles(np.array(known)))
+            usual_s = float(np.median(lengths_s))
+            return PhaseBand(phase, plan, len(known), usual_s, time_s, _percentiles(traces))
     raise ForewarnError(
         f"A band takes {FEWEST_FLIGHTS} other flights of the type that record this variable in "
         f"their {phase.name} phase. The workspace has {counted(len(known), 'such flight')}."
@@ -67,9 +75,7 @@ def _newest(session: Session, group: Group, but: int) -> Sequence[FlightRow]:
     return session.scalars(rows).all()
 
 
-def _trace(
-    workspace: Workspace, other: FlightRow, flight: FlightRow, phase: Phase, variable: str
-) -> Floats:
+def _same_phase(other: FlightRow, flight: FlightRow, phase: Phase) -> Phase | None:
     """A phase can come more than once: the one at the likest point of the flight is taken."""
     start, end = _progress(flight, phase)
 
@@ -77,9 +83,12 @@ def _trace(
         first, last = _progress(other, candidate)
         return (min(end, last) - max(start, first)) / (max(end, last) - min(start, first) or 1)
 
-    same = max((p for p in _phases(other) if p.name == phase.name), key=likeness, default=None)
-    if same and (channel := read_flight(workspace, other, [variable]).channels.get(variable)):
-        return nearest_samples(channel, np.linspace(same.start_s, same.end_s, _POINTS))
+    return max((p for p in _phases(other) if p.name == phase.name), key=likeness, default=None)
+
+
+def _trace(workspace: Workspace, flight: FlightRow, phase: Phase, variable: str) -> Floats:
+    if channel := read_flight(workspace, flight, [variable]).channels.get(variable):
+        return nearest_samples(channel, np.linspace(phase.start_s, phase.end_s, _POINTS))
     return np.full(_POINTS, np.nan)
 
 

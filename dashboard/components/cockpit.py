@@ -18,7 +18,7 @@ _WINDOW_MOVES = {
     "in": ("+", "Zoom in"),
     "whole": ("Whole flight", "Whole flight"),
 }
-_SHORT_NAMES = {"manifold_pressure": "Manifold", "pla": "Lever"}
+_SHORT_NAMES = {"manifold_pressure": "Manifold", "pla": "Lever", "rpm": "RPM"}
 _BANK_MARKS = (-60, -45, -30, -20, -10, 0, 10, 20, 30, 45, 60)
 
 
@@ -36,8 +36,7 @@ def transport() -> list[ui.Child]:
         _move("forward", "+1 s", "One second on"),
         html.Select(speeds, id="flight-speed", **ui.attributes(aria_label="Speed of playback")),
         html.Div([readout("time"), readout("phase", "muted")], className="moment"),
-        annotate,
-        *(_move(move, *words) for move, words in _WINDOW_MOVES.items()),
+        ui.row(annotate, *(_move(move, *words) for move, words in _WINDOW_MOVES.items())),
     ]
 
 
@@ -62,7 +61,7 @@ def cockpit(view: FlightView, tiles: TileServer | None) -> list[ui.Child]:
         _engines(view),
         html.Div(
             [_view("map", "Track map", "move it"), _view("path", "3D path", "turn it")],
-            className="views",
+            className="views" if "latitude" in view.recorded else "views unplaced",
         ),
         html.Div([ui.legend(keys | {"expected": "Not scored"}), enlarge], className="foot"),
         html.Small(tiles.credit, className="muted") if tiles and tiles.credit else None,
@@ -91,7 +90,7 @@ def _view(name: str, title: str, verb: str) -> html.Div:
 def _engines(view: FlightView) -> ui.Child:
     if not (dials := view.engine_dials):
         if "fuel_flow" not in view.recorded:
-            return html.Small("No engine data recorded", className="muted")
+            return html.Small("No engine channel was recognised", className="muted")
         total = [ui.muted(label("fuel_flow")), readout("recorded:fuel_flow")]
         return html.Div(html.Div(total), className="dials")
     engines = sorted({describe(name).engine or 0 for names in dials.values() for name in names})

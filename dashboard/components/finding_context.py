@@ -1,12 +1,13 @@
 """A finding in its context: what came first, what other flights do there, and its likes."""
 
+import numpy as np
 from dash import html
 
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.figures import base
 from forewarn.dashboard.figures.base import faded
 from forewarn.dashboard.figures.drawing import drawing
-from forewarn.dashboard.figures.thinning import thin
+from forewarn.dashboard.figures.thinning import thin, visible
 from forewarn.dashboard.figures.timeline import timeline
 from forewarn.dashboard.figures.traces import limits_of
 from forewarn.dashboard.flight_view import FlightView
@@ -23,7 +24,7 @@ from forewarn.service.verdicts import VERDICTS
 from forewarn.service.views import counted
 
 _TOGETHER_S = 1  # scores come once a second, so closer onsets have no order
-_BAND_HEIGHT = 92
+_BAND_HEIGHT = 84
 
 
 def finding_context(view: FlightView, finding: StoredFinding) -> list[html.Section]:
@@ -47,12 +48,7 @@ def _order(view: FlightView, finding: StoredFinding) -> html.Section:
         "Order of leaving the baseline", title="The order suggests a cause, and no more"
     )
     if not (onsets := departures(view.findings, finding)):
-        words = (
-            "No variable left its baseline for long enough to raise a precursor here."
-            if view.scores
-            else "Not known: no model has scored this flight."
-        )
-        return html.Section([title, html.P(words, className="muted")])
+        return html.Section([title, html.P(_why_no_order(view, finding), className="muted")])
     first_s = onsets[0].start_s
     longest_s = max(onsets[-1].start_s - first_s, 1)
     steps = []
@@ -66,7 +62,7 @@ def _order(view: FlightView, finding: StoredFinding) -> html.Section:
             **ui.attributes(data_seek=onset.start_s),
         )
         steps.append(html.Li(step))
-    note = "The first is the initiation, and the rest the coupled response."
+    note = f"The first of these {len(onsets)} is the initiation, and the rest the coupled response."
     if len(onsets) == 1:
         note = "No other variable followed."
     elif onsets[1].start_s - first_s < _TOGETHER_S:
@@ -74,6 +70,19 @@ def _order(view: FlightView, finding: StoredFinding) -> html.Section:
     return html.Section(
         [title, html.Ol(steps, className="order"), html.Small(note, className="muted")]
     )
+
+
+def _why_no_order(view: FlightView, finding: StoredFinding) -> str:
+    if finding.kind in ("sensor_fault", "precursor"):
+        return "The detector behind this finding gives no order."
+    if (scores := view.scores) is None:
+        return "Not known: no model has scored this flight."
+    if view.unfamiliar and view.unfamiliar.start_s <= finding.end_s:
+        return "Not known: the flight is outside the model’s experience."
+    during = scores.global_score[visible(scores.time_s, (finding.start_s, finding.end_s))]
+    if not np.isfinite(during).all():
+        return "Not known: the model did not score all of this part of the flight."
+    return "No variable left its baseline for long enough to raise a precursor here."
 
 
 def _band(view: FlightView, finding: StoredFinding) -> html.Section:
@@ -92,10 +101,11 @@ def _band(view: FlightView, finding: StoredFinding) -> html.Section:
         band = phase_band(workspace(), view.flight.summary.id, finding.start_s, chosen)
     except ForewarnError as error:
         return html.Section([head, ui.callout(str(error), tone="unknown")])
-    whose = band.plan or "this type, for want of enough of its plan"
+    own_s = band.phase.end_s - band.phase.start_s
     note = (
-        f"{band.phase.name.capitalize()} of {counted(band.flights, 'flight')} of {whose}: "
-        "median, half and 90%, stretched to fit."
+        f"{band.phase.name.capitalize()} of {counted(band.flights, 'flight')} of "
+        f"{band.plan or 'this type, on any plan'}: median, 50% and 90%. "
+        f"Their usual {duration(band.usual_s)} is fitted to this one’s {duration(own_s)}."
     )
     chart = html.Div(
         [_band_chart(view, finding, band, chosen), html.Div(html.I(className="cursor"))],

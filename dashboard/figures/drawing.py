@@ -224,7 +224,7 @@ def _markers(trace: Trace, row: _Row) -> Iterator[str]:
 
 def _pointing(trace: Trace, number: int, hover: str) -> dict[str, object]:
     chosen = trace["customdata"][number] if "customdata" in trace else None
-    return {"data_hover": html.unescape(hover.replace("<br>", " ")), "data_choose": chosen}
+    return {"data_hover": html.unescape(hover.replace("<br>", " ")), "data_target": chosen}
 
 
 def _shape(shape: dict[str, Any], whole: _Row) -> str:

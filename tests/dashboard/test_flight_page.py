@@ -118,7 +118,7 @@ def test_export_gives_the_reconstructions(demo_site, page, stall):
     open_flight(page, demo_site, stall[0])
     page.get_by_text("Export").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="CSV").first.click()
+        page.locator(".field", has_text="One row a second").get_by_role("link", name="CSV").click()
     table = pd.read_csv(io.BytesIO(download.value.path().read_bytes()))
     assert (table["airspeed"] - table["airspeed_reconstructed"]).abs().median() < 5
 
@@ -156,7 +156,7 @@ def test_a_strange_flight_gets_one_statement_and_an_exercise_ranks_last(
     open_flight(page, serve(workspace.root), 1)
     expect(page.get_by_text("Far outside.")).to_have_count(1)
     expect(page.locator(".episode")).to_contain_text(["Graver.", "Slight", "Probably intentional"])
-    slight = page.locator("#flight-overview [data-choose]").first
+    slight = page.locator("#flight-overview [data-target]").first
     slight.hover()
     expect(page.locator("#flight-hover")).to_have_text("Exceedance: <a href='/'>Slight</a>.")
     start, end = window_after(page, slight.click)

@@ -141,7 +141,7 @@ def test_a_finding_has_its_order_its_band_its_likes_and_an_overlay(workspace, se
     expect(stuck).to_have_attribute("data-flag", "")
     page.get_by_label("Variable to compare").select_option("roll")
     expect(page.locator(".band-chart [data-variable=roll]")).to_be_attached()
-    expect(page.locator("#flight-context")).to_contain_text("of 5 flights of this type")
+    expect(page.locator("#flight-context")).to_contain_text("Climb of 5 flights of KATL-KMEM")
     expect(page.locator(".likes li").first).to_contain_text("False alarm")
 
     page.locator(".likes").get_by_role("link", name="Overlay").first.click()
@@ -181,7 +181,7 @@ def test_an_analyst_marks_a_span_and_overlays_a_flight_without_a_name_or_a_time_
 
     page.locator("#pane-annotate").get_by_label("Verdict").select_option("confirmed")
     page.locator("#pane-annotate").get_by_role("button", name="Save", exact=True).click()
-    expect(page.locator("#flight-overview [data-choose^=annotation]")).to_be_visible()
+    expect(page.locator("#flight-overview [data-target^=annotation]")).to_be_visible()
     assert [(one.start_s, one.end_s) for one in list_annotations(workspace, 3)] == [(span[0], 2000)]
 
 

@@ -121,6 +121,7 @@ def test_a_band_is_of_the_same_phase_of_the_plans_other_flights(workspace, fly):
     speed = load_channels(workspace, own, ["airspeed"])["airspeed"]
     above = band.percentiles - np.interp(band.time_s, speed.time_s, speed.values)
     assert (band.phase, band.plan, band.flights) == (climb, "AAAA-BBBB", 3)
+    assert band.usual_s == pytest.approx(climb.end_s - climb.start_s, abs=5)
     np.testing.assert_allclose(np.nanmedian(above, axis=1), [9.4, 11, 13, 15, 16.6], atol=0.3)
 
 
