@@ -21,7 +21,7 @@ def series_of(view: FlightView, keys: Sequence[str]) -> dict[str, Series | None]
     def named(source: str) -> list[str]:
         return [key.partition(":")[2] for key in keys if key.startswith(f"{source}:")]
 
-    found = {}
+    found: dict[str, Series] = {}
     recorded = [name for name in named("recorded") if name in view.recorded]
     overlaid = [name for name in named("overlaid") if name in view.recorded]
     for source, own in (

@@ -23,7 +23,7 @@ _BANK_MARKS = (-60, -45, -30, -20, -10, 0, 10, 20, 30, 45, 60)
 
 
 def transport() -> list[ui.Child]:
-    speeds = [html.Option(f"{n:g}×", value=n, selected=n == 1) for n in _SPEEDS]
+    speeds = [html.Option(f"{n:g}×", value=str(n), selected=n == 1) for n in _SPEEDS]
     annotate = html.Button(
         "Mark a span",
         className="button",

@@ -26,7 +26,7 @@ def overlay_picker(view: FlightView) -> dcc.Dropdown:
     other = _other(view)
     return dcc.Dropdown(
         [_option(other)] if other else [],
-        other and other.id,
+        other.id if other else None,
         id="flight-with",
         placeholder="Overlay a flight",
         maxHeight=340,

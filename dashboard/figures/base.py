@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from forewarn.engine.arrays import Bools, Floats, Indices
+from forewarn.engine.arrays import Floats, Indices
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
@@ -55,9 +55,9 @@ def unpacked(array: dict[str, str]) -> Floats:
     return np.frombuffer(base64.b64decode(array["bdata"]), f"<{array['dtype']}").astype(np.float64)
 
 
-def runs(holds: Bools) -> Indices:
+def runs(holds: ArrayLike) -> Indices:
     """Where each run of True starts, and where it has ended."""
-    padded = np.concatenate([[False], holds, [False]])
+    padded = np.concatenate([[False], np.asarray(holds), [False]])
     return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
 
 

@@ -246,7 +246,7 @@ def _numbers(array: Any) -> str:
     return orjson.dumps(array, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode()
 
 
-def _tag(name: str, inside: str = "", **attributes: object) -> str:
+def _tag(name: str, inside: str = "", /, **attributes: object) -> str:
     """`inside` is markup already, as a figure's labels are. Only `data` and `aria` hold text."""
     spelt = ""
     for key, value in attributes.items():

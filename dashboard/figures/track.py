@@ -60,7 +60,7 @@ def surroundings(track: Track, ends: Sequence[Airport]) -> dict[str, Any]:
     middle = (track.east.min() + track.east.max()) / 2, (track.north.min() + track.north.max()) / 2
     squeeze = max(math.cos(math.radians(middle[1])), 0.05)
     reach = max(float(np.ptp(track.east)) * squeeze, float(np.ptp(track.north)), 0.3)
-    along = np.linspace(0, track.time_s.size - 1, _AIRPORTS_ALONG).astype(int)
+    along = np.linspace(0, track.time_s.size - 1, _AIRPORTS_ALONG).astype(int).tolist()
     around = (
         airports_within(
             track.north[at], track.east[at], max(reach / 10, 0.3), _AIRPORTS_AROUND_EACH
@@ -86,7 +86,8 @@ def _scores_along(time_s: Floats, scores: Scores | None) -> Floats:
     # A blank row at each end stands for all the time before and after the scores.
     score = np.pad(scores.global_score.astype(np.float64), 1, constant_values=np.nan)
     rows = np.rint(time_s - scores.time_s[0] + 1).clip(0, score.size - 1).astype(np.intp)
-    return np.ceil(np.fmax.reduceat(score, rows) * 10) / 10  # so that 1.01 stays above 1
+    worst: Floats = np.fmax.reduceat(score, rows)
+    return np.ceil(worst * 10) / 10  # so that 1.01 stays above 1
 
 
 def _without_wild_fixes(time_s: Floats, north: Floats, east: Floats) -> Bools:

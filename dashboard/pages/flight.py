@@ -196,7 +196,7 @@ def _offer(_wanted: object, search: str | None, chosen: int | None, path: dict[s
 @routes.get("")
 def _arrive(flight_id: int) -> str:
     """Opened by its address, the page shows its charts while Dash's scripts are still loading."""
-    shell: str = get_app().index()
+    shell: str = get_app().index()  # type: ignore[no-untyped-call]
     try:
         first_sight = preview(FlightView.open(flight_id, request.args))
     except ForewarnError:  # the page will say why
