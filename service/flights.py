@@ -16,7 +16,7 @@ from forewarn.engine.flight.variables import ALL_VARIABLES
 from forewarn.service.access import needs
 from forewarn.service.aliases import Veil
 from forewarn.service.fleet import FlightSummary, summarise
-from forewarn.service.telling_channels import telling_channels
+from forewarn.service.telling_channels import has_telling_name, telling_channels
 from forewarn.service.views import require, view_of
 from forewarn.service.workspace import Workspace
 
@@ -48,7 +48,7 @@ def get_flight(workspace: Workspace, flight_id: int) -> FlightDetails:
         row = require(session, FlightRow, flight_id, "flight")
         veil = Veil(session)
         hidden = _hidden_channels(workspace, veil, row)
-        bare = _veiled(veil, row, as_flight(row, {}), hidden)
+        bare = _veiled(veil, row, as_flight(row, {}))
         channels = list_signals(workspace.store.signals(row.signals))
         return view_of(
             FlightDetails,
@@ -66,8 +66,10 @@ def get_flight(workspace: Workspace, flight_id: int) -> FlightDetails:
 
 @needs("flights")
 def get_notes(workspace: Workspace, flight_id: int) -> tuple[Note, ...]:
-    """What was masked, repaired and assumed."""
-    return load_flight(workspace, flight_id, ()).recording.notes
+    """What was masked, repaired and assumed, without opening the flight's samples."""
+    with workspace.catalog.reading() as session:
+        row = require(session, FlightRow, flight_id, "flight")
+        return _veiled(Veil(session), row, as_flight(row, {})).recording.notes
 
 
 @needs("flights")
@@ -78,7 +80,11 @@ def load_flight(
     with workspace.catalog.reading() as session:
         row, veil = require(session, FlightRow, flight_id, "flight"), Veil(session)
         flight = read_flight(workspace, row, names)
-        return _veiled(veil, row, flight, _hidden_channels(workspace, veil, row))
+        if not KNOWN.issuperset(flight.channels):
+            hidden = _hidden_channels(workspace, veil, row)
+            shown = {name: one for name, one in flight.channels.items() if name not in hidden}
+            flight = as_flight(row, shown)
+        return _veiled(veil, row, flight)
 
 
 @needs("flights")
@@ -118,14 +124,14 @@ def _hidden_channels(workspace: Workspace, veil: Veil, row: FlightRow) -> frozen
     return telling_channels(path, row.aircraft, row.flown_at) | worded
 
 
-def _veiled(veil: Veil, row: FlightRow, flight: Flight, hidden: frozenset[str]) -> Flight:
+def _veiled(veil: Veil, row: FlightRow, flight: Flight) -> Flight:
     if not veil.hides(row.id):
         return flight
     # A profile is named after the first file that it read, unless somebody thought of better.
     notes = (
         replace(note, text=veil.text(re.sub("the profile '.*'", "a saved profile", note.text)))
         for note in flight.recording.notes
-        if note.channel not in hidden
+        if note.channel in KNOWN or not has_telling_name(note.channel or "")
     )
     recording = replace(
         flight.recording,
@@ -134,7 +140,6 @@ def _veiled(veil: Veil, row: FlightRow, flight: Flight, hidden: frozenset[str]) 
         started=None,
         recorder_start_s=None,
         notes=tuple(notes),
-        channels={name: flight.channels[name] for name in flight.channels if name not in hidden},
     )
     return replace(flight, recording=recording)
 

@@ -33,7 +33,8 @@ _DUTIES: dict[Role, str] = {
 def add(name: str, role: Role, password: str, again: str) -> None:
     account = add_account(workspace(), name, role, repeated(password, again))
     notify(f"{account.name} can now sign in.")
-    navigate()
+    if workspace().actor.role:  # after the first account, the login comes by itself
+        navigate()
 
 
 @action_for("accounts")

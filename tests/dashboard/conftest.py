@@ -108,7 +108,14 @@ def page(browser):
             faults.append(f"outside request: {request.url}")
 
     context.on("request", note_request)
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+
+    def note_message(message):
+        # That is how an open page learns that it has been signed out.
+        signed_out = "401" in message.text and message.location["url"].endswith("/pulse")
+        if message.type == "error" and not signed_out:
+            faults.append(message.text)
+
+    page.on("console", note_message)
     page.on("pageerror", lambda error: faults.append(error.stack))
     yield page
     context.close()

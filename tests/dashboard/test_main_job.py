@@ -1,16 +1,23 @@
 """From an empty workspace to precursors on screen, as a newcomer gets there."""
 
+import re
+
 import numpy as np
 from playwright.sync_api import expect
 
-LONG = 180_000
+from forewarn.service.annotations import list_annotations
+from forewarn.service.fleet import FlightFilter, list_flights
+
+LONG = 400_000
+KINDS = ("recorded", "expected")
+IDENTITIES = re.compile(r"666200402020631|2004-02-02|2001-11-1\d|aircraft 666|· 652")
 
 
-def lines_of(traces, name):
-    return {t["variable"]: np.array(t["y"], float) for t in traces if t["name"] == name}
+def drawn(page, name):
+    return page.locator(f'#flight-rows [data-name="{name}"]')
 
 
-def test_the_demo_fleet_comes_and_goes_with_one_click(serve, page, plotted, tmp_path):
+def test_the_demo_fleet_comes_and_goes_with_one_click(serve, page, tmp_path):
     page.goto(serve(tmp_path / "workspace").url)
     page.get_by_role("button", name="Make the demo fleet").click()
     expect(page.locator("#activity")).to_contain_text("simulated")
@@ -25,10 +32,8 @@ def test_the_demo_fleet_comes_and_goes_with_one_click(serve, page, plotted, tmp_
     expect(page.locator(".heading .badge")).to_have_text("Simulated")
     expect(page.locator(".leads").first).to_contain_text("Warning before the stall")
     page.locator("[data-finding]", has_text="Precursor").first.click()
-    expect(page.locator("#flight-legend")).to_contain_text("Raised")
-    expect(page.locator("#flight-rows .shapelayer path").first).to_be_attached()
-    shaded = [t["axis"] for t in plotted("flight-rows") if t["name"] == "Violation" and t["x"]]
-    assert {"y", "y3"} <= set(shaded)  # the global score, and the first variable
+    expect(drawn(page, "Raised").first).to_be_attached()
+    expect(drawn(page, "Violation").nth(1)).to_be_attached()  # the first is the global score's
 
     page.get_by_role("link", name="Fleet").click()
     page.get_by_role("button", name="Remove the demo").click()
@@ -37,12 +42,14 @@ def test_the_demo_fleet_comes_and_goes_with_one_click(serve, page, plotted, tmp_
     expect(page.get_by_text("No models yet")).to_be_visible()
 
 
-def test_five_airline_flights_are_dropped_trained_and_reconstructed(
-    data, serve, page, drop, plotted, tmp_path
-):
-    page.goto(serve(tmp_path / "workspace").url)
+def test_the_analysts_day(data, serve, page, sign_in, drop, axe, tmp_path):
+    """Five airline flights are dropped, trained on, reconstructed and judged, all under aliases."""
+    site = serve(tmp_path / "workspace")
+    sign_in(site, "analyst")
     drop(*(path for path in (data / "dashlink").iterdir() if path.suffix in (".mat", ".parquet")))
     expect(page.locator("#catalog .ag-row")).to_have_count(5, timeout=LONG)
+    expect(page.locator("#catalog")).to_contain_text("2004-02")
+    expect(page.locator("main")).not_to_contain_text(IDENTITIES)
 
     # The server trains the default method by itself, and the paper's when it is asked to.
     page.get_by_role("link", name="Plans").click()
@@ -53,17 +60,34 @@ def test_five_airline_flights_are_dropped_trained_and_reconstructed(
     page.get_by_role("button", name="Train").click()
     expect(page.get_by_role("link", name="BAe 146, version 1")).to_be_visible(timeout=LONG)
     expect(page.locator("#activity")).to_be_empty(timeout=LONG)
+    axe()
 
-    page.get_by_role("link", name="666200402020631.mat").click()
+    (flight,) = list_flights(site.workspace, FlightFilter(search="666200402020631"))
+    page.get_by_role("link", name="Fleet").click()
+    page.get_by_label("Search").fill(f"Flight {flight.id}")
+    expect(page.locator("#catalog .ag-row")).to_have_count(1)
+    axe()
+    page.get_by_role("link", name=f"Flight {flight.id}").click()
     expect(page.locator("#flight-findings")).to_contain_text("default method, version 1")
-    traces = plotted("flight-rows")
-    assert any(trace["type"] == "heatmap" for trace in traces)
-    scored, expected = lines_of(traces, "As scored"), lines_of(traces, "Expected")
-    assert len(expected) >= 6
-    for name, values in expected.items():
-        assert np.nanmin(scored[name]) <= np.nanmedian(values) <= np.nanmax(scored[name])
+    expect(page.locator("#flight-rows [data-cells]").first).to_be_attached()
+    names = drawn(page, "Expected").evaluate_all("lines => lines.map((l) => l.dataset.variable)")
+    assert len(set(names)) >= 6
+    for name in set(names):
+        asked = f"{site.url}/flights/{flight.id}/samples?key=recorded:{name}&key=expected:{name}"
+        lines = page.request.get(asked).json()
+        recorded, expected = (np.array(lines[f"{k}:{name}"]["values"], float) for k in KINDS)
+        assert np.nanmin(recorded) <= np.nanmedian(expected) <= np.nanmax(recorded)
+
+    page.get_by_role("button", name="Confirm").first.click()
+    expect(page.locator("#flight-findings [aria-pressed=true]").first).to_be_visible()
+    assert [(a.author, a.verdict) for a in list_annotations(site.workspace)] == [
+        ("analyst", "confirmed")
+    ]
 
     page.get_by_role("link", name="Paper").click()
     expect(page.locator("#flight-findings")).to_contain_text("paper method, version 1")
-    shaded = [t["axis"] for t in plotted("flight-rows") if t["name"] == "Violation" and t["x"]]
-    assert {"y", "y3"} <= set(shaded)
+    expect(drawn(page, "Violation").nth(1)).to_be_attached()
+    page.get_by_role("link", name="Data quality").click()
+    expect(page.get_by_text("only a gatekeeper can see them")).to_be_visible()
+    expect(page.locator("main")).not_to_contain_text(IDENTITIES)
+    axe()

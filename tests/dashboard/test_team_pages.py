@@ -1,0 +1,70 @@
+"""A team is set up in the browser, and a gatekeeper finds out whose a flight was."""
+
+import shutil
+
+from playwright.sync_api import expect
+
+from forewarn.service.accounts import remove_account
+from forewarn.service.credentials import identify
+
+PASSWORD = "several plain words"
+MARKUP = "=1+1 <img src=x> [a](/b)"
+
+
+def add_account(page, name):
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("New password").fill(PASSWORD)
+    page.get_by_label("The same again").fill(PASSWORD)
+    page.keyboard.press("Enter")
+
+
+def test_from_one_person_to_a_team(demo_folder, serve, page, sign_in, axe, tmp_path):
+    site = serve(shutil.copytree(demo_folder, tmp_path / "workspace"))
+    page.goto(site.url)
+    page.get_by_role("link", name="Team").click()
+    add_account(page, "administrator")
+    expect(page.locator("h1")).to_have_text("Sign in")
+    axe()
+
+    sign_in(site, "administrator")
+    page.locator(".bar summary").click()
+    page.get_by_role("link", name="Accounts").click()
+    page.get_by_label("Role").select_option("gatekeeper")
+    add_account(page, MARKUP)
+    expect(page.get_by_role("row", name=MARKUP)).to_contain_text("Gatekeeper")
+    axe()
+
+    sign_in(site, "gatekeeper", MARKUP)
+    page.goto(f"{site.url}/flights/2/quality")
+    expect(page.locator("h1")).to_have_text("Flight 2")
+    page.get_by_text("Identities hidden").click()
+    page.get_by_label("Reason").fill(f"To call the crew {MARKUP}")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("simulated-02-KATL-KMEM")
+    bar = page.locator(".bar")
+    assert bar.evaluate("bar => bar.scrollWidth <= bar.clientWidth")
+    page.goto(f"{site.url}/disclosures")
+    expect(page.get_by_role("row", name="Flight 2")).to_contain_text(f"To call the crew {MARKUP}")
+    axe()
+
+    page.goto(f"{site.url}/account")
+    page.get_by_label("What it is for").fill("Nightly upload")
+    page.keyboard.press("Enter")
+    token = page.locator("#new-token code").inner_text()
+    assert identify(site.workspace, "token", token).name == MARKUP
+    page.get_by_label("Present password").fill(PASSWORD)
+    for label in ("New password", "The same again"):
+        page.get_by_label(label).fill("quite different words")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Your password is changed")).to_be_visible()
+    axe()
+    page.goto(f"{site.url}/flights/2/quality")
+    page.get_by_text("Identities shown").click()
+    page.get_by_role("button", name="Hide again").click()
+    expect(page.locator("h1")).to_have_text("Flight 2")
+
+    sign_in(site, "manager")
+    expect(page.locator("h1")).to_have_text("Risk")
+    expect(page.locator(".bar nav a")).to_have_text(["Events", "Risk"])
+    remove_account(site.workspace, "manager")
+    expect(page.locator("h1")).to_have_text("Sign in")
