@@ -58,7 +58,6 @@ class ImportTask(Task):
         return "Import"
 
     def run(self, workspace: Workspace, on_progress: OnProgress) -> Outcome:
-        from forewarn.db import store
         from forewarn.service.analysis import analyse_flights, outstanding
         from forewarn.service.importing import import_files
 
@@ -73,7 +72,6 @@ class ImportTask(Task):
         ids = {*report.flight_ids}
         due = [one for one in outstanding(workspace, FlightFilter(simulated=False)) if one in ids]
         batch = analyse_flights(workspace, due, on_progress=analysing)
-        store.remove(*(path for path in self.paths if path.parent == workspace.uploads))
         message = " ".join([report.summary, *batch.failures[:1]])
         return Outcome(message, (report.id,), report.failed)
 

@@ -63,7 +63,7 @@ def layout(query: Query, pending_id: int) -> html.Div:
     )
 
 
-PAGE = Page("/mapping/<int:pending_id>", "Map columns", layout, under="/imports")
+PAGE = Page("/mapping/<int:pending_id>", "Map columns", layout, under="/imports", right="curate")
 
 
 @action

@@ -22,7 +22,6 @@ from forewarn.engine.risk.readers.contents import UnreadRow
 from forewarn.engine.risk.readers.mapping import Answers, NeedsAnswers, Question
 from forewarn.engine.risk.readers.reading import read_register
 from forewarn.service.access import ForbiddenError, needs
-from forewarn.service.aliases import Veil
 from forewarn.service.risk.storing import store_contents
 from forewarn.service.views import counted, require, storable, view_of
 from forewarn.service.workspace import Workspace
@@ -115,13 +114,13 @@ def list_register_imports(workspace: Workspace, limit: int = 10) -> list[Registe
     query = select(RegisterImportRow).filter_by(simulated=False)
     with workspace.catalog.reading() as session:
         rows = session.scalars(query.order_by(RegisterImportRow.id.desc()).limit(limit))
-        return [_report(workspace, session, row) for row in rows]
+        return [_report(workspace, row) for row in rows]
 
 
 @needs("register")
 def get_register_import(workspace: Workspace, import_id: int) -> RegisterImport:
     with workspace.catalog.reading() as session:
-        return _report(workspace, session, require(session, RegisterImportRow, import_id, "import"))
+        return _report(workspace, require(session, RegisterImportRow, import_id, "import"))
 
 
 @needs("register")
@@ -167,7 +166,7 @@ def _import(
             for shape, used in contents.answered.items()
             if answers != Answers() or shape in answered
         )
-        return _report(workspace, session, entry)
+        return _report(workspace, entry)
 
 
 def _import_bytes(
@@ -190,18 +189,18 @@ def _waiting(workspace: Workspace, session: Session, waiting_id: int) -> Waiting
     return row
 
 
-def _report(workspace: Workspace, session: Session, row: RegisterImportRow) -> RegisterImport:
+def _report(workspace: Workspace, row: RegisterImportRow) -> RegisterImport:
     unread = [UnreadRow(**one) for one in row.unread]
     if _is_theirs(workspace, row.author):
         return view_of(RegisterImport, row, summary=_summary(row), unread=unread)
-    veil = Veil(session)
+    # The notes quote names, cells and dates of the file, which no filter can be sure to catch.
     return view_of(
         RegisterImport,
         row,
-        source=veil.text(row.source),
+        source=f"Register file {row.id}",
         summary=_summary(row),
-        unread=[UnreadRow(veil.text(u.table), u.line, "", veil.text(u.reason)) for u in unread],
-        notes=list(map(veil.text, row.notes)),
+        unread=[UnreadRow("", one.line, "", f"Ask {row.author}") for one in unread],
+        notes=[],
     )
 
 

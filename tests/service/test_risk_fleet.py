@@ -1,9 +1,10 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
-from sqlalchemy import insert, select
+from sqlalchemy import insert, select, update
 
 from forewarn.db.tables.flights import FlightRow
+from forewarn.db.tables.models import ModelRow
 from forewarn.engine.findings import Finding
 from forewarn.service.access import Actor, ForbiddenError
 from forewarn.service.analysis import analyse_flights
@@ -71,11 +72,22 @@ def test_a_manager_gets_no_flight_and_no_group_that_points_to_one(workspace, fin
         confirmed_findings(manager)
 
 
-def test_an_edit_of_the_rules_is_marked_on_the_trend(workspace, findings):
+def test_edited_rules_and_a_new_model_are_marked_on_the_trend(workspace, findings):
     jet = find_type(workspace, "Jet").id
     rules = get_rules(workspace, jet)
     save_rules(workspace, jet, rules)
     assert fleet_trend(workspace).changes == []
     save_rules(workspace, jet, rules.model_copy(update={"rules": rules.rules[1:]}))
-    (change,) = fleet_trend(workspace).changes
-    assert (change.month, change.text) == ("2023-03", "Jet: rules edited")
+    model = {"scope": "type", "aircraft_class": "jet", "simulated": False, "method": "default"}
+    model |= {"seed": 0, "automatic": True, "files": "", "flight_ids": [], "flight_count": 5}
+    with workspace.catalog.writing() as session:
+        session.add(
+            row := ModelRow(type_id=jet, version=2, variables=[], validation_rmse=1, **model)
+        )
+        session.flush()
+        march = update(FlightRow).where(FlightRow.flown_at > datetime(2023, 3, 1))
+        session.execute(march.values(imported_at=row.trained_at + timedelta(seconds=1)))
+    assert [(change.month, change.text) for change in fleet_trend(workspace).changes] == [
+        ("2023-01", "Jet: rules edited"),
+        ("2023-01", "Jet: model version 2"),
+    ]

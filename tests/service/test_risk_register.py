@@ -156,6 +156,13 @@ def test_answers_are_saved_for_the_next_file_and_a_waiting_file_is_private(works
     )
 
 
+def test_a_file_s_name_and_rows_are_hidden_from_those_who_did_not_bring_it(workspace, load):
+    load(PLAIN, "2023-01-28,wombat,incident", "2023-01-27,weather,wombat")
+    (seen,) = importing.list_register_imports(workspace.acting_as(Actor("Manager", "manager")))
+    assert [row.line for row in seen.unread] == [3]
+    assert not any(word in repr(seen) for word in ("wombat", "register.csv", "2023-01-2"))
+
+
 def test_undoing_an_import_forgets_its_answers(workspace):
     text = b"date,category,severity\n2023-04-28,weather,High\n"
     wrong = Answers(wordings={"severity": {"High": "incident"}})

@@ -1,7 +1,6 @@
 """Finds the tables in a file, as rows of text that keep their line numbers."""
 
 import csv
-import io
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,13 +10,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Final
 
-from python_calamine import CalamineError, CalamineWorkbook
-
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.readers.header import VALUE, make_headings
 from forewarn.engine.readers.sources import ZIP_ERRORS, scan
 from forewarn.engine.readers.text import to_lines
-from forewarn.engine.readers.workbook import check_extent
+from forewarn.engine.readers.workbook import open_workbook
 from forewarn.engine.risk.readers.contents import MAX_BYTES, UnreadRow
 from forewarn.engine.risk.readers.wordings import target_of
 
@@ -54,7 +51,7 @@ def find_tables(path: Path) -> list[Table]:
     if path.is_file():
         check_size(path.stat().st_size)
     if path.is_file() and zipfile.is_zipfile(path):
-        with suppress(*ZIP_ERRORS), zipfile.ZipFile(path) as archive:  # `scan` names the damage
+        with suppress(*ZIP_ERRORS, OSError), zipfile.ZipFile(path) as archive:  # `scan` names those
             check_size(sum(member.file_size for member in archive.infolist()) // 4)
     tables, size = [], 0
     for source in scan(path):
@@ -73,18 +70,14 @@ def find_tables(path: Path) -> list[Table]:
 
 
 def _sheets(name: str, data: bytes) -> Iterator[tuple[str, Iterable[Row]]]:
-    try:
-        if data.startswith(_ZIP):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                check_extent(archive)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    with open_workbook(data) as workbook:
         for title in workbook.sheet_names:
             sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
+            last_row, last_column = sheet.end or (0, 0)
+            _check_cells(last_row * last_column)
             rows = sheet.to_python(skip_empty_area=False)
             label = f"{name}, sheet “{title}”" if len(workbook.sheet_names) > 1 else name
             yield label, enumerate(([_as_text(cell) for cell in row] for row in rows), 1)
-    except CalamineError as error:
-        raise ForewarnError(f"it cannot be opened as a workbook ({error})") from error
 
 
 def _as_text(cell: object) -> str:
@@ -125,8 +118,7 @@ def _records(lines: Sequence[str], separator: str) -> Iterator[Row]:
 
 def _table(name: str, records: Iterable[Row]) -> Table | None:
     stripped = ((line, [cell.strip() for cell in cells]) for line, cells in records)
-    rows = list(islice((row for row in stripped if any(row[1])), MAX_ROWS + _HEAD_ROWS))
-    _check_rows(len(rows))
+    rows = list(islice((row for row in stripped if any(row[1])), MAX_ROWS + _HEAD_ROWS + 1))
     if len(rows) < 2:
         return None
     at = max(range(min(len(rows) - 1, _HEAD_ROWS)), key=lambda at: _rank(rows[at][1]))
@@ -134,16 +126,21 @@ def _table(name: str, records: Iterable[Row]) -> Table | None:
     if sum(map(bool, names)) < 2:
         return None
     headers = [heading.header for heading in make_headings(names)[0]]
-    if len(headers) * len(rows) > MAX_CELLS:
-        raise ForewarnError(f"it has more than a register's limit of {MAX_CELLS:,} cells")
+    _check_rows(len(rows) - at - 1)
+    _check_cells(len(headers) * len(rows))
     padding = [""] * len(headers)
     body = [(n, cells + padding[len(cells) :]) for n, cells in rows[at + 1 :] if cells != names]
     return Table(name, headers, body) if body else None
 
 
 def _check_rows(count: int) -> None:
-    if count >= MAX_ROWS + _HEAD_ROWS:
+    if count > MAX_ROWS:
         raise ForewarnError(f"it has more than a register's limit of {MAX_ROWS:,} rows")
+
+
+def _check_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise ForewarnError(f"it has more than a register's limit of {MAX_CELLS:,} cells")
 
 
 def _rank(cells: list[str]) -> tuple[bool, bool, int]:
