@@ -3,6 +3,7 @@
 import os
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -148,8 +149,10 @@ def main():
         scoring_row(flight, papers, peer),
         file_row(flight, papers, peer),
         window_row("A live 50 s window", flight, papers, None, peer, "50x"),
-        window_row("The same, default method", flight, default, None, peer, "10x"),
-        window_row("The same, default method and all rules", flight, default, rules, peer, ""),
+        window_row(
+            "The same, default method", flight, replace(default, faults=None), None, peer, "10x"
+        ),
+        window_row("The same, every detector and all rules", flight, default, rules, peer, ""),
     ]
     print_table(("Job", "Plain route", "Forewarn", "Ratio", "Target"), rows)
 

@@ -16,7 +16,8 @@ from forewarn.cli.options import (
 )
 from forewarn.cli.output import fail_if_any, print_json, print_table, remark, working
 from forewarn.cli.records import print_flights, type_label
-from forewarn.engine.progress import OnProgress
+from forewarn.cli.review_options import WithAnnotationsOption, second_step
+from forewarn.engine.progress import OnProgress, part_of
 
 if TYPE_CHECKING:
     from forewarn.service.models import ModelSummary
@@ -37,17 +38,15 @@ def train(
     folder: WorkspaceOption = None,
 ) -> None:
     """Train a group's detectors; with no group, every group of three flights or more."""
-    from forewarn.service.training import train_model
+    from forewarn.service.training import train_models
     from forewarn.service.training_sets import asked_targets
 
     workspace = open_workspace(context, folder)
-    trained, failures = _each(
-        workspace,
-        asked_targets(workspace, type_name, plan),
-        lambda target, on_progress: train_model(
-            workspace, target, method=method, seed=seed, on_progress=on_progress
-        ),
-    )
+    targets = asked_targets(workspace, type_name, plan)
+    with working() as on_progress:
+        trained, failures = train_models(
+            workspace, targets, method=method, seed=seed, on_progress=on_progress
+        )
     _print_models(trained, as_json)
     if trained:
         remark(f"Next: `forewarn analyze{' --method paper' if method == 'paper' else ''}`.")
@@ -75,7 +74,7 @@ def evaluate(
     as_json: JsonOption = False,
     folder: WorkspaceOption = None,
 ) -> None:
-    """Measure false alarms and planted faults found, on flights held out of training."""
+    """Measure false alarms, and planted faults and sensor faults found, on held-out flights."""
     from forewarn.cli.assessments import assessment_json, print_evaluation
     from forewarn.service.assessments import evaluate_group
     from forewarn.service.training_sets import asked_groups
@@ -128,6 +127,7 @@ def study(
 def demo(
     context: typer.Context,
     remove: Annotated[bool, typer.Option("--remove", help="Take it away again.")] = False,
+    with_annotations: WithAnnotationsOption = False,
     as_json: JsonOption = False,
     folder: WorkspaceOption = None,
 ) -> None:
@@ -137,7 +137,8 @@ def demo(
 
     workspace = open_workspace(context, folder)
     if remove:
-        remove_demo(workspace)
+        with second_step():
+            remove_demo(workspace, with_annotations=with_annotations)
     else:
         with working() as on_progress:
             create_demo(workspace, on_progress=on_progress)
@@ -152,7 +153,6 @@ def _each(
 ) -> tuple[list[Result], list[str]]:
     """A group that fails does not stop the others."""
     from forewarn.service.failures import explain
-    from forewarn.service.stages import stage_of
     from forewarn.service.training_sets import describe_target
 
     results, failures = [], []
@@ -161,7 +161,7 @@ def _each(
             label = describe_target(workspace, subject)
             span = (done / len(subjects), (done + 1) / len(subjects))
             try:
-                results.append(work(subject, stage_of(on_progress, *span, f"{label}: ")))
+                results.append(work(subject, part_of(on_progress, *span, f"{label}: ")))
             except Exception as error:
                 failures.append(explain(workspace.root, error, label))
     return results, failures

@@ -21,6 +21,11 @@ def ignore_progress(progress: Progress) -> None:
     """For callers that do not follow the work."""
 
 
-def part_of(on_progress: OnProgress, first: float, last: float) -> OnProgress:
-    """For a step that takes the whole from one fraction to another."""
-    return lambda step: on_progress(replace(step, fraction=first + (last - first) * step.fraction))
+def part_of(on_progress: OnProgress, first: float, last: float, prefix: str = "") -> OnProgress:
+    """For a step that takes the whole from `first` to `last`."""
+
+    def report(step: Progress) -> None:
+        fraction = first + (last - first) * step.fraction
+        on_progress(replace(step, fraction=fraction, message=prefix + step.message))
+
+    return report

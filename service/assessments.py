@@ -14,8 +14,8 @@ from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.study import Study, run_study
 from forewarn.engine.progress import OnProgress, ignore_progress
 from forewarn.service.access import needs
-from forewarn.service.flights import StoredFlights
 from forewarn.service.groups import Group, group_label
+from forewarn.service.stored_flights import StoredFlights
 from forewarn.service.training_sets import MAX_FLIGHTS, spread, trainable
 from forewarn.service.views import require, view_of
 from forewarn.service.workspace import Workspace
@@ -78,7 +78,7 @@ def list_evaluations(
 
 def _flights(workspace: Workspace, group: Group, most: int) -> StoredFlights:
     with workspace.catalog.reading() as session:
-        return StoredFlights(workspace, spread(trainable(session, group), most))
+        return StoredFlights.of(session, workspace.store, spread(trainable(session, group), most))
 
 
 def _keep(workspace: Workspace, group: Group, method: Method, result: Result) -> Assessment[Result]:

@@ -88,7 +88,8 @@ class Shapes:
                 entry = abs(series.steps[first - 1]) if first else math.nan
                 self._flat = _Flat(float(time_s[first]), entry)
             flat = self._flat
-            if flat.mark is None and (mark := self._judge(flat, series, first, last)):
+            held = flat.samples or last > first
+            if held and flat.mark is None and (mark := self._judge(flat, series, first, last)):
                 flat.mark = mark
                 marks.append(mark)
             if flat.mark:
@@ -113,15 +114,15 @@ class Shapes:
             ends[1],
         ]
 
-    def _stuck_s(self, flat: _Flat, held_s: float) -> float:
-        if flat.stuck_s is None and held_s >= differences.SHORTEST_STUCK_S:
+    def _stuck_s(self, flat: _Flat) -> float:
+        if flat.stuck_s is None:
             before = self.between(
                 flat.start_s - differences.BUSY_S, np.nextafter(flat.start_s, np.inf)
             )
             last = np.array([len(before.values) - 1])
             busy = max(before.busyness(last, self.limits.resolution)[0], 1 / differences.BUSY_S)
             flat.stuck_s = max(self.limits.stuck_s, self.limits.missed_counts / busy)
-        return flat.stuck_s or math.inf
+        return flat.stuck_s
 
     def _judge(self, flat: _Flat, series: Series, first: int, last: int) -> Mark | None:
         limits, time_s, value = self.limits, series.time_s, float(series.values[first])
@@ -129,7 +130,9 @@ class Shapes:
         if math.isnan(flat.entry) or (value == 0 and not cut and rests_at_zero(limits.name)):
             return None
         held_s = time_s[last] - flat.start_s
-        due_s = flat.start_s + (differences.CUT_S if cut else self._stuck_s(flat, held_s))
+        if not cut and held_s < differences.SHORTEST_STUCK_S:
+            return None
+        due_s = flat.start_s + (differences.CUT_S if cut else self._stuck_s(flat))
         if cut and flat.entry > limits.step:
             due = first + 1 - flat.samples
         elif time_s[last] >= due_s:

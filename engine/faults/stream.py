@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from forewarn.engine.arrays import Floats
+from forewarn.engine.faults.attributes import rests_at_zero
 from forewarn.engine.faults.corroboration import wait_for, was_real
 from forewarn.engine.faults.differences import as_recorded
 from forewarn.engine.faults.marks import SIGNS, WAIT_S, Mark, SensorFault
@@ -163,8 +164,14 @@ class SensorStream:
             since_s = due.raised_s - self._cross_check.memory_s
             failed = {name for name, fault in self._faults.items() if fault.open_until_s > since_s}
             dead = {name for name, one in self._sensors.items() if one.moved_s >= due.raised_s}
-            if (blamed := mark(failed | dead)) and blamed.variable not in dead:
+            blamed = mark(failed | dead)
+            if blamed and blamed.variable not in dead and not self._is_off(blamed):
                 self._accept(blamed)
+
+    def _is_off(self, mark: Mark) -> bool:
+        """An engine that has stopped reads zero, whatever the others do."""
+        values = self._sensors[mark.variable].between(mark.end_s - 4, mark.end_s).values
+        return rests_at_zero(mark.variable) and not values.any()
 
     def _accept(self, mark: Mark) -> None:
         name = mark.variable

@@ -210,8 +210,21 @@ class CrossCheck:
         raised_s, size = end_s + self._delay_s, 3 * float(sizes[span, 0, 0, column])
         if not frozen:
             return Mark(blamed.variable, "drift", end_s - 3 * span_s, end_s, raised_s, size)
+        if engines[column] and self._engine_differs(moved[-SPANS[span] :], blamed, hidden):
+            return None
         # One span is little to go on, so no single witness may be the one that moved.
         shown = {name for term in blamed.witnesses for name in sources(term)}
         if all(without(name)[column] > _AGREEING for name in shown):
             return Mark(blamed.variable, "stuck", end_s - span_s, end_s, raised_s, 0)
         return None
+
+    def _engine_differs(self, moved: Floats, blamed: Relation, hidden: frozenset[str]) -> bool:
+        """Whether its engine's other sensors also sat out what the other engines did."""
+        weights, _, freezes = self._model.weighed(hidden | {blamed.variable})
+        errors = (moved[:, self._model.targets] - implied_by(moved, weights)).sum(axis=0)
+        return any(
+            abs(error) > 2 * limit
+            for one, error, limit in zip(self._model.relations, errors, freezes[-1], strict=True)
+            if one.variable not in hidden | {blamed.variable}
+            and describe(one.variable).engine == describe(blamed.variable).engine
+        )

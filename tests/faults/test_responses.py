@@ -54,13 +54,11 @@ def test_chunks_change_nothing_and_a_cut_off_recording_still_raises_it(
 def test_a_precursor_that_a_failed_sensor_explains_says_so_and_stays(
     sequences, drone_model, monitored, altered
 ):
-    channels = altered(sequences[SOUND][0].channels, 30, 55, airspeed=lambda v, _: 0)
+    channels = altered(sequences[SOUND][0].channels, 30, 55, pitch=lambda v, _: 12)
     findings, _ = monitored(drone_model, channels)
-    assert [f.rule for f in findings if f.kind == "sensor_fault"] == ["sensor_cut"]
-    (precursor,) = (
-        found for found in findings if found.variables[0] == "airspeed" and not found.rule
-    )
-    assert precursor.summary.endswith("A failed airspeed sensor explains this.")
+    assert [f.rule for f in findings if f.kind == "sensor_fault"] == ["sensor_stuck"]
+    (precursor,) = (found for found in findings if found.variables[0] == "pitch" and not found.rule)
+    assert precursor.summary.endswith("A failed pitch sensor explains this.")
     assert monitored(drone_model, channels, range(25, 79, 3))[0] == findings
 
 

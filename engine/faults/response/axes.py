@@ -115,7 +115,7 @@ def _attitude(name: str) -> Callable[[History, int], tuple[Floats, Terms]]:
 AXES = (
     Axis(
         *("thrust", "an engine", "accel_long", "pitch_command", _thrust),
-        limits={1: 5.4, 2: 5.2, 3: 6.0, 5: 5.0, 8: 5.0},
+        limits={1: 5.2, 2: 4.7, 3: 5.9, 5: 4.8, 8: 4.5},
         least=0.04,
         only_shortfall=True,
     ),
@@ -126,12 +126,12 @@ AXES = (
     ),
     Axis(
         *("pitch", "an elevator", "pitch", "pitch_command", _attitude("pitch")),
-        limits={2: 8.0, 4: 9.0},
+        limits={2: 8.5, 4: 9.5},
         least=5.0,
     ),
     Axis(
         *("roll", "an aileron", "roll", "roll_command", _attitude("roll")),
-        limits={1: 9.0, 4: 9.0},
+        limits={1: 9.5, 4: 10.0},
         least=10.0,
         has_authority=True,
     ),

@@ -12,8 +12,7 @@ from forewarn.engine.faults.response.history import History
 from forewarn.engine.flight.frame import AIRBORNE
 
 _FORGETTING = 0.05  # a tick: the air's roughness is judged from the last ten seconds or so
-_ROUGHNESS_SHARE = 0.5  # of the variance that is taken from this flight, and not from the type
-_NOVELTY_SHARE = 0.5  # and that grows with the distance from the training flights' manoeuvres
+_NOT_FALLEN = 0.75
 # Losing one of two ailerons takes about this much off the response.
 AUTHORITY_LOST = 0.45
 _AUTHORITY_EVIDENCE = 5.5  # as a log likelihood ratio
@@ -74,7 +73,7 @@ class Judge:
 
     def __init__(self, model: AxisModel) -> None:
         self.model = model
-        self.ticks = self.judged_ticks = 0
+        self.judged_ticks = 0
         self._axis = model.axis
         # A span's own errors must not widen the limit that it is held against.
         self._roughness = [deque([1.0] * p.steps, p.steps) for p in model.predictors]
@@ -83,14 +82,19 @@ class Judge:
     def push(self, history: History) -> list[Departure]:
         departures = []
         flying = np.fmin.reduce(history[AIRBORNE], axis=1) == 1
-        self.ticks += int(flying.sum())
         for number, predictor in enumerate(self.model.predictors):
             measured, terms = self._axis.terms(history, predictor.steps)
             expected, demand, novelty = predictor.predict(terms)
             at = np.flatnonzero(flying & np.isfinite(measured - expected))
             errors, ticks_s = (measured - expected)[at], history.ticks_s[at]
             roughness = _follow(self._roughness[number], errors / predictor.sigma)
-            scores = self.scores(errors / predictor.sigma, roughness, novelty[at])
+            scores = (-errors if self._axis.only_shortfall else np.abs(errors)) / predictor.sigma
+            # Rough air, and a manoeuvre unlike those of the training flights, each add doubt.
+            scores /= np.sqrt((roughness + novelty[at]) / 2)
+            if self._axis.only_shortfall:
+                # An idle engine is slow to pick up, so merely not rising counts for less.
+                before = history[self._axis.variable][at, 2 * predictor.steps :][:, :4].mean(axis=1)
+                scores *= np.where(measured[at] - before < errors / 2, 1, _NOT_FALLEN)
             failed = scores > self._axis.limits[predictor.steps] * self.model.widening
             span_s = predictor.steps * history.step_s
             departures += [
@@ -102,11 +106,6 @@ class Judge:
                 if self._axis.has_authority:
                     departures += self._authority.push(ticks_s, errors, demand[at], roughness)
         return departures
-
-    def scores(self, errors: Floats, roughness: Floats, novelty: Floats) -> Floats:
-        variance = 1 + _ROUGHNESS_SHARE * (roughness - 1)
-        variance *= 1 + _NOVELTY_SHARE * (novelty - 1)
-        return (-errors if self._axis.only_shortfall else np.abs(errors)) / np.sqrt(variance)
 
 
 def _follow(recent: deque[float], errors: Floats) -> Floats:
