@@ -9,22 +9,15 @@ import statistics
 import tempfile
 from contextlib import ExitStack
 
-from common import print_table
-from flight_page import FOREWARN, PLAIN, WATCH, long_flight, serving
+from common import print_table, running, serving
+from flight_page import PLAIN, WATCH, long_flight
 from playwright.sync_api import sync_playwright
 
 from forewarn.service.analysis import analyse_flights, outstanding
-from forewarn.service.fleet import EVERY_FLIGHT
+from forewarn.service.fleet import FlightFilter
 from forewarn.service.workspace import Workspace
 
-TRACES = (
-    "airspeed",
-    "altitude",
-    "pitch",
-    "roll",
-    "vertical_speed",
-    "accel_vert",
-)  # as many as a card
+TRACES = ("airspeed", "altitude", "pitch", "roll", "vertical_speed", "accel_vert")
 LOOKING_MS = 700
 
 
@@ -43,16 +36,15 @@ def main():
     with ExitStack() as stack:
         folder = options.workspace or stack.enter_context(tempfile.TemporaryDirectory())
         flight_id, findings = long_flight(folder)
-        analyse_flights(workspace := Workspace(folder), outstanding(workspace, EVERY_FLIGHT))
+        workspace = Workspace(folder)
+        analyse_flights(workspace, outstanding(workspace, FlightFilter(status="not_analysed")))
         chromium = stack.enter_context(sync_playwright()).chromium
         browser = chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 900})
         page.add_init_script(f"{WATCH}; window.onScreen = onScreen;")
         page.set_default_timeout(120_000)
 
-        with serving(
-            *FOREWARN, "serve", "--workspace", folder, "--port", "0", "--no-browser"
-        ) as site:
+        with serving(folder) as site:
             page.goto(site)
             page.get_by_role("link", name="Review", exact=True).click()
             page.wait_for_selector("#review-card .drawing")
@@ -64,7 +56,7 @@ def main():
                 with page.expect_response("**/review/verdicts"):
                     page.keyboard.press("u")
 
-        with serving(*PLAIN, folder, str(flight_id), "Scatter", *TRACES) as site:
+        with running(*PLAIN, folder, str(flight_id), "Scatter", *TRACES) as site:
             page.goto(f"{site}/flights/{flight_id}")
             page.evaluate("painted")
             apart = {round(finding.start_s, -2): finding.id for finding in findings}

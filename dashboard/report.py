@@ -108,13 +108,13 @@ def _episode(
     findings = _findings(episode)
     return ui.card(
         [f"Episode {span_of(episode.start_s, episode.end_s)}", ui.severity_badge(episode.severity)],
-        sections.finding_table(by_gravity(findings)),
         html.Div(
             [evidence.episode(findings, _ROWS, _ROW_HEIGHT, chosen), evidence.legend()],
             className="figure",
         ),
+        sections.finding_table(by_gravity(findings)),
         sections.onsets(episode),
-        sections.spin_answer(evidence, findings),
+        sections.spin_answer(evidence, sorted(findings, key=lambda one: one != chosen)),
         *map(annotation_record, annotations),
         None if annotations else ui.muted("Nobody has annotated this episode yet."),
     )

@@ -120,7 +120,7 @@ def _lead_times(episode: Episode) -> ui.Child:
 
 def _finding(finding: StoredFinding, clock: Clock) -> html.Div:
     hint = "A trainer at a safe height: it looks like an exercise. That is only a suggestion."
-    head = ui.row(
+    head = (
         html.Strong(KINDS[finding.kind]),
         ui.severity_badge(finding.severity),
         ui.badge("Probably intentional", "info", hint) if finding.intentional else None,
@@ -132,8 +132,8 @@ def _finding(finding: StoredFinding, clock: Clock) -> html.Div:
         title=f"When a live monitor could have known: {delay} after it began",
     )
     choose = html.Button(
-        [head, html.Span(finding.summary)],
+        [ui.row(*head, raised), html.Span(finding.summary)],
         **ui.attributes(data_finding=finding.id),
     )
-    foot = html.Footer([raised, verdict_buttons(finding)])
+    foot = html.Footer(verdict_buttons(finding))
     return html.Div([choose, foot], className=f"finding {finding.verdict or ''}")

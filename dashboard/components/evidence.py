@@ -25,6 +25,7 @@ from forewarn.service.workspace import Workspace
 # What tells a real event from a bad sensor is whether the others moved with it.
 _WITNESSES = ("airspeed", "pitch", "roll", "vertical_speed", "accel_vert")
 _LONGEST_S = 600
+_TICK_PITCH = 14
 _GUTTER = 156  # pixels, for the labels of assets/review.css and the ticks
 
 
@@ -138,7 +139,10 @@ def _drawn(figure: Figure, description: str) -> Markup:
 def _plots(
     rows: dict[str, Row], height: int, window: Window, selected: StoredFinding | None
 ) -> html.Div:
-    sized = [(height, row) for row in rows.values()]
+    sized = [
+        (height, (traces, axis | {"nticks": height // _TICK_PITCH}))
+        for traces, axis in rows.values()
+    ]
     figure = timeline(sized, window, ELAPSED, selected, time_axis=True)
     labels = [html.Div(title, style={"height": height + ROW_GAP}) for title in rows]
     described = f"Traces of {', '.join(rows)}"

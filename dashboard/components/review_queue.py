@@ -93,12 +93,19 @@ def episode_card(
     own = [finding for finding in findings if finding.id in deciding] or list(findings)
     lead = by_gravity(own)[0]
     address = url(f"/flights/{flight.id}", finding=lead.id)
-    about = (flight.type, flight.plan, flight.flown, span_of(episode.start_s, episode.end_s))
+    about = (
+        span_of(episode.start_s, episode.end_s),
+        lead.phase,
+        flight.plan,
+        flight.flown,
+        flight.type,
+    )
     head = [
         ui.severity_badge(episode.severity),
         html.H2(html.A(flight.source, href=address, id="review-open")),
         ui.simulated_badge(flight.simulated),
-        ui.muted(" · ".join(filter(None, (*about, lead.phase)))),
+        html.Strong(counted(len(findings), "finding")) if len(findings) > 1 else None,
+        ui.muted(" · ".join(filter(None, about))),
         html.A("Annotate", href=f"{address}&pane=annotate", id="review-annotate"),
     ]
     stale = evidence.analysis and evidence.analysis.out_of_date
@@ -109,9 +116,9 @@ def episode_card(
         if (one.note or one.comments) and {f.id for f in findings} & {*one.finding_ids}
     ]
     others = evidence.analysis.findings if evidence.analysis else findings
-    text = [part for part in (*lines, _lead_times(episode), *said) if part]
+    text = [part for part in (*said, _lead_times(episode), *lines) if part]
     return [
-        ui.row(*head, ui.badge("Analysis out of date", "unknown") if stale else None),
+        ui.row(*head, ui.badge("Out of date", "unknown") if stale else None),
         html.Ul(text, className="found", tabIndex=0),
         evidence.episode(own, _ROWS, _ROW_HEIGHT - _LINE_COST * min(len(text) - 1, _MOST_LINES)),
         evidence.whole_flight(others, lead),

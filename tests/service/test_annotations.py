@@ -3,6 +3,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from python_calamine import CalamineWorkbook
@@ -411,3 +412,13 @@ def test_free_text_does_not_name_the_crew(workspace, add, recordings, plant, peo
     assert list_annotations(workspace)[0].note == "N482XP on 2020-03-14"
     assert annotate_finding(people[0], finding, note="N482XP again").note == "N482XP again"
     assert "N482XP" not in list_annotations(people[1])[0].note
+
+
+def test_the_manuals_example_runs(workspace, add, stalling, tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "review.md").read_text(encoding="utf-8")
+    analyse_flights(workspace, [flight := add(stalling)])
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("forewarn.service.workspace.Workspace", lambda: workspace)
+    exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], {})
+    assert "Ask the gatekeeper" in Path(f"flight-{flight}.html").read_text(encoding="utf-8")
+    assert "follow_up" in verdicts(workspace, flight)
