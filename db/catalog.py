@@ -1,5 +1,6 @@
 """Opens the catalog, in SQLite or PostgreSQL, and hands out its transactions."""
 
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from sqlalchemy import (
     select,
     update,
 )
-from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
+from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityError, ProgrammingError
 from sqlalchemy.orm import Session
 
 from forewarn.db.tables.base import RevisionRow
@@ -27,6 +28,7 @@ from forewarn.engine.errors import ForewarnError
 # The newest migration. It is written here so that an up-to-date catalog never loads Alembic.
 REVISION = "0006"
 _WAIT_FOR_WRITER_S = 60
+_MISTAKES = (IntegrityError, DataError, ProgrammingError)  # of the statement, not the catalog
 _COUNT_A_CHANGE = update(RevisionRow).values(number=RevisionRow.number + 1)
 
 
@@ -59,6 +61,7 @@ class Catalog:
                 self._engine.dispose()  # a migration waits for every connection to close
                 upgrade(self._engine.url, self.name, backups)
         except DatabaseError as error:
+            self.close()
             raise self._failure(error) from error
 
     def asked_by(self, asker: object) -> "Catalog":
@@ -73,7 +76,9 @@ class Catalog:
         try:
             with Session(self._reader, autoflush=False, info={"asker": self._asker}) as session:
                 yield session
-        except OperationalError as error:
+        except _MISTAKES:
+            raise
+        except DatabaseError as error:
             raise self._failure(error) from error
 
     @contextmanager
@@ -87,7 +92,9 @@ class Catalog:
                 yield session
                 if counted:
                     session.connection().execute(_COUNT_A_CHANGE)
-        except OperationalError as error:
+        except _MISTAKES:
+            raise
+        except DatabaseError as error:
             raise self._failure(error) from error
 
     def changes(self) -> int:
@@ -136,7 +143,16 @@ class Catalog:
 
     def _failure(self, error: DatabaseError) -> ForewarnError:
         cause = str(error.orig).partition("\n")[0]
+        code = getattr(error.orig, "sqlite_errorname", "")
+        if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            cause += ". Restore a backup"
+        elif code.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN")) and _is_full(Path(self.name)):
+            cause = "its disk is full"  # SQLite says so only when it is the data that does not fit
         return ForewarnError(f"The catalog {self.name} cannot be used: {cause}.")
+
+
+def _is_full(path: Path) -> bool:
+    return path.parent.is_dir() and shutil.disk_usage(path.parent).free < 2**20
 
 
 def _configure(connection: sqlite3.Connection, _: Any) -> None:

@@ -37,6 +37,21 @@ def background(workspace: Workspace) -> Iterator[None]:
         supervisor.stop()
 
 
+def sweep_uploads(workspace: Workspace) -> None:
+    """The old ones, unless a job still waits for them: the server may have been down for long."""
+    with workspace.catalog.reading() as session:
+        waiting = " ".join(
+            session.scalars(select(JobRow.arguments).where(JobRow.status.in_(ACTIVE)))
+        )
+    for folder in workspace.uploads.glob("*"):
+        with suppress(FileNotFoundError):
+            if (
+                folder.name not in waiting
+                and time.time() - folder.stat().st_mtime > _KEEP_UPLOADS_S
+            ):
+                store.remove(folder)
+
+
 class _Supervisor(threading.Thread):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(daemon=True)
@@ -114,10 +129,7 @@ class _Supervisor(threading.Thread):
         """With whatever changed while the server was down, such as Forewarn itself."""
         with self._workspace.catalog.writing() as session:
             refresh_status(session)
-        for folder in self._workspace.uploads.glob("*"):
-            with suppress(FileNotFoundError):
-                if time.time() - folder.stat().st_mtime > _KEEP_UPLOADS_S:
-                    store.remove(folder)
+        sweep_uploads(self._workspace)
 
     def _find_work(self) -> None:
         if self._watcher:

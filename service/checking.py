@@ -64,14 +64,14 @@ def _fault_in_catalog(workspace: Workspace) -> str | None:
     """PostgreSQL looks after its own pages and keys."""
     if workspace.settings.catalog:
         return None
-    try:
-        with workspace.catalog.reading() as session:
-            ask = session.connection().exec_driver_sql
+    with workspace.catalog.reading() as session:
+        ask = session.connection().exec_driver_sql
+        try:
             if (verdict := str(ask("PRAGMA integrity_check(1)").scalar())) != "ok":
                 return verdict.splitlines()[-1]
             orphan = ask("PRAGMA foreign_key_check").first()
-    except DatabaseError as error:
-        return str(error.orig)
+        except DatabaseError as error:
+            return str(error.orig)
     return f"a row of {orphan[0]} refers to one of {orphan[2]} that is gone" if orphan else None
 
 
@@ -189,7 +189,9 @@ def _hashes_to_its_name(files: store.Store, sha256: str) -> bool:
     try:
         with files.original(sha256).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() == sha256
-    except FileNotFoundError:
+    except PermissionError:
+        raise  # which says nothing about the file
+    except OSError:
         return False
 
 

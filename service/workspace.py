@@ -46,8 +46,8 @@ def make_folder(root: Path) -> None:
     mode = root.stat().st_mode
     is_new = all(path.name in (SETTINGS, "lost+found") for path in root.iterdir())
     if is_new and mode & stat.S_IRWXO and not mode & stat.S_ISVTX:
-        # A group that the folder hands down to its files was let in on purpose.
-        shut = stat.S_IRWXO if mode & stat.S_ISGID else stat.S_IRWXO | stat.S_IRWXG
+        # A group that may write there was let in on purpose.
+        shut = stat.S_IRWXO if mode & stat.S_IWGRP else stat.S_IRWXO | stat.S_IRWXG
         with suppress(OSError):  # it is another's to decide on, or the disk knows no permissions
             root.chmod(stat.S_IMODE(mode) & ~shut)
 

@@ -40,7 +40,8 @@ def runs_on(
             moves[name] = min(series[-2:]) > _MOVING_KT[name]
         changes = np.abs(np.diff(series))
         usual = max(float(np.sort(changes[:-1])[int(0.9 * (len(before) - 2))]), float(changes[-2]))
-        travel = np.ptp(series[-2 - min(len(before) - 1, int(missed_rows / spacing)) : -1])
+        missed = int(np.clip(missed_rows / spacing, 0, len(before) - 1))
+        travel = np.ptp(series[-2 - missed : -1])
         noise = (_PLACE | _MOTION)[name]
         if changes[-1] > 3 * usual + noise:
             broken.add(name)

@@ -47,6 +47,21 @@ def _workbook(reader, table):
     return Sample(reader, parts[cells], lambda xml: zipped(parts | {cells: xml}))
 
 
+def _open_document(table):
+    number = '<table:table-cell office:value-type="float" office:value="{}"/>'
+    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    lines = ["".join(map(text.format, table))]
+    lines += ["".join(map(number.format, row)) for row in table.itertuples(index=False)]
+    lines[0] += '<table:table-cell table:number-columns-repeated="9"/>'
+    row = '<table:table-row table:number-rows-repeated="1">{}</table:table-row>'
+    content = f'<table:table table:name="Sheet">{"".join(map(row.format, lines))}</table:table>'
+    parts = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest:manifest/>",
+    }
+    return Sample("flight", content.encode(), lambda xml: zipped(parts | {"content.xml": xml}))
+
+
 def _matlab(values):
     file = io.BytesIO()
     fields = {name: {"data": one, "Rate": 1.0, "Units": "X"} for name, one in values.items()}
@@ -110,6 +125,7 @@ def _flights():
         "json-columns": Sample("flight", table, lambda one: one.to_json().encode()),
         "parquet": Sample("flight", table, pd.DataFrame.to_parquet),
         "workbook": _workbook("flight", table),
+        "open-document": _open_document(table),
         "gzip": Sample("flight", as_csv(table), lambda data: gzip.compress(data, mtime=0)),
         "zip": Sample("flight", garmin, lambda data: zipped({"é/in.zip": zipped({"a.csv": data})})),
         "lzma-zip": Sample(

@@ -1,6 +1,6 @@
 """Gives every reader mutations of its sample. Each must end in a result or a clear error.
 
-`python -m tests.durability.fuzz FIRST COUNT` runs those cases, and lists the ones that do not.
+`python -m tests.durability.fuzz FIRST COUNT [CASE...]` runs those cases, and lists any that do not.
 """
 
 import re
@@ -125,14 +125,14 @@ def read(reader, path):
     return len([find_phases(flight) for one in recordings for flight in find_flights(one)])
 
 
-def run(first, count, path):
+def run(cases, path):
     outcomes, all_ = Counter(), list(samples().items())
     for name, sample in all_:
         path.write_bytes(sample.wrap(sample.inner))
         assert read(sample.reader, path), f"the sample of {name} gives nothing"
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
     signal.signal(signal.SIGPROF, signal.default_int_handler)
-    for case in range(first, first + count):
+    for case in cases:
         name, sample = all_[case % len(all_)]
         path.write_bytes(mutated(sample, Random(case)))
         print(f"\rcase {case}", end="", file=sys.stderr)  # in case native code ends the process
@@ -153,7 +153,8 @@ def run(first, count, path):
 
 
 if __name__ == "__main__":
+    first, count, *others = map(int, sys.argv[1:])
     with TemporaryDirectory() as folder:
-        found = run(int(sys.argv[1]), int(sys.argv[2]), Path(folder, "sample"))
+        found = run([*range(first, first + count), *others], Path(folder, "sample"))
     print(f"{found['read']} read, {found['refused']} refused, {found['wrong']} wrong")
     sys.exit(found["wrong"] > 0)

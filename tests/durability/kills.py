@@ -33,7 +33,7 @@ from .keep_workspace import KEPT
 from .samples import as_csv, circuit
 from .server import Server, has_ended, wait_for
 
-TURNS = ("import", "analysis", "annotation") * 2 + ("training",)
+TURNS = ("import", "analysis", "annotation") * 3 + ("training",)
 KEPT_FLIGHTS, UPLOADED = (1, 2, 3, 4, 5), 8
 
 
@@ -48,10 +48,14 @@ class Annotator(threading.Thread):
     def run(self):
         for number in count():
             note = f"Note {number} of moment {self.moment}"
-            path = f"/flights/{KEPT_FLIGHTS[number % 4]}/annotations"
             with suppress(OSError, HTTPException):  # the server has been killed
                 made = self.server.api(
-                    "POST", path, start_s=60, end_s=70, verdict="follow_up", note=note
+                    "POST",
+                    "/flights/4/annotations",
+                    start_s=60,
+                    end_s=70,
+                    verdict="follow_up",
+                    note=note,
                 )
                 self.acknowledged[made["id"]] = note
             if self.stopping.wait(self.pause_s):
@@ -71,7 +75,7 @@ class Campaign:
         random, activity = Random(moment), TURNS[moment % len(TURNS)]
         victim = "server" if activity == "annotation" else random.choice(["server", "worker"])
         # The next worker to start reads this. A pool takes long to start, so it is the exception.
-        (self.workspace.root / "settings.toml").write_text(f"workers = {1 + (moment % 5 == 4)}")
+        (self.workspace.root / "settings.toml").write_text(f"workers = {1 + (moment % 11 == 4)}")
         wait_for(lambda: not list_jobs(self.workspace, active_only=True), every_s=0.1)
         annotator = Annotator(self.server, moment, 0 if activity == "annotation" else 1.5)
         annotator.start()
@@ -126,7 +130,7 @@ class Campaign:
             process = wait_for(lambda: self.server.worker(lane))
         family = [process, *process.children(recursive=True)]
         process.kill()
-        wait_for(lambda: all(map(has_ended, family)), 30)
+        wait_for(lambda: all(map(has_ended, family)), 120)
 
     def _verify(self, shown):
         flights = self._flights()

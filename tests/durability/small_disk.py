@@ -3,6 +3,7 @@
 It mounts the disk, so it is run in a mount namespace of its own: see `test_faults`.
 """
 
+import gc
 import re
 import shutil
 import subprocess
@@ -85,6 +86,7 @@ def main(released, disk):
         restore(made.path, disk / "restored")
     assert [path.name for path in disk.iterdir() if any(path.iterdir())] == ["workspace"]
 
+    gc.collect()  # a Parquet writer that failed keeps its file open until then
     subprocess.run(["mount", "-o", "remount,bind,ro", disk], check=True)
     for place in (root, disk / "new"):
         with pytest.raises(ForewarnError, match=r"(?i)read-only"):

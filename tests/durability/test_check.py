@@ -142,7 +142,7 @@ def test_flights_that_are_deleted_during_a_check_are_no_damage(workspace):
     assert doomed == []
 
 
-def test_a_damaged_catalog_is_told_and_not_acted_on(workspace, open_workspace):
+def test_a_damaged_catalog_is_told_and_not_acted_on(workspace):
     workspace.catalog.close()
     path = workspace.root / "catalog.sqlite"
     with closing(sqlite3.connect(path)) as catalog:
@@ -151,5 +151,7 @@ def test_a_damaged_catalog_is_told_and_not_acted_on(workspace, open_workspace):
     with path.open("r+b") as file:
         file.seek((page - 1) * 4096)
         file.write(bytes(4096))
-    ((outcome, message),) = outcomes(open_workspace(workspace.root))
+    with pytest.raises(ForewarnError, match=r"malformed\. Restore a backup"):
+        get_analysis(workspace, STEEP)
+    ((outcome, message),) = outcomes(workspace)
     assert (outcome, "Restore a backup" in message) == ("lost", True)

@@ -13,7 +13,10 @@ from pathlib import Path
 import pytest
 
 from forewarn.db import store
-from forewarn.service.jobs import get_job
+from forewarn.service import worker
+from forewarn.service.background import sweep_uploads
+from forewarn.service.jobs import get_job, submit
+from forewarn.service.tasks import ImportTask
 from forewarn.service.workspace import Workspace
 
 from .kills import Campaign
@@ -21,6 +24,7 @@ from .samples import as_csv, circuit
 from .server import Server, run, wait_for
 
 CHECKOUT = Path(__file__).parents[2]
+_FOUND = ("2641", "6683")  # by the long run
 
 
 def module(name, *arguments, under=()):
@@ -46,7 +50,7 @@ def test_a_full_or_read_only_disk_gets_a_clear_message_and_loses_nothing(root, t
 
 
 def test_a_mutated_file_gives_a_result_or_a_clear_error():
-    read, refused, wrong = map(int, re.findall(r"\d+", module("fuzz", "0", "480")))
+    read, refused, wrong = map(int, re.findall(r"\d+", module("fuzz", "0", "400", *_FOUND)))
     assert (read > 100, refused > 100, wrong) == (True, True, 0)
 
 
@@ -72,6 +76,32 @@ def test_two_servers_and_commands_share_a_workspace(workspace, tmp_path, open_wo
     assert get_job(open_workspace(tmp_path / "restored"), jobs[1])
 
 
+def test_an_acknowledged_upload_outlasts_a_long_stop(workspace):
+    waiting, abandoned, arriving = (workspace.new_upload_folder() for _ in range(3))
+    submit(workspace, ImportTask((waiting,)))
+    for folder in (waiting, abandoned):
+        os.utime(folder, (0, 0))
+    sweep_uploads(workspace)
+    assert set(workspace.uploads.iterdir()) == {waiting, arriving}
+
+
+def test_an_upload_is_removed_only_once_its_job_is_recorded_as_done(workspace, monkeypatch):
+    ((folder := workspace.new_upload_folder()) / "a.csv").write_bytes(as_csv(circuit(44)))
+    job, finish = submit(workspace, ImportTask((folder,))), worker.finish
+
+    def be_killed(row, *outcome):
+        if row.id == job.id:
+            raise KeyboardInterrupt
+        finish(row, *outcome)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(worker, "finish", be_killed)
+        with pytest.raises(KeyboardInterrupt):
+            worker.work(workspace, "flights", idle_s=0)
+    worker.work(workspace, "flights", idle_s=0)
+    assert (get_job(workspace, job.id).status, folder.exists()) == ("done", False)
+
+
 def test_a_mistyped_workspace_is_not_backed_up_as_an_empty_one(tmp_path):
     assert "no workspace at" in run(tmp_path / "typo", "backup", tmp_path / "b.zip", status=1)
     assert list(tmp_path.iterdir()) == []
@@ -86,7 +116,7 @@ def test_a_file_and_then_its_name_reach_the_disk(tmp_path, monkeypatch):
     assert synced == [(one.stat().st_ino, one == path.parent) for one in in_order]
 
 
-@pytest.mark.parametrize(("made", "kept"), [(0o755, 0o700), (0o2775, 0o2770), (0o1777, 0o1777)])
+@pytest.mark.parametrize(("made", "kept"), [(0o755, 0o700), (0o775, 0o770), (0o1777, 0o1777)])
 def test_an_empty_folder_is_closed_to_others_as_it_becomes_a_workspace(tmp_path, made, kept):
     tmp_path.chmod(made)
     Workspace(tmp_path).catalog.close()

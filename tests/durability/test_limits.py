@@ -131,3 +131,9 @@ def test_a_folder_leaves_out_nothing_unsaid(tmp_path):
         "card/linked/log.csv": None,
         "card/log.csv": None,
     }
+
+
+def test_rows_under_a_microsecond_apart_keep_their_order(tmp_path):
+    (tmp_path / "burst.csv").write_bytes(LOG + b"2.0000001,6\n3,7\n4,8\n")
+    time_s = read(tmp_path / "burst.csv").channels["pitch"].time_s
+    assert time_s.tolist() == pytest.approx([0, 1, 2, 2.000001, 3, 4], abs=1e-9)
