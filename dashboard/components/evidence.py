@@ -25,7 +25,7 @@ from forewarn.service.workspace import Workspace
 # What tells a real event from a bad sensor is whether the others moved with it.
 _WITNESSES = ("airspeed", "pitch", "roll", "vertical_speed", "accel_vert")
 _LONGEST_S = 600
-_TICK_PITCH = 14
+_TICK_PITCH, _FEWEST_TICKS = 12, 4
 _GUTTER = 156  # pixels, for the labels of assets/review.css and the ticks
 
 
@@ -140,7 +140,7 @@ def _plots(
     rows: dict[str, Row], height: int, window: Window, selected: StoredFinding | None
 ) -> html.Div:
     sized = [
-        (height, (traces, axis | {"nticks": height // _TICK_PITCH}))
+        (height, (traces, axis | {"nticks": max(height // _TICK_PITCH, _FEWEST_TICKS)}))
         for traces, axis in rows.values()
     ]
     figure = timeline(sized, window, ELAPSED, selected, time_axis=True)

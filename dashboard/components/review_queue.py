@@ -96,9 +96,9 @@ def episode_card(
     about = (
         span_of(episode.start_s, episode.end_s),
         lead.phase,
+        flight.type,
         flight.plan,
         flight.flown,
-        flight.type,
     )
     head = [
         ui.severity_badge(episode.severity),
