@@ -7,8 +7,7 @@ from flask import Blueprint, request
 
 from forewarn.dashboard.page import workspace
 from forewarn.service.jobs import submit
-from forewarn.service.receiving import MAX_FILE_BYTES as MAX_FILE_BYTES
-from forewarn.service.receiving import abandon_upload, begin_upload, receive_file
+from forewarn.service.receiving import MAX_FILE_BYTES, abandon_upload, begin_upload, receive_file
 from forewarn.service.tasks import ImportTask
 from forewarn.service.views import NotFoundError
 

@@ -1,10 +1,9 @@
 """One catalogued flight: what is known about it, and its samples."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import overload
 
 from forewarn.db.signals import ChannelInfo, list_signals, read_signals
 from forewarn.db.tables.flights import FlightRow
@@ -142,23 +141,3 @@ def _veiled(veil: Veil, row: FlightRow, flight: Flight) -> Flight:
         notes=tuple(notes),
     )
     return replace(flight, recording=recording)
-
-
-class StoredFlights(Sequence[Flight]):
-    """Reads each flight when it is asked for, so that a training set need not fit in memory."""
-
-    def __init__(self, workspace: Workspace, ids: Sequence[int]) -> None:
-        self._workspace = workspace
-        self._ids = ids
-
-    def __len__(self) -> int:
-        return len(self._ids)
-
-    @overload
-    def __getitem__(self, index: int) -> Flight: ...
-    @overload
-    def __getitem__(self, index: slice) -> "StoredFlights": ...
-    def __getitem__(self, index: int | slice) -> "Flight | StoredFlights":
-        if isinstance(index, slice):
-            return StoredFlights(self._workspace, self._ids[index])
-        return load_flight(self._workspace, self._ids[index], KNOWN)

@@ -43,7 +43,7 @@ _EXTENSIONS = r"\.(?i:csv|tsv|txt|log|mat|parquet|xlsx?|xlsb|xlsm|ods|jsonl?|gz|
 _NO_AIRLINES = "FL|RWY?|ATR|CRJ|ERJ|EMB|BAE|DHC|MD|RJ|PC|TBM|CL|SF|CFM|PW|IO|ISO|SHA|CAP|ISA"
 _PATTERNS = [
     (re.compile(rf"""(?<![^\s"'“(])[^\s"'“(]+{_EXTENSIONS}"""), FILE),
-    (re.compile(r"""(?<![^\s"'“(])(/[^\s/]+/|[A-Za-z]:\\)[^\s"'”’)]*[^\s"'”’).,:;]"""), FILE),
+    (re.compile(r"""(?<![^\s"'“(])(/[\w.~-]+/|[A-Za-z]:\\)[^\s"'”’)]*[^\s"'”’).,:;]"""), FILE),
     (re.compile(r"\bN[1-9]\d\d(\d{0,2}|\d?[A-Z]|[A-Z]{2})\b"), AIRCRAFT),
     (re.compile(rf"\b(?<!AC-)(?!({_NO_AIRLINES})\d)[A-Z]{{2,3}}\d{{3,4}}[A-Z]?\b"), FLIGHT_NUMBER),
     (

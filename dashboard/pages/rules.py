@@ -102,6 +102,7 @@ def _adopt(type_id: int, ruleset: RuleSet | None, message: str) -> None:
     prevent_initial_call=True,
 )
 def _save(_clicks: int, _entries: list[object], type_id: int) -> ui.Child:
+    workspace().actor.require("curate")
     current = get_rules(workspace(), type_id)
     try:
         ruleset = edited(current, read_form(ctx.states_list[0]))

@@ -26,7 +26,7 @@ from forewarn.service.fleet import FlightFilter
 from forewarn.service.groups import Group
 from forewarn.service.importing import import_files
 from forewarn.service.live_files import growing_files
-from forewarn.service.risk import importing, register
+from forewarn.service.risk import forecasting, importing, register
 from forewarn.service.spin.uploads import add_upload
 from forewarn.service.tasks import AnalyseTask, ImportTask
 from forewarn.service.workspace import Workspace
@@ -153,6 +153,7 @@ class Planted:
         self._event = register.add_occurrence(
             self.workspace, date(2019, 7, 19), "flight crew", "accident", description=SAID
         ).id
+        forecasting.fit_outlook(self.workspace)
         nothing = Detection("All", "", 0, 0, 0, None, None, None)
         held_out = (HeldOutFlight("wombat 1.csv", 1, 0),)
         result = Evaluation("default", 0, False, 1, held_out, 1, 0, None, 0, nothing, None, ())

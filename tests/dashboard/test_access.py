@@ -8,6 +8,7 @@ import runpy
 import tomllib
 import zipfile
 from dataclasses import dataclass
+from functools import partial
 from inspect import isfunction, ismodule, signature, unwrap
 from pathlib import Path
 from pkgutil import resolve_name
@@ -16,6 +17,7 @@ from urllib.parse import urlsplit
 
 import pyarrow.parquet
 import pytest
+from argon2 import PasswordHasher
 
 from forewarn import dashboard
 from forewarn.dashboard import actions, shell, uploads
@@ -199,8 +201,9 @@ def leaks(text):
 
 @pytest.fixture(scope="module")
 def planted(dash_app, demo_folder, tmp_path_factory):
-    planted = Planted(demo_folder, tmp_path_factory.mktemp("planted"))
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("argon2.PasswordHasher", partial(PasswordHasher, 1, 8, 1))  # quick, and weak
+        planted = Planted(demo_folder, tmp_path_factory.mktemp("planted"))
         patch.setitem(dash_app.server.config, "WORKSPACE", planted.workspace)
         patch.setitem(dash_app.server.config, "LOGIN_REQUIRED", False)  # the accounts must do it
         yield planted

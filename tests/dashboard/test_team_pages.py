@@ -34,6 +34,10 @@ def test_from_one_person_to_a_team(demo_folder, serve, page, sign_in, axe, tmp_p
     expect(page.get_by_role("row", name=MARKUP)).to_contain_text("Gatekeeper")
     axe()
 
+    page.get_by_role("link", name="Rules").click()
+    expect(page.locator("#rules-save")).to_be_visible()
+    axe()
+
     sign_in(site, "gatekeeper", MARKUP)
     page.goto(f"{site.url}/flights/2/quality")
     expect(page.locator("h1")).to_have_text("Flight 2")

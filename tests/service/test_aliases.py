@@ -60,6 +60,7 @@ def test_identities_leave_free_text(text, shown):
         "N1 and N2 fell at FL350 on the CRJ200, PA28 and A320, with flaps 18/24/30 for RWY27.",
         "Like Flight 652 and Flight 12 of AC-ABC234, in November 2001 (2001-11).",
         "Flap 30 may be too much, and 2 marginal approaches followed. KMSP-KCLE, 12.5 kt.",
+        '<a href="/">A link</a>, in ft/min and/or kt.',
     ],
 )
 def test_what_an_investigator_means_stays(text):
