@@ -37,11 +37,20 @@
 
   const fillAll = (given) => Object.entries(given).forEach(([id, html]) => fill(id, html));
 
-  // The charts are asked for as soon as the address is known, while Dash is still at work.
+  // Dash takes longer to set the page up than the charts take to draw, so a picture of them goes first.
   function askEarly() {
     const id = location.pathname.match(/^\/flights\/(\d+)$/)?.[1];
-    const asked = `/flights/${id}/charts?${charted()}`;
-    early = id && { asked, answer: fetch(asked).catch(() => null) };
+    const [path, query] = [`/flights/${id}`, charted()];
+    const picture = async () => {
+      const answer = await fetch(`${path}/preview?${query}`);
+      const html = answer.ok && (await answer.json());
+      if (html && early === own) document.body.insertAdjacentHTML("afterbegin", html);
+    };
+    const pictured = id && (byId("flight-preview") ? Promise.resolve() : picture());
+    const own = (early = id && {
+      asked: `${path}/charts?${query}`,
+      answer: pictured.then(() => fetch(own.asked)).catch(() => null),
+    });
   }
 
   function show(frame) {
@@ -135,10 +144,8 @@
     // Undefined where the server gives no answer, which the user is told.
     async fetch(what, query, id = flight.frame.id) {
       const asked = `/flights/${id}/${what}?${query}`;
-      const waiting = early?.asked === asked ? early.answer : fetch(asked);
-      early = null;
       try {
-        const answer = await waiting;
+        const answer = await (early?.asked === asked ? early.answer : fetch(asked));
         if (answer.ok) return await answer.json();
         if (answer.status < 500) return forewarn.notify({ text: await answer.text(), tone: "error" });
       } catch {}
@@ -151,6 +158,7 @@
       Object.assign(flight, { frame: null, wanted: null, playing: false, parked: NaN, tiles });
       const frame = await flight.fetch("charts", drawnFor, id);
       if (!own.isConnected) return;
+      early = null;
       fillAll({ ...sides, ...parts }); // the catalog may have changed meanwhile
       document.title = `${document.querySelector("#flight-head h1").textContent} · Forewarn`;
       byId("flight-preview")?.remove();

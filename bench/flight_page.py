@@ -158,6 +158,7 @@ def main():
         for turn in range(options.rounds):
             for name, site in sites.items():
                 figures, _ = visit(browser, site, flight_id, findings[turn % len(findings)], turn)
+                print(name, *(f"{n:,.0f}" for n in figures.values()), file=sys.stderr)
                 for job, figure in figures.items():
                     taken[job][name].append(figure)
 

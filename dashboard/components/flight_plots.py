@@ -42,13 +42,12 @@ def preview(view: FlightView) -> html.Div:
         html.Div(className="context") if view.selected else None,
         chart(flight_charts.rows_chart(view), flight_charts.row_labels(view), "rows"),
     ]
-    title = ui.heading(
-        flight.source, badges=[ui.simulated_badge(flight.simulated)], note="Loading…"
-    )
-    page = ui.page(
-        title, html.Div(html.Section(charts, style=MARGINS), className="flight"), wide=True
-    )
-    return html.Div(page, id="flight-preview")
+    title = [
+        html.B(flight.source),
+        ui.muted("Simulated. Loading…" if flight.simulated else "Loading…"),
+    ]
+    body = html.Div(html.Section(charts, style=MARGINS), className="flight")
+    return html.Div([*title, body], id="flight-preview")
 
 
 def _place(name: str) -> html.Div:

@@ -204,6 +204,11 @@ def _arrive(flight_id: int) -> str:
     return shell.replace("<body>", f"<body>{markup(first_sight)}", 1)
 
 
+@routes.get("/preview")
+def _preview(flight_id: int) -> Response:
+    return _json(str(markup(preview(FlightView.open(flight_id, request.args)))))
+
+
 @routes.get("/charts")
 def _frame(flight_id: int) -> Response:
     return _json(frame_of(FlightView.open(flight_id, request.args)))
