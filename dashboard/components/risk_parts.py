@@ -1,5 +1,6 @@
 """What the Risk page and its printed report both show. On paper there are no links."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Final
 
@@ -98,7 +99,11 @@ def reporting_notice(overview: Overview) -> ui.Child:
 def drivers_table(standing: Standing, forecast: Forecast | None, link: Link = None) -> ui.Child:
     largest = max(driver.recent for driver in standing.drivers) or 1
     total = sum(driver.recent for driver in standing.drivers) or 1
-    rows = []
+    decimals, rows = max(2 - math.floor(math.log10(largest)), 0), []
+
+    def text(value: float, sign: str = "") -> str:
+        return f"{value:{sign}z,.{decimals}f}".replace("-", "−")
+
     for driver in standing.drivers:
         bar = html.I(style={"width": f"{driver.recent / largest:.1%}"})
         change = None if driver.earlier is None else driver.recent - driver.earlier
@@ -109,10 +114,10 @@ def drivers_table(standing: Standing, forecast: Forecast | None, link: Link = No
             [
                 linked(driver.category.capitalize(), link, driver.category),
                 html.Div(bar, className="risk-bar"),
-                figure_text(driver.recent),
+                text(driver.recent),
                 f"{driver.recent / total:.0%}",
-                "–" if change is None else _signed(change),
-                figure_text(sum(coming) / len(coming) if coming else None),
+                "–" if change is None else text(change, "+"),
+                text(sum(coming) / len(coming)) if coming else "–",
             ]
         )
     amount = "Index" if standing.drivers_weighted else "Events"
@@ -217,7 +222,3 @@ def fleet_table(months: list[FleetMonth], link: Link = None) -> ui.Child:
 def share_text(share: float | None) -> str:
     """Rounded down, so that 100% means that nothing waits."""
     return "–" if share is None else f"{int(100 * share + 1e-9)}%"
-
-
-def _signed(change: float) -> str:
-    return f"{'−' if change < 0 else '+' if change else ''}{figure_text(abs(change))}"

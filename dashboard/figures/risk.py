@@ -108,6 +108,7 @@ def fleet_figure(trend: FleetTrend) -> Figure:
     along = [month_number(month.month) for month in rated]
     confirmed = [month.per_thousand or 0 for month in rated]
     waiting = [month.unreviewed_rate or 0 for month in rated]
+    quiet = [month_number(month.month) for month in rated if not month.confirmed]
     bars = {"type": "bar", "x": along, "width": 0.7, "hoverinfo": "skip"}
     heights = {
         m.month: one + other for m, one, other in zip(rated, confirmed, waiting, strict=True)
@@ -121,7 +122,7 @@ def fleet_figure(trend: FleetTrend) -> Figure:
             "name": "unreviewed",
             "marker": {"color": faded(base.EXPECTED, 0.45)},
         },
-        _marks(along, confirmed, "circle", {"color": base.RECORDED, "size": 5}, "flown"),
+        _marks(quiet, [0] * len(quiet), "circle", {"color": base.RECORDED, "size": 6}, "zero"),
         _hovers(texts, dict.fromkeys(texts, 0.0) | heights, clickable=list(heights)),
     ]
     changes = [change.month for change in trend.changes]

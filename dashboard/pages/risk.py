@@ -141,7 +141,12 @@ def _forecast(query: Query, forecast: Forecast | None) -> ui.Child:
         "The next twelve months",
         forecast and parts.forecast_table(forecast, chosen),
         tools=[ui.segmented("risk-forecast-of", choices, chosen)],
-        note=forecast and [forecast.method, " ", ui.link("See the back-test", f"{HOME}/backtest")],
+        note=forecast
+        and [
+            forecast.method,
+            " ",
+            ui.link("See the back-test", url(f"{HOME}/backtest", per=query.get("per"))),
+        ],
     )
     return html.Div(card, hidden=forecast is None)
 

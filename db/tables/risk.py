@@ -7,6 +7,14 @@ from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from forewarn.db.tables.base import LASTING_IDS, Table, now, owner
+from forewarn.db.tables.flights import FlightRow
+
+# All that the fleet's trend sums, since reading the wide rows themselves takes ten times as long.
+Index(
+    "ix_flights_trend",
+    *(FlightRow.type_id, FlightRow.flown_at, FlightRow.date_doubtful, FlightRow.status),
+    *(FlightRow.imported_at, FlightRow.episode_count, FlightRow.awaiting_count),
+)
 
 
 class RegisterImportRow(Table):

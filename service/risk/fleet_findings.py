@@ -3,10 +3,9 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
 from typing import Any, Final
 
-from sqlalchemy import ColumnElement, case, extract, func, select
+from sqlalchemy import ColumnElement, Subquery, case, extract, func, select
 from sqlalchemy.orm import Session
 
 from forewarn.db.tables.analyses import FindingRow
@@ -19,6 +18,7 @@ from forewarn.engine.risk.index import EVENT_SEVERITIES, IN_THE_MATRIX, RATE_PER
 from forewarn.engine.risk.months import check_month, months_from
 from forewarn.service.access import OWNER, needs
 from forewarn.service.fleet import FlightSummary, shows_simulated, summarise
+from forewarn.service.memo import until_changed
 from forewarn.service.risk.history import weights_of
 from forewarn.service.views import require
 from forewarn.service.workspace import Workspace
@@ -40,7 +40,7 @@ class Tally:
     not_analysed: int = 0
     out_of_date: int = 0
     episodes: int = 0
-    unreviewed: int = 0  # without a verdict, or awaiting a follow-up
+    unreviewed: int = 0  # not confirmed, and lacking a verdict or awaiting a follow-up
     # By category, severity and likelihood; the last two are None until someone rates it.
     events: Counter[tuple[str, str | None, int | None]] = field(default_factory=Counter)
 
@@ -114,7 +114,7 @@ def fleet_trend(
     until: str | None = None,
 ) -> FleetTrend:
     """Of one type, or of every real flight; of the simulated ones where there is no other."""
-    sums = _sums(workspace.acting_as(OWNER), workspace.revision())
+    sums = _sums(workspace.acting_as(OWNER))
     with workspace.catalog.reading() as session:
         kinds = session.scalars(select(TypeRow).order_by(TypeRow.simulated, TypeRow.name)).all()
         simulated = _simulated(session, type_id)
@@ -242,12 +242,11 @@ def _changes(
     return list(dict.fromkeys(changes))
 
 
-@lru_cache(maxsize=2)
-def _sums(workspace: Workspace, revision: int) -> _Sums:
+@until_changed
+def _sums(workspace: Workspace) -> _Sums:
     """Summed once for each state of the catalog, whatever is then filtered."""
     analysed = FlightRow.status != "not_analysed"
     note, sums = AnnotationRow, _Sums(defaultdict(Tally), {})
-    undecided = FindingRow.verdict == "follow_up", FindingRow.priority.is_not(None)
     with workspace.catalog.reading() as session:
         for key, (imported_at, *counts) in _grouped(
             session,
@@ -262,14 +261,38 @@ def _sums(workspace: Workspace, revision: int) -> _Sums:
             func.coalesce(func.sum(FlightRow.awaiting_count), 0),
         ):
             sums.tallies[key], sums.first_imported[key] = Tally(*counts), imported_at
-        for key, (count,) in _grouped(session, FindingRow, [*undecided], [], func.count()):
-            tally = sums.tallies[key]
-            tally.unreviewed = min(tally.unreviewed + count, tally.episodes)
+        episodes = _episode_corrections()
+        for key, (change,) in _grouped(session, episodes, [], [], func.sum(episodes.c.change)):
+            sums.tallies[key].unreviewed += int(change)
         rated = [note.category, note.severity, note.likelihood]
         confirmed = _grouped(session, note, [note.occurrence.is_(True)], rated, func.count())
         for key, (category, severity, likelihood, count) in confirmed:
             sums.tallies[key].events[category or "other", severity, likelihood] += count
     return sums
+
+
+def _episode_corrections() -> Subquery:
+    """To a flight's count of the episodes that have a finding without a verdict.
+
+    Here a confirmed episode no longer waits, and one that is to be followed up still does.
+    """
+
+    def has(condition: ColumnElement[bool]) -> ColumnElement[bool]:
+        return func.count().filter(condition) > 0
+
+    verdict, judged = FindingRow.verdict, AnnotationRow.verdict.in_(("confirmed", "follow_up"))
+    change = case(
+        (has(verdict == "confirmed"), case((has(verdict.is_(None)), -1), else_=0)),
+        (has(verdict == "follow_up") & ~has(verdict.is_(None)), 1),
+        else_=0,
+    )
+    flights = select(AnnotationRow.flight_id).where(judged)
+    return (
+        select(FindingRow.flight_id, change.label("change"))
+        .where(FindingRow.flight_id.in_(flights), FindingRow.method == "default")
+        .group_by(FindingRow.flight_id, FindingRow.episode)
+        .subquery()
+    )
 
 
 def _grouped(

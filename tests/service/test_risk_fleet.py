@@ -44,8 +44,10 @@ def test_a_backlog_shows_beside_what_is_confirmed_once_an_episode(workspace, fin
     assert (waiting.confirmed, waiting.unreviewed_rate, waiting.share_reviewed) == (0, 600, 0)
 
     rating = {"category": "weather", "severity": "B", "likelihood": 3}
-    for one in findings[:2]:
-        annotate_finding(workspace, one, verdict="confirmed", **rating)
+    for verdict, waiting in (("follow_up", 3), ("confirmed", 2)):
+        for one in findings[:2]:  # of one episode
+            annotate_finding(workspace, one, verdict=verdict, **rating)
+            assert fleet_trend(workspace).overall.unreviewed == waiting
     annotate_finding(workspace, findings[2], verdict="false_alarm")
     annotate_finding(workspace, findings[3], verdict="follow_up")
     trend = fleet_trend(workspace)

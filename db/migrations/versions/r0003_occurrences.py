@@ -8,6 +8,19 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
+    op.create_index(
+        "ix_flights_trend",
+        "flights",
+        [
+            "type_id",
+            "flown_at",
+            "date_doubtful",
+            "status",
+            "imported_at",
+            "episode_count",
+            "awaiting_count",
+        ],
+    )
     op.create_table(
         "register_imports",
         sa.Column("id", sa.Integer(), nullable=False),
