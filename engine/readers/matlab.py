@@ -32,7 +32,7 @@ _DAMAGE = (
     struct.error,
     InflateError,
     ValueError,
-    KeyError,
+    LookupError,
     StopIteration,
     ZeroDivisionError,
 )
