@@ -8,13 +8,10 @@ import typer
 from forewarn.cli.options import JsonOption, PlanOption, TypeOption, WorkspaceOption, open_workspace
 from forewarn.cli.output import print_json, print_table, remark, working
 from forewarn.cli.records import print_flights, type_label
-from forewarn.cli.review_options import WithAnnotationsOption, second_step
+from forewarn.cli.review_options import DemoOption, WithAnnotationsOption, second_step
 from forewarn.engine.errors import ForewarnError
 
 IdsArgument = Annotated[list[int], typer.Argument(metavar="ID...", help="As `flights` lists them.")]
-DemoOption = Annotated[
-    bool, typer.Option("--demo", help="The simulated fleet, which real flights otherwise hide.")
-]
 
 
 def flights(

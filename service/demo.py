@@ -9,7 +9,7 @@ from forewarn.db.tables.models import ModelRow
 from forewarn.engine.demo.fleet import simulate_fleet
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.detection import find_flights
-from forewarn.engine.progress import OnProgress, Progress, ignore_progress
+from forewarn.engine.progress import OnProgress, Progress, ignore_progress, part_of
 from forewarn.service.access import needs
 from forewarn.service.analysis import analyse_flights, outstanding
 from forewarn.service.cataloguing import add_flight, stage
@@ -18,7 +18,6 @@ from forewarn.service.editing import erase, refuse_annotated, release_originals
 from forewarn.service.fleet import FlightFilter
 from forewarn.service.groups import Group
 from forewarn.service.risk.demo import remove_demo_register, store_demo_register
-from forewarn.service.stages import stage_of
 from forewarn.service.training import train_model
 from forewarn.service.workspace import Workspace
 
@@ -31,16 +30,16 @@ def create_demo(
     workspace: Workspace, *, size: int = SIZE, on_progress: OnProgress = ignore_progress
 ) -> None:
     """Stores, trains and analyses, leaving out any step that is done already."""
-    store_demo(workspace, size=size, on_progress=stage_of(on_progress, 0, 0.2))
+    store_demo(workspace, size=size, on_progress=part_of(on_progress, 0, 0.2))
     with workspace.catalog.reading() as session:
         group = Group(session.execute(_STORED).scalar_one())
     if choice_for(workspace, group).model is None:
-        train_model(workspace, group, on_progress=stage_of(on_progress, 0.2, 0.8))
+        train_model(workspace, group, on_progress=part_of(on_progress, 0.2, 0.8))
     ids = outstanding(workspace, FlightFilter(simulated=True))
-    batch = analyse_flights(workspace, ids, on_progress=stage_of(on_progress, 0.8, 0.9))
+    batch = analyse_flights(workspace, ids, on_progress=part_of(on_progress, 0.8, 0.9))
     if batch.failures:
         raise ForewarnError(batch.failures[0])
-    store_demo_register(workspace, stage_of(on_progress, 0.9, 1))
+    store_demo_register(workspace, part_of(on_progress, 0.9, 1))
 
 
 @needs("curate")

@@ -8,10 +8,9 @@ from typing import ClassVar, Literal
 from sqlalchemy.orm import Session
 
 from forewarn.engine.precursors.card import Method
-from forewarn.engine.progress import OnProgress
+from forewarn.engine.progress import OnProgress, part_of
 from forewarn.service.fleet import EVERY_FLIGHT, FlightFilter
 from forewarn.service.groups import Group, list_types
-from forewarn.service.stages import stage_of
 from forewarn.service.training_sets import Shared, Target, label_of
 from forewarn.service.views import counted
 from forewarn.service.workspace import Workspace
@@ -66,9 +65,9 @@ class ImportTask(Task):
             self.paths,
             type_name=self.type_name,
             pending=self.pending,
-            on_progress=stage_of(on_progress, 0, 0.7),
+            on_progress=part_of(on_progress, 0, 0.7),
         )
-        analysing = stage_of(on_progress, 0.7, 1)
+        analysing = part_of(on_progress, 0.7, 1)
         ids = {*report.flight_ids}
         due = [one for one in outstanding(workspace, FlightFilter(simulated=False)) if one in ids]
         batch = analyse_flights(workspace, due, on_progress=analysing)
@@ -130,14 +129,14 @@ class TrainTask(Task):
             method=self.method,
             seed=self.seed,
             automatic=self.due_at_flights is not None,
-            on_progress=stage_of(on_progress, 0, 0.85),
+            on_progress=part_of(on_progress, 0, 0.85),
         )
         ids = [
             flight_id
             for group in self._served(workspace)
             for flight_id in outstanding(workspace, group.filter, self.method)
         ]
-        batch = analyse_flights(workspace, ids, self.method, stage_of(on_progress, 0.85, 1))
+        batch = analyse_flights(workspace, ids, self.method, part_of(on_progress, 0.85, 1))
         message = (
             f"Trained version {model.version} on {counted(model.flight_count, 'flight')}, "
             f"and analysed {len(batch.analysed):,}."

@@ -18,7 +18,7 @@ from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.inputs import FLIGHT_DYNAMICS
 from forewarn.engine.precursors.model import Model
 from forewarn.engine.precursors.training import train
-from forewarn.engine.progress import OnProgress, Progress, ignore_progress
+from forewarn.engine.progress import OnProgress, Progress, ignore_progress, part_of
 from forewarn.service.access import needs
 from forewarn.service.choice import refresh_status
 from forewarn.service.failures import explain
@@ -30,7 +30,6 @@ from forewarn.service.models import (
     summarise_model,
 )
 from forewarn.service.pool import unclaimed_files, workers
-from forewarn.service.stages import stage_of
 from forewarn.service.stored_flights import StoredFlights
 from forewarn.service.training_sets import (
     Shared,
@@ -131,7 +130,7 @@ def _train(
         row.flight_ids, row.flight_count = ids, len(ids)
         share = len(rows) / len(targets), (len(rows) + 1) / len(targets)
         rows.append(row)
-        own = stage_of(on_progress, *share, f"{label}: ") if len(targets) > 1 else on_progress
+        own = part_of(on_progress, *share, f"{label}: ") if len(targets) > 1 else on_progress
         variables = FLIGHT_DYNAMICS if isinstance(target, Shared) else None
         unclaimed.add(folder := workspace.store.model(row.files))
         return _Order(label, flights, method, seed, variables, folder, own)

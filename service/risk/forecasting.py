@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from forewarn.engine.progress import OnProgress, ignore_progress
+from forewarn.engine.progress import OnProgress, ignore_progress, part_of
 from forewarn.engine.risk.backtest import Backtest, back_test
 from forewarn.engine.risk.counts import HORIZON
 from forewarn.engine.risk.forecast import Band, Forecast, Problem, TooShortError, forecast, pose
@@ -16,7 +16,6 @@ from forewarn.service.access import needs
 from forewarn.service.risk.history import current_history
 from forewarn.service.risk.overview import exposures_of
 from forewarn.service.risk.results import digest_of, load_result, save_result, stored_fits
-from forewarn.service.stages import stage_of
 from forewarn.service.workspace import Workspace
 
 
@@ -94,7 +93,7 @@ def refit(workspace: Workspace, history: History, simulated: bool, on_progress: 
     """The index, and its rate for each exposure with enough months."""
     views = [None, *exposures_of(history)]
     for done, exposure in enumerate(views):
-        stage = stage_of(on_progress, done / len(views), (done + 1) / len(views))
+        stage = part_of(on_progress, done / len(views), (done + 1) / len(views))
         try:
             _fit(workspace, history, simulated, exposure, None, stage)
         except TooShortError:
