@@ -119,7 +119,7 @@ def page(browser):
     page.on("pageerror", lambda error: faults.append(error.stack))
     yield page
     context.close()
-    assert not faults
+    assert not faults, "\n".join(faults)
 
 
 @pytest.fixture

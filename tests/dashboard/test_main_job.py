@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from forewarn.service.annotations import list_annotations
 from forewarn.service.fleet import FlightFilter, list_flights
 
-LONG = 400_000
+LONG = 300_000
 KINDS = ("recorded", "expected")
 IDENTITIES = re.compile(r"666200402020631|2004-02-02|2001-11-1\d|aircraft 666|· 652")
 
@@ -35,7 +35,7 @@ def test_the_demo_fleet_comes_and_goes_with_one_click(serve, page, tmp_path):
     expect(drawn(page, "Raised").first).to_be_attached()
     expect(drawn(page, "Violation").nth(1)).to_be_attached()  # the first is the global score's
 
-    page.get_by_role("link", name="Fleet").click()
+    page.get_by_role("link", name="Fleet", exact=True).click()
     page.get_by_role("button", name="Remove the demo").click()
     expect(page.get_by_role("button", name="Make the demo fleet")).to_be_visible()
     page.get_by_role("link", name="Models").click()
@@ -63,7 +63,7 @@ def test_the_analysts_day(data, serve, page, sign_in, drop, axe, tmp_path):
     axe()
 
     (flight,) = list_flights(site.workspace, FlightFilter(search="666200402020631"))
-    page.get_by_role("link", name="Fleet").click()
+    page.get_by_role("link", name="Fleet", exact=True).click()
     page.get_by_label("Search").fill(f"Flight {flight.id}")
     expect(page.locator("#catalog .ag-row")).to_have_count(1)
     axe()
