@@ -116,13 +116,14 @@ def simulate(
 ) -> None:
     """Fly NASA's Generic Transport Model into spins, on all cores, and write the traces."""
     from forewarn.engine.spin.simulate import write_recipes
-    from forewarn.service.spin.training import open_tables
+    from forewarn.service.spin.training import open_tables, simulators
 
     letters = "".join(dict.fromkeys("".join(recipes or "ABC").upper().replace(",", "")))
     if not letters or set(letters) - set("ABC"):
         raise typer.BadParameter("The recipes are A, B and C.", param_hint="--recipe")
-    loaded = open_tables(open_workspace(context, folder), tables)
-    with working() as on_progress:
+    workspace = open_workspace(context, folder)
+    loaded = open_tables(workspace, tables)
+    with working() as on_progress, simulators(workspace, spins) as spread:
         written = write_recipes(
             loaded,
             output,
@@ -130,6 +131,7 @@ def simulate(
             spins=spins,
             seed=seed,
             noise=noise,
+            spread=spread,
             on_progress=on_progress,
         )
     if as_json:
@@ -184,7 +186,7 @@ def train(
             if paths
             else training.open_tables(workspace, tables)
         )
-        trained = fit(source, spins, seed, on_progress)
+        trained = fit(workspace, source, spins, seed, on_progress)
         if output:
             trained.save(output)
         saved = output or models.keep_model(workspace, method, name, trained)

@@ -67,9 +67,14 @@ def simulate(
             count -= kept
 
 
+def most_batches(spins: int) -> int:
+    """How many workers that many spins can keep busy."""
+    return max(spins // _SMALLEST_BATCH, 1)
+
+
 def _split(plan: Plan, cores: int) -> list[Plan]:
     count = len(plan.ramp_s)
-    batches = max(math.ceil(count / _LARGEST_BATCH), min(cores, count // _SMALLEST_BATCH))
+    batches = max(math.ceil(count / _LARGEST_BATCH), min(cores, most_batches(count)))
     parts = (plan.state, plan.pro_spin, plan.ramp_s, plan.recovery_s)
     pieces = (np.array_split(part, batches, axis=-1) for part in parts)
     return [Plan(*map(np.ascontiguousarray, batch)) for batch in zip(*pieces, strict=True)]

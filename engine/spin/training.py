@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from forewarn.engine.errors import ForewarnError
-from forewarn.engine.progress import OnProgress, Progress, ignore_progress
+from forewarn.engine.progress import OnProgress, Progress, ignore_progress, part_of
 from forewarn.engine.spin.card import RecoveryValidation, Validation
 from forewarn.engine.spin.corpus import ALTITUDES_FT, DENSEST, fly_corpus, fly_for_calibration
 from forewarn.engine.spin.gtm.recipes import UPSET_EAS_KT
@@ -27,10 +27,6 @@ _REAL_AIR = {"altitude_ft": (-4000.0, 46_000.0), "density_ratio": (0.17, 1.3)}
 _FLYING, _CUTTING, _CALIBRATING, _TESTING = 1, 2, 4, 6
 
 
-def _within(on_progress: OnProgress, start: float, end: float) -> OnProgress:
-    return lambda step: on_progress(replace(step, fraction=start + (end - start) * step.fraction))
-
-
 def train_default(
     tables: Tables,
     *,
@@ -45,12 +41,12 @@ def train_default(
         )
     from forewarn.engine.spin.fitting import adjust, fit
 
-    lessons = simulate_lessons(tables, spins, seed, spread, _within(on_progress, 0, 0.3))
-    model, network = fit(lessons, PASSES, seed, _within(on_progress, 0.3, 0.65))
+    lessons = simulate_lessons(tables, spins, seed, spread, part_of(on_progress, 0, 0.3))
+    model, network = fit(lessons, PASSES, seed, part_of(on_progress, 0.3, 0.65))
     del lessons  # gigabytes
     on_progress(Progress(0.65, "Calibrating the intervals"))
     model = adjust(model, network, _unseen_lessons(tables, spins // 10, seed, spread))
-    return _describe(model, tables, spins, spread, _within(on_progress, 0.9, 1))
+    return _describe(model, tables, spins, spread, part_of(on_progress, 0.9, 1))
 
 
 def simulate_lessons(
@@ -115,7 +111,7 @@ def train_on_traces(
     tested = min(math.ceil(len(shuffled) / 5), TEST_SPINS)
     on_progress(Progress(0, "Cutting the spins into windows"))
     lessons = cut_traces(shuffled[tested:], random)
-    model, _ = fit(lessons, 2 * PASSES, seed, _within(on_progress, 0.1, 0.9))
+    model, _ = fit(lessons, 2 * PASSES, seed, part_of(on_progress, 0.1, 0.9))
 
     on_progress(Progress(0.9, "Testing on the spins kept back"))
     end_s = min(NOW_S + model.horizon_s, *(np.ptp(trace.time_s) for trace in shuffled))
