@@ -62,6 +62,11 @@ class SensorFault:
         ends_s = (mark.end_s + _GAPS_S.get(sign, _GAP_S) for sign, mark in self.latest.items())
         return max(self._awaited_s, *ends_s)
 
+    def holds_at(self, time_s: float) -> bool:
+        """Whether it has only just been seen to hold one value."""
+        held = (self.latest[sign] for sign in ("cut", "stuck") if sign in self.latest)
+        return any(m.end_s > time_s - _GAP_S and (m.size or m.sign == "cut") for m in held)
+
     def add(self, mark: Mark) -> None:
         if mark.sign == "jump" and not self.latest:
             self._awaited_s = mark.start_s + RETURN_S

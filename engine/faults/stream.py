@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,7 +15,7 @@ from forewarn.engine.faults.marks import SIGNS, WAIT_S, Mark, SensorFault
 from forewarn.engine.faults.mlstm import scaled_differences
 from forewarn.engine.faults.model import FaultModel
 from forewarn.engine.faults.shapes import Doubt, Shapes
-from forewarn.engine.faults.witnesses import CrossCheck
+from forewarn.engine.faults.witnesses import CrossCheck, Verdict
 from forewarn.engine.findings import Coverage, Finding
 from forewarn.engine.flight.channel import Channel, Channels
 from forewarn.engine.flight.filters import DEFAULT
@@ -35,7 +35,7 @@ class _Due:
 
     raised_s: float
     rank: tuple[str, int]
-    matter: Mark | Callable[[Collection[str]], Mark | None] = field(compare=False)
+    matter: Mark | Verdict = field(compare=False)
 
 
 class SensorStream:
@@ -164,8 +164,8 @@ class SensorStream:
             since_s = due.raised_s - self._cross_check.memory_s
             failed = {name for name, fault in self._faults.items() if fault.open_until_s > since_s}
             dead = {name for name, one in self._sensors.items() if one.moved_s >= due.raised_s}
-            blamed = mark(failed | dead)
-            if blamed and blamed.variable not in dead and not self._is_off(blamed):
+            dead |= {name for name in failed if self._faults[name].holds_at(due.raised_s)}
+            if (blamed := mark(failed | dead, dead)) and not self._is_off(blamed):
                 self._accept(blamed)
 
     def _is_off(self, mark: Mark) -> bool:

@@ -4,7 +4,7 @@ A drift is a disagreement that grows the same way over three spans in a row, and
 A manoeuvre, a lag or a jump disagrees in only one or two of them.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
@@ -26,6 +26,10 @@ _AGREEING = 0.6  # of its limit: what another sensor may still show, for one to 
 _SUSPECT = 0.45
 _EVENNESS = 0.5  # the least of the three spans, as a share of the most
 _ROUNDING = 1e-7
+_MOST_KEPT = 256  # sets of weights
+
+# Takes the sensors that have lately failed, and those among them that give no reading at all.
+Verdict = Callable[[set[str], set[str]], Mark | None]
 
 
 @dataclass(frozen=True)
@@ -37,11 +41,18 @@ class Relation:
     drifts: tuple[float, ...]  # by span: the limit of a growing disagreement
     freezes: tuple[float, ...]  # and of the change that the others imply while it holds still
 
-    def without(self, hidden: Collection[str]) -> tuple[Floats, float]:
-        """The witnesses' weights, and how many times less sure they are for doing without some."""
+    @cached_property
+    def _solved(self) -> tuple[Floats, Floats]:
         moments = np.array(self.moments)
-        kept = [set(hidden).isdisjoint(sources(term)) for term in self.witnesses]
-        weights, whole = np.zeros(len(kept)), solve(moments)
+        return moments, solve(moments)
+
+    def without(self, hidden: frozenset[str]) -> tuple[Floats, float]:
+        """The witnesses' weights, and how many times less sure they are for doing without some."""
+        kept = [hidden.isdisjoint(sources(term)) for term in self.witnesses]
+        moments, whole = self._solved
+        if all(kept):
+            return whole, 1.0
+        weights = np.zeros(len(kept))
         weights[kept] = solve(moments[np.ix_([*kept, True], [*kept, True])])
         left, least = (np.append(-w, 1) @ moments @ np.append(-w, 1) for w in (weights, whole))
         return weights, float(np.sqrt(max(left / max(least, 1e-30), 1)))
@@ -68,22 +79,22 @@ class Witnesses:
 
     def weighed(self, hidden: frozenset[str]) -> tuple[Floats, Floats, Floats]:
         """The weights by term and relation, and both limits by span and relation."""
-        if hidden not in self._weighed:
-            weights = np.zeros((len(self.terms), len(self.relations)))
-            drifts, freezes = np.empty((2, len(SPANS), len(self.relations)))
-            for column, one in enumerate(self.relations):
-                rows = [self.terms.index(term) for term in one.witnesses]
-                weights[rows, column], doubt = one.without(hidden)
-                drifts[:, column] = np.multiply(one.drifts, doubt)
-                freezes[:, column] = np.multiply(one.freezes, doubt)
-            tolerances = np.array([one.tolerance for one in self.relations])
-            drifts = np.maximum(drifts, np.outer(_LEAST_DRIFTS, tolerances))
-            freezes = np.maximum(freezes, _LEAST_FREEZE * tolerances)
-            if len(self._weighed) > 64:
-                self._weighed.clear()
-            self._weighed[hidden] = weights, drifts, freezes
-            return weights, drifts, freezes
-        return self._weighed[hidden]
+        if known := self._weighed.get(hidden):
+            return known
+        weights = np.zeros((len(self.terms), len(self.relations)))
+        drifts, freezes = np.empty((2, len(SPANS), len(self.relations)))
+        for column, one in enumerate(self.relations):
+            rows = [self.terms.index(term) for term in one.witnesses]
+            weights[rows, column], doubt = one.without(hidden)
+            drifts[:, column] = np.multiply(one.drifts, doubt)
+            freezes[:, column] = np.multiply(one.freezes, doubt)
+        tolerances = np.array([one.tolerance for one in self.relations])
+        drifts = np.maximum(drifts, np.outer(_LEAST_DRIFTS, tolerances))
+        freezes = np.maximum(freezes, _LEAST_FREEZE * tolerances)
+        if len(self._weighed) > _MOST_KEPT:
+            self._weighed.clear()
+        self._weighed[hidden] = weights, drifts, freezes
+        return weights, drifts, freezes
 
     @cached_property
     def _weighed(self) -> dict[frozenset[str], tuple[Floats, Floats, Floats]]:
@@ -149,9 +160,7 @@ class CrossCheck:
         self.judged: set[str] = set()
         self.memory_s = (_LONGEST + 2) * model.block_s
 
-    def push(
-        self, frame: Frame
-    ) -> Iterator[tuple[float, Callable[[Collection[str]], Mark | None]]]:
+    def push(self, frame: Frame) -> Iterator[tuple[float, Verdict]]:
         """When sensors disagree, and a way to judge that once it is known which have failed."""
         if self._rows:
             time_s = np.concatenate((self._rows.time_s, frame.time_s))
@@ -184,13 +193,16 @@ class CrossCheck:
         sizes = np.array(list(disagreements(own, implied_by(moved, weights), _EVENNESS, count)))
         return np.abs(sizes) / np.stack((drifts, freezes), axis=1)[:, :, None], sizes
 
-    def _judge(self, moved: Floats, end_s: float, failed: Collection[str]) -> Mark | None:
+    def _judge(self, moved: Floats, end_s: float, failed: set[str], dead: set[str]) -> Mark | None:
         """Blames the one sensor without which those akin to it agree, if there is such a one."""
         relations, hidden = self._model.relations, frozenset(failed)
         names = np.array([one.variable for one in relations])
-        engines = np.array([describe(name).engine or 0 for name in names.tolist()])
         ratios, sizes = self._ratios(moved, hidden, 1)
-        own, sound = ratios.max(axis=(0, 1, 2)), ~np.isin(names, list(hidden))
+        own = ratios.max(axis=(0, 1, 2)) * [one.variable not in dead for one in relations]
+        if own.max() <= 1:
+            return None
+        sound = ~np.isin(names, list(hidden))
+        engines = np.array([describe(name).engine or 0 for name in names.tolist()])
 
         def without(name: str) -> Floats:
             return np.asarray(self._ratios(moved, hidden | {name}, 1)[0].max(axis=(0, 1, 2)))

@@ -1,14 +1,21 @@
 import shutil
+from dataclasses import replace
 
+import numpy as np
 from playwright.sync_api import expect
 
 from forewarn.engine.evaluation.evaluate import hold_out, summarise
 from forewarn.engine.evaluation.faults import FAULTS
+from forewarn.engine.evaluation.sensor_evaluation import summarise_sensors
+from forewarn.engine.evaluation.sensor_points import Points
+from forewarn.engine.evaluation.sensor_trials import run_sensor_trials
 from forewarn.engine.precursors.study import Study, StudyCase
 from forewarn.service import assessments
 from forewarn.service.groups import Group
 from forewarn.service.models import get_model, open_model
 from forewarn.service.workspace import Workspace
+
+TRUTH, FLAGGED = np.array([[True, True, False], [True, False, False]])
 
 
 def test_a_model_shows_its_curve_and_the_chi_square_check_as_it_came_out(demo_site, page, plotted):
@@ -16,6 +23,10 @@ def test_a_model_shows_its_curve_and_the_chi_square_check_as_it_came_out(demo_si
     page.goto(f"{demo_site.url}/models")
     expect(page.get_by_text("Not evaluated.")).to_be_visible()
     assert len(plotted("learning-curve")[1]["y"]) == len(card.validation_loss)
+    sensors = get_model(demo_site.workspace, 1).sensors
+    assert len(plotted("sensor-curve")[1]["y"]) == len(sensors.validation_loss)
+    expect(page.locator("#model-sensors")).to_contain_text(f"of {len(sensors.limits)} sensors")
+    expect(page.locator("#model-sensors")).to_contain_text("not known yet")
     assert len(plotted("error-histograms")) == 2 * len(card.errors)
     rejected = sum(error.p_value < 0.05 for error in card.errors)
     expect(page.locator("main")).to_contain_text(f"for {rejected} of {len(card.errors)} variables")
@@ -29,7 +40,12 @@ def test_the_evaluation_and_study_are_shown_and_their_jobs_stop_and_restart(
     # Training a model for each fold is tested with the engine. The page needs only a result.
     def evaluate_with_one_model(flights, method, seed, on_progress):
         trials = hold_out(flights[:3], lambda *_: open_model(workspace, 1), FAULTS[:3], seed)
-        return summarise(flights[:3], trials, FAULTS[:4], method, seed)
+        planted = run_sensor_trials(flights[0], open_model(workspace, 1).faults, 3, (seed,))
+        points = dict.fromkeys(planted.trials, Points(TRUTH, {"MLSTM": FLAGGED}))
+        sensors = summarise_sensors([planted], points)
+        return replace(
+            summarise(flights[:3], trials, FAULTS[:4], method, seed), sensor_faults=sensors
+        )
 
     cases = (StudyCase((35, 25, 35), 0.02, 0.0345, 9), StudyCase((25,), 0.01, 0.0123, 7))
     study = Study(0, ("airspeed",), 4, 2, cases, cases, (0.3, 0.02), (0.4, 0.03))
@@ -48,6 +64,10 @@ def test_the_evaluation_and_study_are_shown_and_their_jobs_stop_and_restart(
     )
     expect(page.locator(".callout", has_text="Not tested")).to_contain_text(FAULTS[3].name)
     expect(page.locator("#model-evaluation")).to_contain_text("says nothing about real ones")
+    impulses, sensors = result.sensor_faults.kinds[0], page.locator("#model-sensors")
+    expect(sensors.locator("tbody tr").first).to_contain_text(f"Impulse{impulses.found} of 3")
+    sensors.get_by_text("Point by point").click()
+    expect(sensors.locator("tr", has_text="MLSTM").first).to_contain_text("50.0%0.0%100.0%0.67")
     expect(page.locator("#model-study tbody tr").first).to_contain_text("0.0123")
 
     page.get_by_role("button", name="Evaluate again").click()

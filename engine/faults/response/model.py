@@ -12,7 +12,7 @@ from forewarn.engine.faults.response.history import History
 from forewarn.engine.flight.frame import AIRBORNE
 
 _FORGETTING = 0.05  # a tick: the air's roughness is judged from the last ten seconds or so
-_NOT_FALLEN = 0.75
+_NOT_FALLEN = 0.55
 # Losing one of two ailerons takes about this much off the response.
 AUTHORITY_LOST = 0.45
 _AUTHORITY_EVIDENCE = 5.5  # as a log likelihood ratio
