@@ -6,9 +6,16 @@ from datetime import datetime
 import pytest
 
 from forewarn.db.store import new_key
+from forewarn.service.access import Actor
 from forewarn.service.analysis import analyse_flights
 from forewarn.service.cataloguing import add_flight, stage
-from forewarn.service.events import Selection, count_outstanding, event_rates, readings
+from forewarn.service.events import (
+    Selection,
+    count_outstanding,
+    event_rates,
+    first_of_latest,
+    readings,
+)
 from forewarn.service.findings import get_analysis, set_verdict
 from forewarn.service.groups import find_type
 from forewarn.service.workspace import Workspace
@@ -93,3 +100,20 @@ def test_simulated_flights_stand_apart(workspace):
         "2020-04",
         None,
     ]
+
+
+def test_a_managers_rates_point_at_no_flight_and_a_large_fleet_is_bounded(workspace, monkeypatch):
+    manager = workspace.acting_as(Actor("manager", "manager"))
+    own, shown = (event_rates(asker, Selection()) for asker in (workspace, manager))
+    assert (shown.overall, shown.worst, "aircraft" in shown.by) == (own.overall, [], False)
+    assert len(own.by["month"]) > len(shown.by["month"])
+    for groups in shown.by.values():
+        assert min(rate.assessed for rate in groups) >= 5
+        assert sum(rate.with_event for rate in groups) == own.overall.with_event
+
+    assert first_of_latest(workspace, None) == 0
+    monkeypatch.setattr("forewarn.service.events.USUAL_FLIGHTS", 4)
+    latest = Selection(first_id=first_of_latest(workspace, None))
+    overall = event_rates(workspace, latest).overall
+    assert overall.assessed + overall.not_assessed == 4
+    assert event_rates(manager, latest) is None
