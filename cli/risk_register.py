@@ -17,6 +17,10 @@ _ADVICE = (
     'Answer with --column "NAME=date", --means "WORD=serious incident" or --dates day-first, or '
     "drop the file on the Risk page."
 )
+_OVERLAP_ADVICE = (
+    "Nothing was imported. Add --overlap replace if this file is the newer version of that list, "
+    "or --overlap add if both lists count."
+)
 
 
 def spaced(name: str) -> str:
@@ -46,6 +50,13 @@ def import_(
         Literal["day-first", "month-first"] | None,
         typer.Option(help="How to read 03/04/2024, where no date in the file settles it."),
     ] = None,
+    overlap: Annotated[
+        Literal["replace", "add"] | None,
+        typer.Option(
+            help="Whether it replaces an earlier list of the same days or adds to it, where the "
+            "events themselves do not show that."
+        ),
+    ] = None,
     as_json: JsonOption = False,
     folder: WorkspaceOption = None,
 ) -> None:
@@ -59,8 +70,10 @@ def import_(
 
     answers = _answers(columns or [], wordings or [], dates)
     try:
-        report = import_register(open_workspace(context, folder), path, answers)
+        report = import_register(open_workspace(context, folder), path, answers, overlap)
     except NeedsAnswers as unclear:
+        if not unclear.question.columns:
+            raise ForewarnError(f"{unclear} {_OVERLAP_ADVICE}") from unclear
         names = ", ".join(column.name for column in unclear.question.columns[:30])
         raise ForewarnError(f"{unclear} Its columns are: {names}. {_ADVICE}") from unclear
     if as_json:

@@ -16,6 +16,7 @@ from forewarn.engine.risk.matrix import SEVERITY_LABELS
 from forewarn.service.concern import rank
 
 _INSTANT_S = 0.01
+_STANDING = ("confirmed", "follow_up")
 OF_A_MODEL = ("precursor", "sensor_fault")
 _MATRIX_ORDER: list[str | None] = [None, *reversed(SEVERITY_LABELS)]
 _FINDING_ORDER: list[str | None] = [None, *SEVERITIES]
@@ -42,8 +43,11 @@ def attach(session: Session, flight: FlightRow) -> None:
     annotations = session.scalars(select(AnnotationRow).filter_by(flight_id=flight.id)).all()
     findings = session.scalars(select(FindingRow).filter_by(flight_id=flight.id)).all()
     attached: dict[int, list[FindingRow]] = defaultdict(list)
+    owners = {}
+    for method in {finding.method for finding in findings}:
+        owners |= _owners(annotations, [one for one in findings if one.method == method])
     for finding in findings:
-        if best := _best(annotations, finding):
+        if best := owners.get(finding.id):
             attached[best.id].append(finding)
         finding.annotation_id, finding.verdict = (best.id, best.verdict) if best else (None, None)
     default = [finding for finding in findings if finding.method == "default"]
@@ -61,27 +65,52 @@ def attach(session: Session, flight: FlightRow) -> None:
 
 def fit(place: AnnotationRow | Place, finding: FindingRow) -> float:
     """How well their spans agree, up to 1. 0 where the annotation is not about the finding."""
-    starts = place.start_s, finding.start_s
-    ends = max(place.end_s, starts[0] + _INSTANT_S), max(finding.end_s, starts[1] + _INSTANT_S)
-    shared_s = max(min(ends) - max(starts), 0)
     if place.kind is None:
-        # A marked span that only grazes a finding says nothing about it.
-        about = 2 * shared_s >= min(ends[0] - starts[0], ends[1] - starts[1])
+        about = not _grazes(place, finding)
     elif place.variable:  # another model may call the same fault a jump or a drift
         about = (place.kind, place.variable) == (finding.kind, finding.first_variable)
     else:
         about = (place.kind, place.rule) == (finding.kind, finding.rule)
-    return shared_s / (max(ends) - min(starts)) if about else 0
+    shared_s, lengths_s = _overlap(place, finding)
+    return round(shared_s / (sum(lengths_s) - shared_s), 9) if about else 0
 
 
-def _best(annotations: Sequence[AnnotationRow], finding: FindingRow) -> AnnotationRow | None:
-    """One that was made on such a finding comes before a span that someone marked themselves."""
-    fits = [
-        (annotation.kind is not None, share, annotation.id, annotation)
-        for annotation in annotations
-        if (annotation.kind or annotation.verdict) and (share := fit(annotation, finding))
-    ]
-    return max(fits)[-1] if fits else None
+def _overlap(*spans: AnnotationRow | Place | FindingRow) -> tuple[float, list[float]]:
+    """The seconds that they share, and those of each."""
+    starts = [span.start_s for span in spans]
+    ends = [max(span.end_s, span.start_s + _INSTANT_S) for span in spans]
+    return max(min(ends) - max(starts), 0), [b - a for a, b in zip(starts, ends, strict=True)]
+
+
+def _grazes(place: AnnotationRow | Place, finding: FindingRow) -> bool:
+    shared_s, lengths_s = _overlap(place, finding)
+    return 2 * shared_s < min(lengths_s)
+
+
+def _owners(
+    annotations: Sequence[AnnotationRow], findings: Sequence[FindingRow]
+) -> dict[int, AnnotationRow]:
+    """By finding, of one method. One that was made on such a finding comes before a marked span."""
+    pairs = []
+    for annotation in (one for one in annotations if one.kind or one.verdict):
+        near = [(share, f) for f in findings if (share := fit(annotation, f))]
+        closest = max((share for share, _ in near), default=0)
+        # A neighbour that it only grazes has been seen by nobody, and stays in the queue.
+        pairs += [
+            (annotation.kind is not None, share, annotation.id, finding.id, annotation)
+            for share, finding in near
+            if share == closest or not _grazes(annotation, finding)
+        ]
+    best = {pair[3]: pair for pair in sorted(pairs)}
+    placed = {pair[2] for pair in best.values()}
+    # Where two findings have become one, a dismissal of the one must not bury the other.
+    for of_a_finding, share, annotation_id, finding_id, annotation in sorted(pairs, reverse=True):
+        _, rivals_share, *_, rival = best[finding_id]
+        buried = annotation.verdict in _STANDING and rival.verdict not in _STANDING
+        if of_a_finding and buried and annotation_id not in placed and rivals_share < 1:
+            best[finding_id] = (of_a_finding, share, annotation_id, finding_id, annotation)
+            placed.add(annotation_id)
+    return {finding_id: pair[-1] for finding_id, pair in best.items()}
 
 
 def _count_once(annotations: Sequence[AnnotationRow], findings: Sequence[FindingRow]) -> None:

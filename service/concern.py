@@ -23,7 +23,9 @@ def rank(flight: FlightRow, findings: Sequence[FindingRow]) -> None:
     """Writes the flight's concern, severity, headline and counts."""
     flight.finding_count = len(findings)
     flight.episode_count = len({finding.episode for finding in findings})
-    flight.awaiting_count = len({f.episode for f in findings if f.verdict is None})
+    open_ones = {f.episode for f in findings if f.verdict in (None, "follow_up")}
+    confirmed = {f.episode for f in findings if f.verdict == "confirmed"}
+    flight.awaiting_count = len(open_ones - confirmed)
     standing = [finding for finding in findings if finding.verdict not in DISMISSED]
     worst = max(standing, key=_weight, default=None)
     flight.severity = worst.severity if worst else None

@@ -19,6 +19,7 @@ from forewarn.service.attaching import attach
 from forewarn.service.concern import LEAST_PRIORITY
 from forewarn.service.findings import StoredFinding, stored_finding
 from forewarn.service.fleet import EVERY_FLIGHT, FlightFilter, FlightSummary, conditions, summarise
+from forewarn.service.memo import until_changed
 from forewarn.service.verdicts import Verdict
 from forewarn.service.views import find
 from forewarn.service.workspace import Workspace
@@ -78,9 +79,14 @@ def list_queue(
     limit: int = 50,
 ) -> list[QueuedEpisode]:
     """The gravest first. Without a verdict in the filter, those that have none yet."""
+    ids = _some_flights(workspace, _of_flights(where))
     with workspace.catalog.reading() as session:
-        rows = session.execute(_positions(session, where, after).limit(limit))
-        positions = [Position(*row[1:]) for row in rows]
+        query = _positions(session, where, ids, by_flight=len(ids) <= _FEW_FLIGHTS)
+        verdict, *position = query.selected_columns
+        if after:
+            query = query.where(tuple_(*position) < after)
+        query = query.order_by(verdict.desc(), *(column.desc() for column in position))
+        positions = [Position(*row[1:]) for row in session.execute(query.limit(limit))]
         return [
             episode
             for first in range(0, len(positions), _AT_ONCE)
@@ -91,8 +97,11 @@ def list_queue(
 @needs("aggregates")
 def count_queue(workspace: Workspace, where: FlightFilter = EVERY_FLIGHT) -> int:
     """It stops at one more than `COUNTED_UP_TO`."""
+    ids = _some_flights(workspace, _of_flights(where))
+    # Without an order to keep, the first flights' findings are enough, unless few match.
+    by_flight = len(ids) <= (_SOME_FLIGHTS if where == _of_flights(where) else _FEW_FLIGHTS)
     with workspace.catalog.reading() as session:
-        first = _positions(session, where, None).limit(COUNTED_UP_TO + 1).subquery()
+        first = _positions(session, where, ids, by_flight).limit(COUNTED_UP_TO + 1).subquery()
         return session.scalar(select(func.count()).select_from(first)) or 0
 
 
@@ -136,27 +145,33 @@ def decide(
     return decision
 
 
-def _positions(session: Session, where: FlightFilter, after: Position | None) -> Any:
-    of_flight = conditions(
-        session, replace(where, kind=None, severity=None, rule=None, verdict=None)
-    )
-    ids = session.scalars(select(FlightRow.id).where(*of_flight).limit(_SOME_FLIGHTS + 1)).all()
-    # Walking the queue's index comes upon a few flights' episodes too seldom, so those are sorted.
-    # An expression in place of a column keeps the planner off the other way's index.
+def _of_flights(where: FlightFilter) -> FlightFilter:
+    return replace(where, kind=None, severity=None, rule=None, verdict=None)
+
+
+@until_changed
+def _some_flights(workspace: Workspace, where: FlightFilter) -> Sequence[int]:
+    """It stops at one more than `_SOME_FLIGHTS`."""
+    with workspace.catalog.reading() as session:
+        query = select(FlightRow.id).where(*conditions(session, where))
+        return session.scalars(query.limit(_SOME_FLIGHTS + 1)).all()
+
+
+def _positions(session: Session, where: FlightFilter, ids: Sequence[int], by_flight: bool) -> Any:
+    # Walking the queue's index comes upon a few flights' episodes too seldom, so those are looked
+    # up. An expression in place of a column keeps the planner off the other way's index.
     priority: Any = FindingRow.priority
-    if len(ids) <= _FEW_FLIGHTS:
+    if by_flight:
         priority = func.coalesce(FindingRow.priority, literal_column("0"))
         among = [FindingRow.flight_id.in_(ids), FindingRow.method == "default"]
     elif len(ids) <= _SOME_FLIGHTS:
         among = [(FindingRow.flight_id + 0).in_(ids)]
     else:
+        of_flight = conditions(session, _of_flights(where))
         among = [exists().where(FlightRow.id == FindingRow.flight_id, *of_flight)]
-    position = (priority, FindingRow.flight_id, FindingRow.episode)
-    query = select(FindingRow.verdict, *position).distinct().filter_by(**_wanted(where))
-    query = query.where(*among, priority >= LEAST_PRIORITY[where.severity or "low"])
-    if after:
-        query = query.where(tuple_(*position) < after)
-    return query.order_by(FindingRow.verdict.desc(), *(column.desc() for column in position))
+    query = select(FindingRow.verdict, priority, FindingRow.flight_id, FindingRow.episode)
+    query = query.distinct().filter_by(**_wanted(where))
+    return query.where(*among, priority >= LEAST_PRIORITY[where.severity or "low"])
 
 
 def _wanted(where: FlightFilter) -> dict[str, str | None]:

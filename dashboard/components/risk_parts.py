@@ -19,7 +19,8 @@ from forewarn.engine.risk.matrix import (
 )
 from forewarn.engine.risk.months import month_name, span_name
 from forewarn.engine.risk.summary import RECENT, figure_text
-from forewarn.service.risk.fleet_findings import UNDATED, FleetMonth
+from forewarn.service.risk.fleet_findings import FleetMonth
+from forewarn.service.risk.fleet_sums import UNDATED
 from forewarn.service.risk.overview import Overview, Standing
 
 Link = Callable[[str], str] | None

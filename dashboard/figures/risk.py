@@ -15,7 +15,8 @@ from forewarn.engine.risk.backtest import Backtest
 from forewarn.engine.risk.forecast import Band, Forecast
 from forewarn.engine.risk.months import month_name, month_number, months_from
 from forewarn.engine.risk.summary import figure_text
-from forewarn.service.risk.fleet_findings import UNDATED, FleetMonth, FleetTrend
+from forewarn.service.risk.fleet_findings import FleetMonth, FleetTrend
+from forewarn.service.risk.fleet_sums import UNDATED
 from forewarn.service.risk.overview import Overview
 
 _ALERT_COLOURS = dict(enumerate(base.SEVERITY.values(), 1))

@@ -68,7 +68,7 @@ def _imports(query: Query) -> ui.Child:
     waiting = [
         ui.callout(
             f"{one.source} is not imported yet: it needs some answers.",
-            ui.link("Map its columns", _mapping(one), as_button=True),
+            ui.link("Answer them", _mapping(one), as_button=True),
             tone="medium",
         )
         for one in importing.list_waiting(workspace())

@@ -116,7 +116,9 @@ def _months_note(months: list[MonthIndex]) -> ui.Child:
     if len(months) == 1 and (month := months[0]).status != "missing":
         note = f"{month_name(month.month)} has an index of {figure_text(month.index)}"
         if month.from_table:
-            counts = ", ".join(f"{name} {count:g}" for name, count in month.categories.items())
+            counts = ", ".join(
+                f"{name} {figure_text(count)}" for name, count in month.categories.items()
+            )
             return f"{note}. It comes from a monthly table, which has no single events: {counts}."
         if month.status == "complete":
             return f"{note}."

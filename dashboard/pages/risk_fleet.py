@@ -30,11 +30,11 @@ from forewarn.engine.risk.summary import figure_text
 from forewarn.service.risk.fleet_findings import (
     FEWEST_FLIGHTS,
     MOST_LISTED,
-    UNDATED,
     FleetTrend,
     confirmed_findings,
     fleet_trend,
 )
+from forewarn.service.risk.fleet_sums import UNDATED
 from forewarn.service.views import counted
 
 _PATH, _BEHIND = f"{HOME}/fleet", f"{HOME}/fleet/findings"

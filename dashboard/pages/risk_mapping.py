@@ -20,6 +20,7 @@ from forewarn.engine.readers.mapping import DAY_FIRST, MONTH_FIRST
 from forewarn.engine.risk.readers.mapping import MEANINGS, MOST_WORDINGS, TARGETS, Answers, Question
 from forewarn.engine.risk.readers.wordings import meaning_of
 from forewarn.service.risk.importing import answer, discard_waiting, get_question
+from forewarn.service.risk.overlaps import Overlap
 
 _HOLDS = {"part": "register-holds", "column": ALL}
 _MEANS = {"part": "register-means", "column": ALL, "value": ALL}
@@ -28,6 +29,12 @@ _ORDERS = {DAY_FIRST: "Day first: 31/01/2024", MONTH_FIRST: "Month first: 01/31/
 
 def layout(query: Query, waiting_id: int) -> html.Div:
     question = get_question(workspace(), waiting_id)
+    confirm = discard_question(question.source)
+    dropping = button(
+        "Discard the file", discard, look="danger", confirm=confirm, waiting_id=waiting_id
+    )
+    if not question.columns:
+        return _overlap(question, waiting_id, dropping)
     rows = [
         column_cells(
             column.name,
@@ -41,14 +48,13 @@ def layout(query: Query, waiting_id: int) -> html.Div:
     order = ui.select(
         "register-order", _ORDERS, question.answers.date_order, placeholder="As the dates show"
     )
-    confirm = discard_question(question.source)
     targets = [column.target for column in question.columns]
     beside_a_column = {column.doubt for column in question.columns}
     return mapping_screen(
         question.source,
         "Forewarn does not guess a date or a severity. Your answers are saved, and read every "
         "later file with these columns.",
-        button("Discard the file", discard, look="danger", confirm=confirm, waiting_id=waiting_id),
+        dropping,
         [sentence(doubt) for doubt in question.doubts if doubt not in beside_a_column],
         ui.card(None, ui.table(HEADERS, rows)),
         html.Div(_wordings(question, targets, {}), id="register-wordings"),
@@ -66,6 +72,34 @@ PAGE = Page(f"{HOME}/mapping/<int:waiting_id>", "Map columns", layout, under=HOM
 def discard(waiting_id: int) -> None:
     discard_waiting(workspace(), waiting_id)
     navigate(DATA)
+
+
+@action_for("register")
+def settle(waiting_id: int, overlap: Overlap) -> None:
+    answer(workspace(), waiting_id, Answers(), overlap)
+    navigate(DATA)
+
+
+def _overlap(question: Question, waiting_id: int, dropping: ui.Child) -> html.Div:
+    def choice(title: str, overlap: Overlap, meaning: str) -> ui.Child:
+        settling = button(overlap.capitalize(), settle, waiting_id=waiting_id, overlap=overlap)
+        return ui.card(title, html.P(meaning), ui.row(settling))
+
+    replacing = (
+        "The earlier list’s events of those days are updated, or taken out if it lacks them."
+    )
+    return ui.page(
+        ui.heading(
+            f"Does {question.source} replace an earlier list?",
+            dropping,
+            note="Either answer can be undone.",
+        ),
+        ui.callout(f"{sentence(question.doubts[0])}.", tone="medium"),
+        ui.columns(
+            choice("It is the newer version", "replace", replacing),
+            choice("Both lists count", "add", "Its events are added, and none is taken out."),
+        ),
+    )
 
 
 def _wordings(
@@ -139,7 +173,8 @@ def _save(
     answers = Answers(columns=held, wordings=wordings, date_order=order)
     result = answer(workspace(), path["waiting_id"], answers)
     if isinstance(result, Question):
-        notify(sentence(f"still open in {result.source}: {'; '.join(result.doubts)}"), "error")
+        if result.columns:
+            notify(sentence(f"still open in {result.source}: {'; '.join(result.doubts)}"), "error")
         navigate()
     else:
         navigate(DATA)

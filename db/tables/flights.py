@@ -98,7 +98,7 @@ class FlightRow(Table):
     headline: Mapped[str | None]
     finding_count: Mapped[int | None]
     episode_count: Mapped[int | None]
-    awaiting_count: Mapped[int | None]  # episodes with a finding that has no verdict
+    awaiting_count: Mapped[int | None]  # episodes that are neither confirmed nor dismissed
     precursors_assessed: Mapped[bool] = mapped_column(default=False)
 
     type: Mapped[TypeRow] = relationship(lazy="joined", innerjoin=True)

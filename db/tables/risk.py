@@ -12,7 +12,7 @@ from forewarn.db.tables.flights import FlightRow
 # All that the fleet's trend sums, since reading the wide rows themselves takes ten times as long.
 Index(
     "ix_flights_trend",
-    *(FlightRow.type_id, FlightRow.flown_at, FlightRow.date_doubtful, FlightRow.status),
+    *(FlightRow.type_id, FlightRow.date_doubtful, FlightRow.flown_at, FlightRow.status),
     *(FlightRow.imported_at, FlightRow.episode_count, FlightRow.awaiting_count),
 )
 
@@ -32,7 +32,9 @@ class RegisterImportRow(Table):
     updated: Mapped[int]
     notes: Mapped[list[Any]]
     unread: Mapped[list[Any]] = mapped_column(deferred=True)
-    replaced: Mapped[list[Any]] = mapped_column(deferred=True)  # the updated events as they were
+    replaced: Mapped[list[Any]] = mapped_column(
+        deferred=True
+    )  # changed events and marks, as before
 
 
 class OccurrenceRow(Table):

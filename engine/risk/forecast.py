@@ -92,7 +92,7 @@ def pose(history: History, exposure: Exposure | None = None) -> Problem:
     fitted = history.complete
     if (known := np.count_nonzero(fitted[-MEMORY:])) < FEWEST_MONTHS:
         having = f" with their {exposure}" if exposure else ""
-        until = f" up to {month_name(history.months[-1])}" if known else ""
+        until = f" up to {month_name(history.months[-1])}" if history.months else ""
         raise TooShortError(
             f"The history is too short to forecast from: that takes at least {FEWEST_MONTHS} "
             f"complete months{having}, and the register has {known}{until}."
@@ -139,6 +139,10 @@ def forecast(problem: Problem, shelf: Shelf = fit_afresh) -> Forecast:
         method = (
             f"With only {known} complete months, the count model forecasts alone, and its "
             "intervals are wide."
+        )
+    if gap := int(np.isnan(problem.series[::-1, 0]).argmin()):
+        method += (
+            f" No month after {month_name(problem.months[-1 - gap])} is complete, so none was used."
         )
     return Forecast(problem.months[-1], months, known, shares, method)
 

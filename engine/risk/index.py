@@ -25,6 +25,7 @@ MonthStatus = Literal["complete", "unfinished", "missing"]
 Exposure = Literal["flights", "hours"]
 EXPOSURES: Final[tuple[Exposure, ...]] = get_args(Exposure)
 RATE_PER: Final = 1000
+UNLIKELY_SILENCE: Final = 15  # events expected, of which none came
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 
 from forewarn.engine.arrays import Bools, Floats
 from forewarn.engine.risk.alerts import PATTERNS, AlertLines
-from forewarn.engine.risk.index import History
+from forewarn.engine.risk.index import UNLIKELY_SILENCE, History
 from forewarn.engine.risk.matrix import CATEGORIES, Category
 from forewarn.engine.risk.months import month_name, shifted
 from forewarn.engine.risk.reporting import ReportingChange
@@ -20,7 +20,6 @@ MATRIX_MONTHS: Final = 36
 # The fewest events a year, of one category and severity, for each likelihood above the lowest.
 LIKELIHOOD_FROM: Final = {5: 12.0, 4: 3.0, 3: 0.5, 2: 0.1}
 _CLEAR: Final = 2.0  # standard errors
-_UNLIKELY: Final = 15  # events expected, of which none came
 
 
 @dataclass(frozen=True)
@@ -145,7 +144,7 @@ def _silent_since(history: History, category: int) -> str | None:
         return None
     last = np.flatnonzero(counts)[-1]
     expected = counts[: last + 1].mean() * (len(counts) - last - 1)
-    quiet_for_long = len(counts) - last > RECENT and expected > _UNLIKELY
+    quiet_for_long = len(counts) - last > RECENT and expected > UNLIKELY_SILENCE
     return str(np.array(history.months)[history.complete][last]) if quiet_for_long else None
 
 

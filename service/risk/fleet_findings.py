@@ -1,14 +1,13 @@
 """The second source: the fleet's own confirmed findings, per 1,000 flights."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Final
 
-from sqlalchemy import ColumnElement, Subquery, case, extract, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from forewarn.db.tables.analyses import FindingRow
 from forewarn.db.tables.annotations import AnnotationRow
 from forewarn.db.tables.flights import FlightRow, TypeRow
 from forewarn.db.tables.models import ModelRow
@@ -18,35 +17,20 @@ from forewarn.engine.risk.index import EVENT_SEVERITIES, IN_THE_MATRIX, RATE_PER
 from forewarn.engine.risk.months import check_month, months_from
 from forewarn.service.access import OWNER, needs
 from forewarn.service.fleet import FlightSummary, shows_simulated, summarise
-from forewarn.service.memo import until_changed
+from forewarn.service.risk.fleet_sums import (
+    COUNTED_EVENT,
+    MONTH_FLOWN,
+    UNDATED,
+    Sums,
+    Tally,
+    fleet_sums,
+)
 from forewarn.service.risk.history import weights_of
 from forewarn.service.views import require
 from forewarn.service.workspace import Workspace
 
 FEWEST_FLIGHTS: Final = 5  # of a type in a month, for whoever may not see single flights
-UNDATED: Final = "undated"
 MOST_LISTED: Final = 200
-_MONTH: Final = case(
-    (
-        ~FlightRow.date_doubtful,
-        extract("year", FlightRow.flown_at) * 100 + extract("month", FlightRow.flown_at),
-    )
-)
-
-
-@dataclass
-class Tally:
-    flights: int = 0  # analysed, each once: the denominator
-    not_analysed: int = 0
-    out_of_date: int = 0
-    episodes: int = 0
-    unreviewed: int = 0  # not confirmed, and lacking a verdict or awaiting a follow-up
-    # By category, severity and likelihood; the last two are None until someone rates it.
-    events: Counter[tuple[str, str | None, int | None]] = field(default_factory=Counter)
-
-    def add(self, other: "Tally") -> None:
-        for name, value in vars(other).items():
-            setattr(self, name, getattr(self, name) + value)
 
 
 @dataclass(frozen=True)
@@ -100,12 +84,6 @@ class ConfirmedFinding:
     summary: str
 
 
-@dataclass(frozen=True)
-class _Sums:
-    tallies: dict[tuple[int, str], Tally]  # by type and month
-    first_imported: dict[tuple[int, str], datetime]
-
-
 @needs("aggregates")
 def fleet_trend(
     workspace: Workspace,
@@ -114,7 +92,7 @@ def fleet_trend(
     until: str | None = None,
 ) -> FleetTrend:
     """Of one type, or of every real flight; of the simulated ones where there is no other."""
-    sums = _sums(workspace.acting_as(OWNER))
+    sums = fleet_sums(workspace.acting_as(OWNER))
     with workspace.catalog.reading() as session:
         kinds = session.scalars(select(TypeRow).order_by(TypeRow.simulated, TypeRow.name)).all()
         simulated = _simulated(session, type_id)
@@ -166,15 +144,13 @@ def confirmed_findings(
     """The events behind a figure: the gravest `MOST_LISTED`."""
     note = AnnotationRow
     with workspace.catalog.reading() as session:
-        chosen = [note.occurrence.is_(True), FlightRow.simulated == _simulated(session, type_id)]
+        chosen = [*COUNTED_EVENT, FlightRow.simulated == _simulated(session, type_id)]
         if type_id is not None:
             chosen.append(FlightRow.type_id == type_id)
         if category:
             chosen.append(func.coalesce(note.category, "other") == category)
-        if month == UNDATED:
-            chosen.append(_MONTH.is_(None))
-        elif month:
-            chosen.append(_MONTH.in_([int(check_month(month).replace("-", ""))]))
+        if month:
+            chosen.append(MONTH_FLOWN.in_([month if month == UNDATED else check_month(month)]))
         if cell:
             chosen += [note.likelihood == int(cell[0]), note.severity == cell[1]]
         order = func.coalesce(note.severity, "F"), note.id.desc()
@@ -224,7 +200,7 @@ def _month(name: str, tally: Tally, category: str | None, weights: dict[Any, flo
 
 
 def _changes(
-    session: Session, sums: _Sums, kinds: dict[int, TypeRow], shown: list[str]
+    session: Session, sums: Sums, kinds: dict[int, TypeRow], shown: list[str]
 ) -> list[DetectorChange]:
     models = select(ModelRow.type_id, ModelRow.trained_at, ModelRow.version, ModelRow.plan).where(
         ModelRow.method == "default", ModelRow.type_id.in_(kinds)
@@ -240,69 +216,3 @@ def _changes(
         if present:
             changes.append(DetectorChange(present[-1], f"{kinds[kind].name}: {what}"))
     return list(dict.fromkeys(changes))
-
-
-@until_changed
-def _sums(workspace: Workspace) -> _Sums:
-    """Summed once for each state of the catalog, whatever is then filtered."""
-    analysed = FlightRow.status != "not_analysed"
-    note, sums = AnnotationRow, _Sums(defaultdict(Tally), {})
-    with workspace.catalog.reading() as session:
-        for key, (imported_at, *counts) in _grouped(
-            session,
-            FlightRow,
-            [],
-            [],
-            func.min(FlightRow.imported_at),
-            func.count().filter(analysed),
-            func.count().filter(~analysed),
-            func.count().filter(FlightRow.status == "out_of_date"),
-            func.coalesce(func.sum(FlightRow.episode_count), 0),
-            func.coalesce(func.sum(FlightRow.awaiting_count), 0),
-        ):
-            sums.tallies[key], sums.first_imported[key] = Tally(*counts), imported_at
-        episodes = _episode_corrections()
-        for key, (change,) in _grouped(session, episodes, [], [], func.sum(episodes.c.change)):
-            sums.tallies[key].unreviewed += int(change)
-        rated = [note.category, note.severity, note.likelihood]
-        confirmed = _grouped(session, note, [note.occurrence.is_(True)], rated, func.count())
-        for key, (category, severity, likelihood, count) in confirmed:
-            sums.tallies[key].events[category or "other", severity, likelihood] += count
-    return sums
-
-
-def _episode_corrections() -> Subquery:
-    """To a flight's count of the episodes that have a finding without a verdict.
-
-    Here a confirmed episode no longer waits, and one that is to be followed up still does.
-    """
-
-    def has(condition: ColumnElement[bool]) -> ColumnElement[bool]:
-        return func.count().filter(condition) > 0
-
-    verdict, judged = FindingRow.verdict, AnnotationRow.verdict.in_(("confirmed", "follow_up"))
-    change = case(
-        (has(verdict == "confirmed"), case((has(verdict.is_(None)), -1), else_=0)),
-        (has(verdict == "follow_up") & ~has(verdict.is_(None)), 1),
-        else_=0,
-    )
-    flights = select(AnnotationRow.flight_id).where(judged)
-    return (
-        select(FindingRow.flight_id, change.label("change"))
-        .where(FindingRow.flight_id.in_(flights), FindingRow.method == "default")
-        .group_by(FindingRow.flight_id, FindingRow.episode)
-        .subquery()
-    )
-
-
-def _grouped(
-    session: Session, table: Any, where: list[ColumnElement[bool]], by: list[Any], *sums: Any
-) -> list[tuple[tuple[int, str], list[Any]]]:
-    """By the flight's type and month, and then `by`."""
-    query = select(FlightRow.type_id, month := _MONTH.label("month"), *by, *sums).select_from(table)
-    query = query if table is FlightRow else query.join(FlightRow)
-    rows = session.execute(query.where(*where).group_by(FlightRow.type_id, month, *by))
-    return [
-        ((kind, f"{int(when) // 100:04}-{int(when) % 100:02}" if when else UNDATED), rest)
-        for kind, when, *rest in rows
-    ]

@@ -122,11 +122,15 @@ def _problem(history: History, until: str | None, exposure: Exposure | None) -> 
     if not history.months:
         raise TooShortError("The register is empty: import occurrences before you forecast.")
     origin = check_month(until) if until else history.last_complete or ""
+    if until and origin < history.months[0]:
+        raise TooShortError(
+            f"The register begins in {month_name(history.months[0])}, after {month_name(origin)}."
+        )
     history = history.until(origin)
     if (last := history.last_complete) and origin > shifted(last, HORIZON):
         raise TooShortError(
             f"There is no complete month between {month_name(last)} and {month_name(origin)}, "
-            "which is too long to forecast across."
+            f"which is too long to forecast across. Forecast from {last}, or import later months."
         )
     return pose(history.through(origin), exposure)
 

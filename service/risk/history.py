@@ -1,6 +1,7 @@
 """The register's months, read from its events, its files and what people said of them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
 from typing import Any, Final
@@ -27,7 +28,6 @@ from forewarn.service.workspace import Workspace
 
 MAX_WEIGHT: Final = 1e6
 _MOST_MONTHS: Final = 1200
-_BEST_FIRST: Final = ("complete", "unfinished", "missing")
 
 
 def shows_simulated(session: Session) -> bool:
@@ -86,9 +86,9 @@ def load_history(session: Session, simulated: bool) -> History:
 
 def _what_is_said(
     session: Session, simulated: bool
-) -> tuple[dict[str, str], dict[str, Any], dict[Exposure, dict[str, float]]]:
+) -> tuple[dict[str, MonthStatus], dict[str, Any], dict[Exposure, dict[str, float]]]:
     """By month: how far lists cover it, its newest table's row, and its newest exposure."""
-    covered: dict[str, str] = {}
+    lists: dict[str, list[Any]] = defaultdict(list)
     tables: dict[str, Any] = {}
     flown: dict[Exposure, dict[str, float]] = {name: {} for name in EXPOSURES}
     query = select(RegisterImportRow.months).filter_by(simulated=simulated)
@@ -98,11 +98,20 @@ def _what_is_said(
             if record["totals"]:
                 tables[month] = record
             elif status and status != "missing":
-                covered[month] = min(status, covered.get(month, status), key=_BEST_FIRST.index)
+                lists[month].append(record)
             for name in EXPOSURES:
                 if record[name] is not None:
                     flown[name][month] = record[name]
-    return covered, tables, flown
+    return {month: _coverage(own) for month, own in lists.items()}, tables, flown
+
+
+def _coverage(records: list[dict[str, Any]]) -> MonthStatus:
+    """One list may take up a month where another left off, if it does reach further."""
+    unfinished = (one for one in records if one["status"] == "unfinished")
+    cut = max((one["last_day"] or 0 for one in unfinished), default=0)
+    started = not all(one["lacks_start"] for one in records)
+    ended = any((one["last_day"] or math.inf) > cut for one in records)
+    return "complete" if started and ended else "unfinished"
 
 
 def current_history(workspace: Workspace, until: str | None = None) -> tuple[History, bool]:

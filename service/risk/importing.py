@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
@@ -22,6 +23,7 @@ from forewarn.engine.risk.readers.contents import UnreadRow
 from forewarn.engine.risk.readers.mapping import Answers, NeedsAnswers, Question
 from forewarn.engine.risk.readers.reading import read_register
 from forewarn.service.access import ForbiddenError, needs
+from forewarn.service.risk.overlaps import Overlap, OverlapError
 from forewarn.service.risk.storing import store_contents
 from forewarn.service.views import counted, require, storable, view_of
 from forewarn.service.workspace import Workspace
@@ -49,10 +51,16 @@ class WaitingFile:
 
 @needs("register")
 def import_register(
-    workspace: Workspace, path: Path, answers: Answers | None = None
+    workspace: Workspace,
+    path: Path,
+    answers: Answers | None = None,
+    overlap: Overlap | None = None,
 ) -> RegisterImport:
-    """All or nothing. Raises `NeedsAnswers`; `answers` are saved for every file of its shape."""
-    return _import(workspace, path, answers or Answers(), {})
+    """All or nothing. Raises `NeedsAnswers`; `answers` are saved for every file of its shape.
+
+    `overlap` is heeded only where it is in doubt whether the file replaces an earlier one.
+    """
+    return _import(workspace, Path(path), answers or Answers(), {}, overlap)
 
 
 @needs("register")
@@ -60,7 +68,7 @@ def receive(workspace: Workspace, name: str, content: bytes) -> RegisterImport |
     """An upload, which is kept if it needs answers."""
     name = Path(storable(name).replace("\0", "")).name[-120:].lstrip(".") or "register"
     try:
-        return _import_bytes(workspace, name, content, {})
+        return _import_bytes(workspace, name, content, {}, None)
     except NeedsAnswers as unclear:
         with workspace.catalog.writing() as session:
             own = {"source": name, "author": workspace.actor.name}
@@ -85,14 +93,16 @@ def get_question(workspace: Workspace, waiting_id: int) -> Question:
 
 
 @needs("register")
-def answer(workspace: Workspace, waiting_id: int, answers: Answers) -> RegisterImport | Question:
+def answer(
+    workspace: Workspace, waiting_id: int, answers: Answers, overlap: Overlap | None = None
+) -> RegisterImport | Question:
     """Imports the file, or gives the question that is still open."""
     with workspace.catalog.reading() as session:
         row = _waiting(workspace, session, waiting_id)
         name, content, asked = row.source, row.content, Question.model_validate(row.question)
     answered = asked.answered | {asked.shape: answers.checked().over(asked.answers)}
     try:
-        report = _import_bytes(workspace, name, content, answered)
+        report = _import_bytes(workspace, name, content, answered, overlap)
     except NeedsAnswers as unclear:
         question = unclear.question.model_copy(update={"answered": answered})
         with workspace.catalog.writing() as session:
@@ -132,9 +142,7 @@ def undo_import(workspace: Workspace, import_id: int) -> None:
         if session.scalar(real.order_by(RegisterImportRow.id.desc()).limit(1)) != import_id:
             raise ForewarnError("Only the newest import can be undone.")
         for before in reversed(entry.replaced):
-            if (row := session.get(OccurrenceRow, before["id"])) and not row.changed_by:
-                for name, value in before.items():
-                    setattr(row, name, date.fromisoformat(value) if name == "day" else value)
+            _restore(session, dict(before))
         own = OccurrenceRow.import_id == import_id
         corrected = OccurrenceRow.changed_by.is_not(None), ~OccurrenceRow.removed
         session.execute(update(OccurrenceRow).where(own, *corrected).values(import_id=None))
@@ -151,8 +159,24 @@ def clear_register(workspace: Workspace) -> None:
         session.execute(delete(MonthMarkRow))
 
 
+def _restore(session: Session, before: dict[str, Any]) -> None:
+    """What someone has put there by hand since then stays."""
+    if "mark" in before:
+        mark = session.get_one(MonthMarkRow, before.pop("mark"))
+        for name, value in before.items():
+            if getattr(mark, name) is None:
+                setattr(mark, name, value)
+    elif (row := session.get(OccurrenceRow, before["id"])) and not row.changed_by:
+        for name, value in before.items():
+            setattr(row, name, date.fromisoformat(value) if name == "day" else value)
+
+
 def _import(
-    workspace: Workspace, path: Path, answers: Answers, answered: dict[str, Answers]
+    workspace: Workspace,
+    path: Path,
+    answers: Answers,
+    answered: dict[str, Answers],
+    overlap: Overlap | None,
 ) -> RegisterImport:
     """`answers` are for all the file's tables, and `answered` for those of one shape."""
     with workspace.catalog.reading() as session:
@@ -160,7 +184,14 @@ def _import(
         saved = {row.shape: Answers.model_validate(row.answers) for row in profiles}
     contents = read_register(path, answers, saved | answered)
     with workspace.catalog.writing() as session:
-        entry = store_contents(session, contents, storable(path.name), workspace.actor.name)
+        source = storable(path.name)
+        try:
+            entry = store_contents(session, contents, source, workspace.actor.name, overlap=overlap)
+        except OverlapError as error:
+            question = Question(
+                source=source, shape="", doubts=(str(error),), columns=(), answers=Answers()
+            )
+            raise NeedsAnswers(question) from error
         session.add_all(
             RegisterProfileRow(import_id=entry.id, shape=shape, answers=used.model_dump())
             for shape, used in contents.answered.items()
@@ -170,11 +201,15 @@ def _import(
 
 
 def _import_bytes(
-    workspace: Workspace, name: str, content: bytes, answered: dict[str, Answers]
+    workspace: Workspace,
+    name: str,
+    content: bytes,
+    answered: dict[str, Answers],
+    overlap: Overlap | None,
 ) -> RegisterImport:
     with TemporaryDirectory(dir=workspace.root) as folder:
         (path := Path(folder, name)).write_bytes(content)
-        return _import(workspace, path, Answers(), answered)
+        return _import(workspace, path, Answers(), answered, overlap)
 
 
 def _is_theirs(workspace: Workspace, author: str) -> bool:

@@ -1,7 +1,9 @@
 """Which events of a file are in the register already."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from datetime import timedelta
+from itertools import product
 from typing import Any
 
 from forewarn.engine.risk.readers.contents import Occurrence
@@ -13,54 +15,126 @@ def facts_of(event: Any) -> list[str]:
     return [event.day.isoformat(), event.category or "other", event.severity]
 
 
-def match(events: Sequence[Occurrence], rows: Sequence[Any]) -> list[Any | None]:
-    """For each event, its row of the catalog, if it has one. No row is given twice."""
-    found: list[Any | None] = [None] * len(events)
-    taken: set[int] = set()
+class Matching:
+    """Gives each event of a list at most one row of the catalog, and each row at most one event."""
 
-    def give(at: int, row: Any) -> None:
-        found[at] = row
-        taken.add(row.id)
+    def __init__(self, events: Sequence[Occurrence]) -> None:
+        self.events = events
+        self.rows: dict[int, Any] = {}  # by the event's place in the list
+        self.taken: dict[int, int] = {}  # that place, by the row's id
 
-    by_id_and_day = {
-        (row.reference, day): row for row in rows for day in (row.arrived_as[0], str(row.day))
-    }
-    agreed: Counter[int | None] = Counter()
-    for at, event in enumerate(events):
-        row = by_id_and_day.get((event.reference, str(event.day))) if event.reference else None
-        if row and row.id not in taken:
-            give(at, row)
-            agreed[row.import_id] += 1
+    def new(self) -> list[int]:
+        return [at for at in range(len(self.events)) if at not in self.rows]
 
-    # Two registers may both count from 1. So an id with another date is the same event, corrected,
-    # only where most of the ids that the two files share mean the same thing.
-    free = {row.reference: row for row in rows if row.reference and row.id not in taken}
-    uses = Counter(event.reference for event in events)
-    pairs = [
-        (at, event, free[event.reference])
-        for at, event in enumerate(events)
-        if not found[at] and event.reference in free and uses[event.reference] == 1
-    ]
-    differing = Counter(row.import_id for _, _, row in pairs)
-    for at, event, row in pairs:
-        same_register = agreed[row.import_id] >= differing[row.import_id]
-        if same_register or (len(events) == 1 and _nearly(event, row)):
-            give(at, row)
+    def free(self, rows: Iterable[Any]) -> list[Any]:
+        return [row for row in rows if row.id not in self.taken]
 
-    # Without ids, the second of two like events in a file is the second in the register.
-    alike: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
-    for row in reversed(rows):
-        for facts in {tuple(row.arrived_as), tuple(facts_of(row))} if row.id not in taken else ():
-            alike[bool(row.reference), *facts].append(row)
-    for at, event in enumerate(events):
-        for with_reference in (False,) if event.reference else (False, True):
-            candidates = alike.get((with_reference, *facts_of(event)), [])
-            while candidates and not found[at]:
-                if (row := candidates.pop()).id not in taken:
-                    give(at, row)
-    return found
+    def by_id(self, rows: Sequence[Any]) -> None:
+        self._pair(
+            [at for at, event in enumerate(self.events) if event.reference],
+            lambda event: (event.reference, str(event.day)),
+            rows,
+            lambda row: {(row.reference, row.arrived_as[0]), (row.reference, str(row.day))},
+        )
+        agreed = Counter(row.import_id for row in self.rows.values())
+        # Two registers may both count from 1. So an id with another date is the same event,
+        # corrected, only where most of the ids that the two files share mean the same thing.
+        free = {row.reference: row for row in self.free(rows) if row.reference}
+        uses = Counter(event.reference for event in self.events)
+        pairs = [
+            (at, free[event.reference])
+            for at in self.new()
+            if (event := self.events[at]).reference in free and uses[event.reference] == 1
+        ]
+        differing = Counter(row.import_id for _, row in pairs)
+        for at, row in pairs:
+            same_register = agreed[row.import_id] >= differing[row.import_id]
+            if same_register or (
+                len(self.events) == 1 and (*facts_of(self.events[0]),) in redated(row)
+            ):
+                self._give(at, row)
+
+    def by_facts(self, rows: Sequence[Any]) -> None:
+        """The second of two like events in a file is the second in the register.
+
+        What either side does not say is not compared. Two ids, or two descriptions, are two events.
+        """
+        for described, with_id in product((True, False), (False, True)):
+            asking: dict[tuple[bool, bool, bool], list[int]] = defaultdict(list)
+            for at in self.new():
+                event = self.events[at]
+                if (event.description or not described) and not (event.reference and with_id):
+                    kind = event.category is None, event.maybe_fatal, bool(event.description)
+                    asking[kind].append(at)
+            for (any_category, maybe_fatal, has_words), places in sorted(asking.items()):
+                offered = (
+                    row
+                    for row in rows
+                    if bool(row.reference) == with_id
+                    and (described or not (has_words and row.description) or row.changed_by)
+                )
+                self._by_facts(places, offered, any_category, maybe_fatal, described)
+
+    def by_day(self, rows: Sequence[Any]) -> None:
+        """For events that were reclassified: on each day, the most alike go together."""
+        for names in (("category", "severity"), ("description",), ("category",), ("severity",), ()):
+
+            def key(one: Any, names: tuple[str, ...] = names) -> Hashable:
+                return one.day, *(getattr(one, name) or id(one) for name in names)
+
+            self._pair(self.new(), key, rows, lambda row: [key(row)])
+
+    def release(self, row_ids: set[int]) -> None:
+        for row_id in row_ids & self.taken.keys():
+            del self.rows[self.taken.pop(row_id)]
+
+    def copy(self) -> "Matching":
+        other = Matching(self.events)
+        other.rows, other.taken = dict(self.rows), dict(self.taken)
+        return other
+
+    def _by_facts(
+        self,
+        places: list[int],
+        rows: Iterable[Any],
+        any_category: bool,
+        maybe_fatal: bool,
+        described: bool,
+    ) -> None:
+        def key(one: Any, facts: Sequence[str]) -> Hashable:
+            day, category, severity = facts
+            severity = severity.removeprefix("fatal ") if maybe_fatal else severity
+            return day, any_category or category, severity, described and one.description
+
+        self._pair(
+            places,
+            lambda event: key(event, facts_of(event)),
+            rows,
+            lambda row: {key(row, row.arrived_as), key(row, facts_of(row))},
+        )
+
+    def _pair(
+        self,
+        places: Sequence[int],
+        key_of: Callable[[Occurrence], Hashable],
+        rows: Iterable[Any],
+        keys_of: Callable[[Any], Iterable[Hashable]],
+    ) -> None:
+        alike: dict[Hashable, list[Any]] = defaultdict(list)
+        for row in reversed(self.free(rows) if places else ()):
+            for key in keys_of(row):
+                alike[key].append(row)
+        for at in places:
+            candidates = alike.get(key_of(self.events[at]))
+            while candidates and at not in self.rows:
+                if (row := candidates.pop()).id not in self.taken:
+                    self._give(at, row)
+
+    def _give(self, at: int, row: Any) -> None:
+        self.rows[at], self.taken[row.id] = row, at
 
 
-def _nearly(event: Occurrence, row: Any) -> bool:
-    near = abs((event.day - row.day).days) <= _CORRECTED_BY_DAYS
-    return near and facts_of(event)[1:] == facts_of(row)[1:]
+def redated(row: Any) -> Iterator[tuple[str, ...]]:
+    """Its facts, with each date that a correction might give it."""
+    for days in range(-_CORRECTED_BY_DAYS, _CORRECTED_BY_DAYS + 1):
+        yield str(row.day + timedelta(days)), row.category, row.severity

@@ -107,6 +107,7 @@ def monthly_index(workspace: Workspace, until: str | None = None) -> list[MonthI
     index, events, tabled = history.index, history.events, history.tabled
     rates, (_, alerts) = [history.per(name).index for name in EXPOSURES], _alerts(history)
     changes = reporting_changes(history)
+    events[tabled & (index > 0) & ~events.any(axis=1)] = np.nan  # a table of the index alone
     return [
         MonthIndex(
             month,

@@ -11,15 +11,23 @@ from forewarn.db.tables.risk import MonthMarkRow, OccurrenceRow, RegisterImportR
 from forewarn.engine.risk.index import EXPOSURES
 from forewarn.engine.risk.months import month_of
 from forewarn.engine.risk.readers.contents import Contents, Occurrence
-from forewarn.service.risk.matching import facts_of, match
+from forewarn.service.risk.matching import facts_of
+from forewarn.service.risk.overlaps import Overlap, reconcile
 from forewarn.service.views import counted
 
 _FIELDS: Final = ("day", "category", "severity", "likelihood", "description")
 
 
 def store_contents(
-    session: Session, contents: Contents, source: str, author: str, *, simulated: bool = False
+    session: Session,
+    contents: Contents,
+    source: str,
+    author: str,
+    *,
+    overlap: Overlap | None = None,
+    simulated: bool = False,
 ) -> RegisterImportRow:
+    """Raises `OverlapError` where it takes an `overlap` and has none."""
     entry = RegisterImportRow(
         source=source,
         simulated=simulated,
@@ -35,53 +43,57 @@ def store_contents(
     session.add(entry)
     session.flush()
     for events in filter(None, contents.lists):
-        _store_list(session, entry, events)
+        _store_list(session, entry, events, overlap)
     if not simulated:
         _supersede_marks(session, entry, contents)
     return entry
 
 
-def _store_list(session: Session, entry: RegisterImportRow, events: Sequence[Occurrence]) -> None:
+def _store_list(
+    session: Session,
+    entry: RegisterImportRow,
+    events: Sequence[Occurrence],
+    overlap: Overlap | None,
+) -> None:
     table = OccurrenceRow.__table__
     query = select(table).where(table.c.simulated == entry.simulated).order_by(table.c.id)
     rows = session.execute(query).all()
-    matched = match(events, rows)
-    new, changes, replaced, overruled = [], [], [], 0
-    for event, row in zip(events, matched, strict=True):
-        if row is None:
-            new.append(_new_row(entry, event))
-            continue
-        change = _change(event, row)
+    matched, dropped = reconcile(events, rows, overlap)
+    new = [_new_row(entry, event) for at, event in enumerate(events) if at not in matched]
+    changes, updated, overruled = [(row, {"removed": True}) for row in dropped], 0, 0
+    for at, row in matched.items():
+        change: dict[str, Any] = _change(events[at], row)
         if row.changed_by:
-            overruled += bool(change or row.removed)
-        elif change:
-            changes.append({"id": row.id, **change})
-            before = {name: getattr(row, name) for name in change}
-            replaced.append({"id": row.id, **before, "day": row.day.isoformat()})
-        if event.reference and not row.reference:
-            changes.append({"id": row.id, "reference": event.reference})
+            overruled, change = overruled + bool(change), {}
+        updated += bool(change)
+        if (reference := events[at].reference) and reference != row.reference:
+            change["reference"] = reference
+        if change:
+            changes.append((row, change))
     if new:
         session.execute(insert(table), new)  # type: ignore[arg-type]
     if changes:
-        session.execute(update(OccurrenceRow), changes)
+        session.execute(update(OccurrenceRow), [{"id": row.id, **to} for row, to in changes])
     entry.added += len(new)
-    entry.updated += len(replaced)
-    entry.known += len(events) - len(new) - len(replaced)
-    entry.replaced = [*entry.replaced, *replaced]
+    entry.updated += updated
+    entry.known += len(matched) - updated
+    entry.replaced = [*entry.replaced, *(_as_it_was(row, change) for row, change in changes)]
 
     first, last = min(event.day for event in events), max(event.day for event in events)
-    within = sum(first <= row.day <= last and not row.removed for row in rows)
-    others = within - sum(first <= row.day <= last and not row.removed for row in matched if row)
-    if overruled:
-        note = f"Corrections made here by hand were kept for {counted(overruled, 'event')}."
-        entry.notes = [*entry.notes, note]
-    if new and others:
-        note = (
-            f"Between the file's first and last date, the register also has "
-            f"{counted(others, 'event')} that the file lacks. If the file was meant to replace "
-            "those, remove them, or undo this import."
-        )
-        entry.notes = [*entry.notes, note]
+    settled = {row.id for row in (*matched.values(), *dropped)}
+    others = sum(first <= r.day <= last and not r.removed and r.id not in settled for r in rows)
+    notes = {
+        "Corrections made here by hand were kept for {}.": overruled,
+        "Taken out of the register, since the file no longer has them: {}.": len(dropped),
+        "Within the file's dates, the register keeps {} that the file lacks.": others,
+    }
+    said = (note.format(counted(count, "event")) for note, count in notes.items() if count)
+    entry.notes = [*entry.notes, *said]
+
+
+def _as_it_was(row: Any, change: dict[str, Any]) -> dict[str, Any]:
+    before = {name: getattr(row, name) for name in change}
+    return {"id": row.id, **before} | ({"day": row.day.isoformat()} if "day" in change else {})
 
 
 def _new_row(entry: RegisterImportRow, event: Occurrence) -> dict[str, Any]:
@@ -96,10 +108,9 @@ def _new_row(entry: RegisterImportRow, event: Occurrence) -> dict[str, Any]:
 
 
 def _change(event: Occurrence, row: Any) -> dict[str, Any]:
-    """What the file does not know stays as it is. Only an id is sure enough to correct by."""
-    if not event.reference:
-        return {}
+    """What the file does not know stays as it is."""
     given = {name: value for name in _FIELDS if (value := getattr(event, name))}
+    given["removed"] = False
     if event.maybe_fatal and row.severity == "fatal accident":
         del given["severity"]
     change = {name: value for name, value in given.items() if value != getattr(row, name)}
@@ -112,8 +123,11 @@ def _supersede_marks(session: Session, entry: RegisterImportRow, contents: Conte
     marks = {row.month: row for row in session.scalars(select(MonthMarkRow))}
     for record in contents.months:
         if mark := marks.get(record.month):
+            before = {name: getattr(mark, name) for name in ("status", *EXPOSURES)}
             if mark.status != "complete" and record.month in grown:
                 mark.status = None
             for name in EXPOSURES:
                 if getattr(record, name) is not None:
                     setattr(mark, name, None)
+            if lost := {name: was for name, was in before.items() if was != getattr(mark, name)}:
+                entry.replaced = [*entry.replaced, {"mark": mark.month, **lost}]

@@ -143,6 +143,24 @@ def test_a_quiet_month_is_covered_and_a_hole_in_a_busy_register_is_not(read):
 
 
 @pytest.mark.parametrize(
+    ("first", "last", "unfinished"),
+    [(1, 181, []), (2, 179, []), (1, 176, ["2022-06"]), (12, 181, ["2022-01"])],
+)
+def test_a_busy_list_that_begins_or_ends_within_a_month_leaves_it_unfinished(
+    read, first, last, unfinished
+):
+    days = [date(2021, 12, 31) + timedelta(n) for n in range(first, last + 1)]
+    found = statuses(read(HEADER + "".join(f"{day},weather,incident\n" * 2 for day in days)))
+    assert [month for month, status in found.items() if status != "complete"] == unfinished
+
+
+def test_a_day_without_its_year_is_not_taken_for_a_month(read):
+    contents = read(CLEAN + "12-Feb,weather,incident\nFeb 12,weather,incident\n")
+    assert (facts(contents), [row.line for row in contents.unread]) == (EVENTS, [4, 5])
+    assert facts(read("month,category,severity\nFeb-12,weather,incident\n"))[0][0].year == 2012
+
+
+@pytest.mark.parametrize(
     "months", [("Jan 2012", "Mar-12"), ("01/01/2012", "01/03/2012"), ("1/2012", "2012.03")]
 )
 def test_a_table_like_the_paper_s_keeps_its_index_and_its_gaps(read, months):

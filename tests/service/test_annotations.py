@@ -193,6 +193,19 @@ def test_an_annotation_follows_its_finding_as_analyses_change(workspace, flight,
     )
 
 
+def test_a_dismissal_reaches_no_finding_that_it_was_not_about(workspace, flight, plant):
+    dismissed, confirmed = plant(flight, found(600, 700), found(720, 730))
+    set_verdict(workspace, dismissed, "false_alarm")
+    set_verdict(workspace, confirmed, "confirmed")
+
+    plant(flight, found(400, 602, severity="high"), found(610, 690))
+    assert verdicts(workspace, flight) == [None, "false_alarm"]
+    (merged,) = plant(flight, found(600, 730))
+    assert verdicts(workspace, flight) == ["confirmed"]
+    set_verdict(workspace, merged, "false_alarm")
+    assert (verdicts(workspace, flight), occurrences(workspace)) == (["false_alarm"], [])
+
+
 def test_two_sensors_that_fail_together_are_judged_apart(workspace, flight, plant):
     both = [
         found(600, 660, "sensor_fault", rule="sensor_stuck", variable=v) for v in ("n1_1", "roll")

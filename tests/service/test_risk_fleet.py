@@ -8,7 +8,7 @@ from forewarn.db.tables.models import ModelRow
 from forewarn.engine.findings import Finding
 from forewarn.service.access import Actor, ForbiddenError
 from forewarn.service.analysis import analyse_flights
-from forewarn.service.annotating import annotate_finding
+from forewarn.service.annotating import annotate_finding, annotate_span
 from forewarn.service.findings import get_analysis, replace_findings
 from forewarn.service.groups import find_type
 from forewarn.service.risk.fleet_findings import confirmed_findings, fleet_trend
@@ -63,6 +63,22 @@ def test_a_backlog_shows_beside_what_is_confirmed_once_an_episode(workspace, fin
     assert fleet_trend(workspace, category="mechanical").overall.confirmed_rate.value == 0
     assert len(confirmed_findings(workspace, category="weather", month="2023-01", cell="3B")) == 1
     assert confirmed_findings(workspace, month="2023-03") == []
+
+
+def test_undated_flights_stand_apart_and_one_not_analysed_is_in_no_rate(workspace, findings):
+    annotate_finding(workspace, findings[0], verdict="confirmed")
+    with workspace.catalog.writing() as session:
+        session.get(FlightRow, 1).date_doubtful = True
+        session.get(FlightRow, 2).flown_at = None
+        unknown = session.scalar(select(FlightRow.id).filter_by(status="not_analysed"))
+    annotate_span(workspace, unknown, 600, 610, verdict="confirmed")
+    assert [(m.month, m.flights, m.confirmed) for m in fleet_trend(workspace).months] == [
+        ("2023-01", 4, 0),
+        ("2023-02", 0, 0),
+        ("2023-03", 11, 0),
+        ("undated", 2, 1),
+    ]
+    assert [one.flight.id for one in confirmed_findings(workspace, month="undated")] == [1]
 
 
 def test_a_manager_gets_no_flight_and_no_group_that_points_to_one(workspace, findings):

@@ -1,5 +1,5 @@
 import csv
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from python_calamine import CalamineWorkbook
@@ -8,7 +8,7 @@ from forewarn.dashboard.risk_report import write_report
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.risk import contest, paper
 from forewarn.engine.risk.months import shifted
-from forewarn.engine.risk.readers.mapping import Answers
+from forewarn.engine.risk.readers.mapping import Answers, NeedsAnswers
 from forewarn.engine.risk.simulate import Shape
 from forewarn.service.access import Actor, ForbiddenError
 from forewarn.service.risk import demo, importing, register
@@ -23,9 +23,9 @@ PLAIN, WITH_IDS = "date,category,severity", "id,date,category,severity"
 
 @pytest.fixture
 def load(workspace, tmp_path):
-    def load_rows(*lines):
+    def load_rows(*lines, overlap=None):
         (tmp_path / "register.csv").write_text("\n".join(lines))
-        return importing.import_register(workspace, tmp_path / "register.csv")
+        return importing.import_register(workspace, tmp_path / "register.csv", None, overlap)
 
     return load_rows
 
@@ -71,6 +71,96 @@ def test_like_events_without_ids_count_as_often_as_one_file_has_them(workspace, 
     assert load(WITH_IDS, f"1,{strike}", f"2,{strike}", f"3,{strike}").added == 1
     assert load(PLAIN, strike, strike, strike).added == 0
     assert index(workspace) == {"2023-01": 3}
+
+
+def january(*events):
+    """Each is its day, category and severity."""
+    return [PLAIN, *(f"2023-01-{event}" for event in events)]
+
+
+def test_a_newer_export_without_ids_corrects_what_it_has_reclassified(workspace, load):
+    same = ("03,other,incident", "10,crew,incident", "28,other,incident")
+    load(*january(*same, "10,weather,incident"))
+    for severity, total in (("accident", 13), ("fatal accident", 33), ("incident", 4)):
+        newer = load(*january(*same, f"10,weather,{severity}"))
+        assert (newer.added, newer.updated, index(workspace)) == (0, 1, {"2023-01": total})
+    late = load(*january(*same, "10,mechanical,accident", "20,crew,incident"))
+    assert (late.added, late.updated, index(workspace)) == (1, 1, {"2023-01": 14})
+
+
+@pytest.mark.parametrize(
+    ("second", "replaced", "added"),
+    [
+        (["03,other,incident", "11,weather,incident", "28,other,incident"], 3, 4),
+        (["10,weather,accident"], 12, 13),
+        (["03,crew,incident", "10,crew,incident", "28,crew,incident"], 3, 6),
+        (["03,other,incident", "15,crew,incident", "29,crew,incident"], 3, 6),
+    ],
+    ids=["a date moved", "one row", "all relabelled", "one alike by chance"],
+)
+def test_an_overlap_that_could_be_either_is_asked_about(workspace, load, second, replaced, added):
+    load(*january("03,other,incident", "10,weather,incident", "28,other,incident"))
+    with pytest.raises(NeedsAnswers, match=r"register\.csv: in January 2023 it lacks . event"):
+        load(*january(*second))
+    for overlap, total in (("replace", replaced), ("add", added)):
+        report = load(*january(*second), overlap=overlap)
+        again = load(*january(*second), overlap=overlap)
+        assert (again.added, index(workspace)) == (0, {"2023-01": total})
+        for one in (again, report):
+            importing.undo_import(workspace, one.id)
+        assert index(workspace) == {"2023-01": 3}
+
+
+def test_lists_that_are_plainly_apart_are_added_and_renumbered_ones_asked_about(workspace, load):
+    load(*january("03,weather,incident", "10,weather,incident"))
+    assert load(*january("10,crew,incident", "28,crew,incident")).added == 2
+    assert load(*january("04,other,incident", "10,other,incident", "20,other,incident")).added == 3
+    described = (f"{PLAIN},summary", "2023-02-09,other,incident,Gull", "2023-02-28,other,incident,")
+    load(*described)
+    assert load(*described, "2023-02-09,other,incident,Hare").added == 1
+
+    rows = [f"2023-03-{day},weather,incident" for day in range(20, 29)]
+    load(WITH_IDS, *(f"{n},{row}" for n, row in enumerate(rows[:7])))
+    renumbered = [WITH_IDS, *(f"{n},{row}" for n, row in enumerate(rows[1:]))]
+    with pytest.raises(NeedsAnswers):
+        load(*renumbered)
+    assert load(*renumbered, overlap="replace").added == 2
+
+
+def test_what_a_file_does_not_say_is_no_difference(workspace, load):
+    load(*january("03,weather,fatal accident", "28,crew,incident"))
+    header = "codigo_ocorrencia;ocorrencia_classificacao;ocorrencia_dia"
+    assert load(header, "7;ACIDENTE;03/01/2023", "8;INCIDENTE;28/01/2023").known == 2
+    assert index(workspace) == {"2023-01": 31}
+
+
+def test_two_lists_that_share_a_month_complete_it(workspace, load):
+    rows = [f"{date(2022, 1, 1) + timedelta(n // 2)},weather,incident" for n in range(2 * 365)]
+    load(PLAIN, *rows[2 * 165 :])
+    assert monthly_index(workspace)[0].status == "unfinished"
+    load(PLAIN, *rows[: 2 * 165])
+    assert {month.status for month in monthly_index(workspace)} == {"complete"}
+
+
+def test_a_quiet_list_does_not_finish_the_month_that_a_busy_one_leaves_open(workspace, load):
+    load(*steady(5), "2020-06-09,weather,incident")
+    load(PLAIN, "2020-02-03,crew,accident", "2020-06-05,crew,accident")
+    assert monthly_index(workspace)[-1].status == "unfinished"
+
+
+def test_like_events_on_the_day_on_which_two_lists_meet_are_asked_about(workspace, load):
+    load(*january("03,crew,incident", "10,crew,incident", "10,other,incident"))
+    second = january("10,other,incident", "28,crew,incident")
+    with pytest.raises(NeedsAnswers):
+        load(*second)
+    assert load(*second, overlap="add").added == 2
+
+
+def test_undoing_an_import_gives_back_what_was_typed_in(workspace, load):
+    load("month,index", "2022-01,7")
+    mark_months(workspace, "2022-01", flights=500)
+    importing.undo_import(workspace, load("month,flights", "2022-01,900").id)
+    assert [(m.flights, m.events, m.index) for m in monthly_index(workspace)] == [(500, None, 7)]
 
 
 def test_an_id_corrects_its_own_event_but_not_another_register_s(workspace, load):
@@ -197,7 +287,11 @@ def test_a_new_month_costs_one_fit_and_until_uses_nothing_later(workspace, load,
     fitted.clear()
     assert (fit_outlook(workspace).forecast.origin, len(fitted)) == ("2022-09", 1)
     assert forecast_index(workspace, until="2022-08") == before.forecast
-    assert forecast_index(workspace, until="2022-10").months[0].month == "2022-11"
+    beyond = forecast_index(workspace, until="2022-10")
+    assert beyond.months[0].month == "2022-11"
+    assert "No month after September 2022 is complete" in beyond.method
+    with pytest.raises(ForewarnError, match="begins in January 2020"):
+        forecast_index(workspace, until="2019-01")
     with pytest.raises(ForewarnError, match="too long to forecast across"):
         forecast_index(workspace, until="2025-01")
 

@@ -121,8 +121,10 @@ def _widen_findings() -> None:
     op.add_column("flights", sa.Column("awaiting_count", sa.Integer()))
     op.execute("""
         UPDATE flights SET awaiting_count = (
-            SELECT COUNT(DISTINCT episode) FROM findings
-            WHERE flight_id = flights.id AND method = 'default' AND verdict IS NULL
+            SELECT
+                COUNT(DISTINCT CASE WHEN COALESCE(verdict, '') != 'false_alarm' THEN episode END)
+                - COUNT(DISTINCT CASE WHEN verdict = 'confirmed' THEN episode END)
+            FROM findings WHERE flight_id = flights.id AND method = 'default'
         ) WHERE episode_count IS NOT NULL
     """)
 

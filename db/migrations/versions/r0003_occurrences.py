@@ -13,8 +13,8 @@ def upgrade() -> None:
         "flights",
         [
             "type_id",
-            "flown_at",
             "date_doubtful",
+            "flown_at",
             "status",
             "imported_at",
             "episode_count",

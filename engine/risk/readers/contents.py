@@ -35,6 +35,8 @@ class MonthRecord:
     stated_index: float | None = None
     flights: float | None = None
     hours: float | None = None
+    lacks_start: bool = False  # it is unfinished because the list begins late in it
+    last_day: int | None = None  # of the last event, in the month in which a list ends
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,19 @@
 """Which months a list speaks for. In those, no event means a quiet month."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from itertools import groupby
 from typing import Final
 
-from forewarn.engine.risk.index import MonthStatus
+from forewarn.engine.risk.index import UNLIKELY_SILENCE, MonthStatus
 from forewarn.engine.risk.months import days_in, month_name, month_of, months_from, span_name
 from forewarn.engine.risk.readers.contents import Contents, MonthRecord
 
-_SILENT_DAYS: Final = 7
+_SILENT_DAYS, _WEEKEND_DAYS = 7, 2
+_FEWEST_TO_COMPARE: Final = 3
+_UNLIKELY_AT_AN_END: Final = 7  # events expected, of which none came
 _HOLE_MONTHS, _LONGEST_QUIET = 3, 36
-_UNLIKELY: Final = 15  # events expected, of which none came
 
 
 def cover(contents: Contents, latest: date) -> None:
@@ -33,10 +34,21 @@ def cover(contents: Contents, latest: date) -> None:
         first, last = (places := list(run))[0], places[-1]
         if empty and (note := _hole(months, counts, first, last, status)):
             contents.notes.append(note)
-    if why := _unfinished(months[-1], [max(days[month]) for month in sorted(days)[-13:]], latest):
-        status[months[-1]] = "unfinished"
-        contents.notes.append(f"{month_name(months[-1])} is taken as unfinished: {why}.")
-    contents.months += [MonthRecord(month, one) for month, one in status.items()]
+    eventful = sorted(days)
+    late, early = _begins_late(eventful[:13], days), _ends_early(eventful[:-14:-1], days, latest)
+    for month, why in ((months[0], late), (months[-1], early)):
+        if why:
+            status[month] = "unfinished"
+            contents.notes.append(f"{month_name(month)} is taken as unfinished: {why}.")
+    contents.months += [
+        MonthRecord(
+            month,
+            one,
+            lacks_start=bool(late) and month == months[0],
+            last_day=max(days[month]) if month == months[-1] else None,
+        )
+        for month, one in status.items()
+    ]
 
 
 def _hole(
@@ -48,7 +60,7 @@ def _hole(
     # Beside a stray date, only the busy side knows what is usual.
     stray = first == 1 or last == len(months) - 2
     usual = rates[1] if stray and length > 12 else rates[0]
-    if usual * length < _UNLIKELY and length <= _LONGEST_QUIET:
+    if usual * length < UNLIKELY_SILENCE and length <= _LONGEST_QUIET:
         return None
     span = span_name(months[first], months[last])
     if length < _HOLE_MONTHS:
@@ -63,11 +75,30 @@ def _hole(
     )
 
 
-def _unfinished(month: str, last_days: list[int], latest: date) -> str | None:
-    """From the day of the last event in each of the last months that have one."""
-    *before, last = last_days
-    if month >= month_of(latest):
-        return "it is not over"
-    if days_in(month) - last > _SILENT_DAYS and last < min(before, default=32):
-        return f"the list ends on its day {last}"
+def _begins_late(months: Sequence[str], days: Mapping[str, list[int]]) -> str | None:
+    """Of the first month that has events, and then some that follow it."""
+    silences = [min(days[month]) - 1 for month in months]
+    if _is_cut(silences, [len(days[month]) for month in months]):
+        return f"the list begins on its day {silences[0] + 1}"
     return None
+
+
+def _ends_early(months: Sequence[str], days: Mapping[str, list[int]], latest: date) -> str | None:
+    """Of the last month that has events, and then some that go before it."""
+    if months[0] >= month_of(latest):
+        return "it is not over"
+    silences = [days_in(month) - max(days[month]) for month in months]
+    long = silences[0] > _SILENT_DAYS and max(days[months[0]]) < min(
+        (max(days[m]) for m in months[1:]), default=32
+    )
+    if long or _is_cut(silences, [len(days[month]) for month in months]):
+        return f"the list ends on its day {max(days[months[0]])}"
+    return None
+
+
+def _is_cut(silences: Sequence[int], counts: Sequence[int]) -> bool:
+    """In a busy register, even a few days without events at one end of a month are no chance."""
+    own, *others = silences
+    if len(others) < _FEWEST_TO_COMPARE or own <= max(others) + _WEEKEND_DAYS:
+        return False
+    return own * sum(counts[1:4]) / 91 >= _UNLIKELY_AT_AN_END

@@ -24,7 +24,8 @@ def row_dates(
         cells[0] = [year := text or year for text in cells[0]]
     texts = [" ".join(some) for some in zip(*cells, strict=True)]
     try:
-        dates, order = read_dates(texts, answers.date_order, is_monthly(columns))
+        monthly = is_monthly(columns) or parts == ["month"]
+        dates, order = read_dates(texts, answers.date_order, monthly)
     except AmbiguousDatesError as error:
         raise ask(table, answers, {parts[-1]: str(error)}) from error
     if order:

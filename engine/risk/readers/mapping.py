@@ -88,7 +88,7 @@ class Question(_Value):
     source: str
     shape: str
     doubts: tuple[str, ...]
-    columns: tuple[QuestionedColumn, ...]
+    columns: tuple[QuestionedColumn, ...]  # none where the doubt is about an earlier import
     answers: Answers  # those given so far
     answered: dict[str, Answers] = {}  # by shape, since a file's tables are asked about in turn
 

@@ -18,6 +18,8 @@ _EXCEL_EPOCH: Final = date(1899, 12, 30)
 _TIME = re.compile(
     r"(?i)(?:[\s,T]+|^)(?:at )?\d{1,2}:\d\d(?::[\d.,]+)?\s*(?:[ap]m)?\s*(?:Z|UTC|GMT|[-+][\d:]+)?"
 )
+# Among months, "Mar-12" is one of 2012. Among days, it is one whose year a spreadsheet has hidden.
+_NO_YEAR = re.compile(r"[^\W\d]+\W*\d\d?|\d\d?\W*[^\W\d]+\.?")
 _NAMES = parserinfo()
 _GROUPED = r"[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+"
 
@@ -37,7 +39,12 @@ def read_dates(
 
     `order` decides only where the dates themselves do not. A month alone gives its first day.
     """
-    readings = {text: (_date(text, True), _date(text, False)) for text in dict.fromkeys(texts)}
+    readings = {
+        text: (None, None)
+        if _NO_YEAR.fullmatch(text) and not monthly
+        else (_date(text, True), _date(text, False))
+        for text in dict.fromkeys(texts)
+    }
     open_ones = {text: pair for text, pair in readings.items() if pair[0] != pair[1]}
     proofs = Counter(
         DAY_FIRST if one else MONTH_FIRST

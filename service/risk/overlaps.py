@@ -1,0 +1,110 @@
+"""Whether a list is a newer export of an earlier one, or another list of the same days.
+
+Ids settle that. Without them it is judged by how much of the earlier list the new one repeats, and
+asked about where that leaves a doubt, since either guess would falsify the index.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+from typing import Any, Final, Literal
+
+from forewarn.engine.errors import ForewarnError
+from forewarn.engine.risk.months import month_of, span_name
+from forewarn.engine.risk.readers.contents import Occurrence
+from forewarn.service.risk.matching import Matching, facts_of, redated
+from forewarn.service.views import counted
+
+Overlap = Literal["replace", "add"]
+_NEARLY_ALL: Final = 0.9
+_RENUMBERED: Final = 5  # fewer events than this may have twins under other ids by chance
+
+
+class OverlapError(ForewarnError):
+    """It takes an `Overlap` to go on."""
+
+
+def reconcile(
+    events: Sequence[Occurrence], rows: Sequence[Any], overlap: Overlap | None
+) -> tuple[dict[int, Any], list[Any]]:
+    """The events' rows by their places in the list, and the rows that the list takes out."""
+    by_id = Matching(events)
+    by_id.by_id(rows)
+    (matching := by_id.copy()).by_facts(rows)
+    lists: dict[int, list[Any]] = defaultdict(list)
+    for row in rows:
+        if row.import_id and not row.removed:
+            lists[row.import_id].append(row)
+    first, last = min(event.day for event in events), max(event.day for event in events)
+    dropped, apart = [], set()
+    for own in lists.values():
+        earlier = _Earlier(own, first, last)
+        if not (earlier.in_doubt(matching, by_id) and matching.new()):
+            continue
+        if overlap is None:
+            raise OverlapError(earlier.doubt(matching))
+        if overlap == "replace":
+            matching.by_day(() if earlier.touching else earlier.rows)
+            dropped += matching.free(earlier.inner)
+        elif not earlier.is_repeated(matching):
+            apart |= {row.id for row in earlier.rows}
+    if apart:  # what the two had in common was chance
+        matching.release(apart - by_id.taken.keys())
+        matching.by_facts([row for row in rows if row.id not in apart])
+    return matching.rows, [row for row in dropped if not row.changed_by]
+
+
+class _Earlier:
+    """What one earlier import brought, on the days that the new list covers too."""
+
+    def __init__(self, rows: Sequence[Any], first: date, last: date) -> None:
+        since, until = min(row.day for row in rows), max(row.day for row in rows)
+        self.first, self.last = max(since, first), min(until, last)
+        # One list may end in the middle of the day on which the next begins.
+        self.touching = since < until == first < last or first < last == since < until
+        self.rows = [row for row in rows if first <= row.day <= last]
+        cut = (first if since < first else None), (last if last < until else None)
+        self.inner = [row for row in self.rows if row.day not in cut]
+
+    def is_repeated(self, matching: Matching) -> bool:
+        """Two thirds of it, or all but one. Separate lists of a busy fleet share up to half."""
+        lacking = len(matching.free(self.rows))
+        return len(self.rows) - lacking >= 2 * lacking - 1 and not self.touching
+
+    def in_doubt(self, matching: Matching, by_id: Matching) -> bool:
+        """Where the list is plainly a newer export, this matches what it has reclassified."""
+        lacking, events = matching.free(self.rows), matching.events
+        if not lacking:
+            return False
+        fresh = self._fresh(matching)
+        if all(row.reference for row in lacking) and all(events[at].reference for at in fresh):
+            twins = {tuple(facts_of(events[at])) for at in fresh}
+            renumbered = sum(tuple(facts_of(row)) in twins for row in lacking)
+            return renumbered >= max(_RENUMBERED, _NEARLY_ALL * len(self.rows))
+        if self.is_repeated(matching):
+            matching.by_day(lacking)
+            late = any(events[at].day < self.last for at in self._fresh(matching))
+            new = {tuple(facts_of(events[at])) for at in matching.new()}
+            return any(
+                late or not new.isdisjoint(redated(row)) for row in matching.free(self.inner)
+            )
+        if len(by_id.free(self.rows)) > len(lacking):
+            # Too much in common to be apart, and too little to be the same.
+            return bool(fresh) or self.touching
+        if self.touching:
+            return False
+        (trial := matching.copy()).by_day(lacking)
+        # A file that has nothing else, or repeats another import, may correct a single event.
+        side = min if matching.rows or not trial.new() else max
+        paired = len(trial.rows) - len(matching.rows)
+        return bool(fresh) and paired >= _NEARLY_ALL * side(len(fresh), len(lacking))
+
+    def doubt(self, matching: Matching) -> str:
+        return (
+            f"in {span_name(month_of(self.first), month_of(self.last))} it lacks "
+            f"{counted(len(matching.free(self.rows)), 'event')} of an earlier import and has "
+            "others, and no id tells whether those are the same events, changed, or further ones"
+        )
+
+    def _fresh(self, matching: Matching) -> list[int]:
+        return [at for at in matching.new() if self.first <= matching.events[at].day <= self.last]
