@@ -13,7 +13,7 @@
   let drawnFor = null;
   let contextFor = null;
   let drawing = false;
-  let told = null;
+  let untold = false; // Dash has yet to hear of a change in the address
   let early = null;
 
   const tell = (event, ...values) => listeners[event].forEach((listener) => listener(...values));
@@ -76,7 +76,7 @@
     if (drawing) return markAddress();
     if (drawnFor === charted()) {
       markAddress();
-      return flight.afterPaint(drawContext);
+      return flight.afterPaint(catchUp);
     }
     const [asked, askedOn] = [charted(), page];
     [drawing, drawnFor] = [true, asked];
@@ -96,10 +96,17 @@
     drawnFor = null;
     flight.playing = false;
     page.ariaBusy = true;
+    markAddress();
+  }
+
+  function catchUp() {
+    if (!flight.isOpen() || drawing) return;
+    if (untold) forewarn.set("query", { data: location.search });
+    untold = false;
+    drawContext();
   }
 
   async function drawContext() {
-    if (!flight.isOpen()) return;
     const { finding } = flight.frame;
     const asked = finding && `finding=${finding}&${flight.kept("band", "clock", "method", "add")}`;
     if (asked === contextFor) return;
@@ -137,8 +144,8 @@
     follow,
     on: (event, listener) => listeners[event].push(listener),
     isOpen: () => page?.isConnected && flight.frame && location.pathname.replace(/\/$/, "") === `/flights/${flight.frame.id}`,
-    // With time for the frame to reach the screen, which other work would hold up.
-    afterPaint: (work) => requestAnimationFrame(() => setTimeout(work, 50)),
+    // The browser begins a third frame only once the first is rastered, which other work would hold up.
+    afterPaint: (work, frames = 3) => requestAnimationFrame(() => (frames > 1 ? flight.afterPaint(work, frames - 1) : setTimeout(work))),
     kept: (...names) => String(new URLSearchParams([...address()].filter(([name]) => names.includes(name)))),
 
     // Undefined where the server gives no answer, which the user is told.
@@ -190,11 +197,8 @@
       const query = address();
       for (const [name, value] of Object.entries(state)) value == null ? query.delete(name) : query.set(name, value);
       history.replaceState(null, "", `${location.pathname}${query.size ? "?" : ""}${query}`);
+      untold ||= Object.keys(state).some((name) => !["from", "to", "at", "band"].includes(name));
       follow();
-      if (Object.keys(state).every((name) => ["from", "to", "at", "band"].includes(name))) return;
-      const inform = () => flight.isOpen() && (drawing ? wait() : forewarn.set("query", { data: location.search }));
-      const wait = () => (clearTimeout(told), (told = setTimeout(flight.afterPaint, 20, inform)));
-      wait();
     },
 
     look(from, to) {
