@@ -21,8 +21,8 @@ def test_the_worked_example_runs(tmp_path, monkeypatch, capsys, write_csv, simul
     assert "Problem" not in printed
     (annotation,) = api.list_annotations(api.Workspace("workspace"))
     assert (annotation.verdict, annotation.author) == ("follow_up", "Owner")
-    book = CalamineWorkbook.from_path("findings.xlsx", load_merged_cells=False)
-    rows = book.get_sheet_by_name("Findings").to_python()
+    book = CalamineWorkbook.from_path("findings.xlsx")
+    rows = book.get_sheet_by_name("Findings", load_merged_cells=False).to_python()
     assert sum("follow_up" in row for row in rows) == 1
 
 
