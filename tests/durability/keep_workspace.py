@@ -113,7 +113,8 @@ def keep(target):
         add_register(workspace)
         workspace.catalog.close()
         with closing(sqlite3.connect(workspace.root / "catalog.sqlite")) as catalog:
-            catalog.execute("VACUUM")
+            # Stored fits only save time, and all of them would take 3 MB.
+            catalog.executescript("DELETE FROM risk_fits WHERE id > 2; VACUUM")
         files = [path for path in sorted(workspace.root.rglob("*")) if path.is_file()]
         for path in files:
             content = path.read_bytes()

@@ -93,7 +93,7 @@ def assert_has_people_and_a_register(workspace):
         "A simulated comment",
         "A simulated action",
     ]
-    assert tuple(get_weights(workspace).values()) == WEIGHTS
+    assert get_weights(workspace) == WEIGHTS
     assert sum(month.events for month in monthly_index(workspace)) == 13
     assert [file.source for file in list_waiting(workspace)] == ["simulated-unclear.csv"]
 
