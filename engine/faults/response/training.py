@@ -18,7 +18,7 @@ _LEAST_TICKS = 300
 _ROUNDS = 3
 _WARINESS = 0.9  # of the limits: losing a sound stretch costs less than learning a failure
 _GAUSSIAN_TAIL = 2.576  # where 99% of a Gaussian's errors lie
-_USUAL_TAIL = 1.5  # times that: how heavy a tail the limits allow for as they stand
+_USUAL_TAIL = 1.65  # times that: how heavy a tail the limits allow for as they stand
 
 
 def train_responses(flights: Sequence[Readings]) -> tuple[AxisModel, ...]:
