@@ -125,18 +125,19 @@ def test_the_server_takes_a_watched_file_and_its_worker_ends_with_it(
         assert len(forewarn.json("flights")) == 1
 
 
-def test_every_command_option_and_setting_is_documented():
-    manual = (ROOT / "docs" / "commands.md").read_text()
-    general, *rest = re.split(r"^### ", manual, flags=re.MULTILINE)
-    sections = {section.split()[0]: section for section in rest}
+def test_the_reference_is_what_help_says(tmp_path):
+    """To renew it, run this command with docs/command-reference.md as its output."""
+    command = ["-m", "typer", "forewarn.cli.main", "utils", "docs", "--name", "forewarn"]
+    options = ["--title", "Command reference", "--output", tmp_path / "reference.md"]
+    subprocess.run([sys.executable, *command, *options], check=True)
+    kept = ROOT / "docs" / "command-reference.md"
+    assert kept.read_text() == (tmp_path / "reference.md").read_text()
+
+
+def test_every_setting_is_documented():
+    general = (ROOT / "docs" / "commands.md").read_text()
     root = typer.main.get_command(app)
     commands = root.commands
-    assert sections.keys() == commands.keys()
-    for name, command in commands.items():
-        parts = (command, *getattr(command, "commands", {}).values())
-        options = {one.opts[0] for part in parts for one in part.params if one.opts[0][0] == "-"}
-        documented = {*re.findall(r"--[a-z-]+", sections[name]), "--workspace", "--json"}
-        assert options <= documented, name
     everything = [*root.params, *(one for command in commands.values() for one in command.params)]
     settings = {parameter.envvar for parameter in everything if parameter.envvar}
     assert settings == {*re.findall(r"FOREWARN_[A-Z_]+", general)}
