@@ -76,7 +76,7 @@ def _source(file: Path, idle_s: float) -> Callable[[], bytes]:
 
     def read() -> bytes:
         nonlocal position
-        while not (data := read_from(file, position)):
+        while not (data := read_from(file, position, file.name)):
             if time.time() - file.stat().st_mtime >= idle_s:
                 remark(f"{file.name} has not grown for {idle_s:g} s, so the watch ends.")
                 break

@@ -26,7 +26,9 @@ RIGHTS: dict[Role, frozenset[Right]] = {
     "analyst": frozenset({"aggregates", "flights", "curate", "annotate", "register"}),
     "investigator": frozenset({"aggregates", "flights", "annotate", "register"}),
     "manager": frozenset({"aggregates", "register"}),
-    "gatekeeper": frozenset({"aggregates", "flights", "curate", "annotate", "identities", "audit"}),
+    "gatekeeper": frozenset(
+        {"aggregates", "flights", "curate", "annotate", "register", "identities", "audit"}
+    ),
     "administrator": frozenset(
         {"aggregates", "flights", "curate", "annotate", "register", "audit", "accounts"}
     ),

@@ -183,7 +183,12 @@ class _Run:
             return _Order(flight_id, f"{row.source} (flight {flight_id})", work)
 
     def receive(self, order: _Order, outcome: Callable[[], _Found]) -> None:
-        found = outcome()
+        try:
+            found = outcome()
+        except ForewarnError:
+            if not isinstance(order.work, _Work) or order.work.signals.exists():
+                raise
+            found = _detect(order := self.order(order.flight_id))  # a fuller copy may have come
         while not self._store(order, found):
             found = _detect(order := self.order(order.flight_id))
 

@@ -25,6 +25,7 @@ from forewarn.service.fleet import get_summary
 from forewarn.service.flights import KNOWN, load_flight
 from forewarn.service.groups import Group
 from forewarn.service.models import open_model
+from forewarn.service.sheets import inert
 from forewarn.service.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -134,10 +135,8 @@ def _table(columns: Columns) -> Any:
 
 
 def _write_csv(columns: Columns, path: Path) -> None:
-    # A spreadsheet would run a recorder's column name that begins like a formula.
-    names = [f"'{n}" if n.lstrip().startswith(("=", "+", "-", "@")) else n for n in columns]
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerow(names)
+        csv.writer(file, lineterminator="\n").writerow(map(inert, columns))
     with path.open("ab") as file:
         pyarrow.csv.write_csv(_table(columns), file, pyarrow.csv.WriteOptions(include_header=False))
 

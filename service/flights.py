@@ -20,6 +20,7 @@ from forewarn.service.views import require, view_of
 from forewarn.service.workspace import Workspace
 
 KNOWN = frozenset(ALL_VARIABLES)  # all that a detector reads
+_EITHER_WAY = "The file's day and month could be the other way round."
 
 
 @dataclass(frozen=True)
@@ -123,12 +124,18 @@ def _hidden_channels(workspace: Workspace, veil: Veil, row: FlightRow) -> frozen
     return telling_channels(path, row.aircraft, row.flown_at) | worded
 
 
+def _reworded(note: str) -> str:
+    # A profile is named after the first file that it read, unless somebody thought of better.
+    note = re.sub("the profile '.*'", "a saved profile", note)
+    # The month of the second reading is the day of the first.
+    return re.sub(r"The date is read as .*?, but could be .*?\.", _EITHER_WAY, note)
+
+
 def _veiled(veil: Veil, row: FlightRow, flight: Flight) -> Flight:
     if not veil.hides(row.id):
         return flight
-    # A profile is named after the first file that it read, unless somebody thought of better.
     notes = (
-        replace(note, text=veil.text(re.sub("the profile '.*'", "a saved profile", note.text)))
+        replace(note, text=veil.text(_reworded(note.text)))
         for note in flight.recording.notes
         if note.channel in KNOWN or not has_telling_name(note.channel or "")
     )

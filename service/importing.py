@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain, starmap
 from pathlib import Path
 
-from sqlalchemy import delete, select, union
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from forewarn.db import store
@@ -14,6 +14,7 @@ from forewarn.db.signals import is_intact
 from forewarn.db.tables.analyses import AnalysisRow
 from forewarn.db.tables.flights import FlightRow
 from forewarn.db.tables.imports import ImportEntryRow, ImportRow, PendingRow
+from forewarn.db.tables.models import ModelRow
 from forewarn.engine.progress import OnProgress, ignore_progress
 from forewarn.engine.readers.mapping import NeedsMapping, Preview, Profile
 from forewarn.engine.readers.sources import Source
@@ -98,12 +99,18 @@ class _Import:
             columns = Preview.model_validate(preview).columns
             names, units = [c.name for c in columns], [c.stated_unit for c in columns]
             if any(profile.fits(names, units) for profile in self._profiles):
-                data = self._workspace.store.original(row.original).read_bytes()
-                yield Source(row.source, row.source, data), row.type_name
+                try:
+                    data = self._workspace.store.original(row.original).read_bytes()
+                except OSError:
+                    problem = "the workspace's copy of it is gone. Import it again"
+                    yield Source(row.source, row.source, problem=problem), row.type_name
+                else:
+                    yield Source(row.source, row.source, data), row.type_name
 
     def keys_in_use(self) -> set[str | None]:
         with self._workspace.catalog.reading() as session:
-            return {*session.scalars(union(select(FlightRow.signals), select(AnalysisRow.scores)))}
+            keys = (FlightRow.signals, AnalysisRow.scores, ModelRow.files)
+            return {key for column in keys for key in session.scalars(select(column))}
 
     def take(self, sources: Iterable[tuple[Source, str | None]]) -> None:
         """Workers read and store the samples. Files enter the catalog here, in their order."""

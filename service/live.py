@@ -66,13 +66,13 @@ class LiveLog:
             yield self.setup, chunk
 
 
-def read_from(path: Path, position: int) -> bytes:
+def read_from(path: Path, position: int, name: str) -> bytes:
     """The next block. The file is opened anew each time, so that its writer is never hindered."""
     try:
         if path.stat().st_size < position:
-            raise ForewarnError(f"{path.name}: it was cut short or replaced while being followed.")
+            raise ForewarnError(f"{name}: it was cut short or replaced while being followed.")
         with path.open("rb") as file:
             file.seek(position)
             return file.read(BLOCK_BYTES)
     except OSError as error:
-        raise ForewarnError(f"{path.name}: {error.strerror}.") from error
+        raise ForewarnError(f"{name}: {error.strerror}.") from error

@@ -129,13 +129,13 @@ class Following(Feed):
         super().__init__()
         self._path = growing_file(workspace, name)
         self._log = LiveLog(workspace, name)
-        self._position = 0
+        self._name, self._position = name, 0
 
     def catch_up(self) -> None:
         """A long file is caught up with over several calls, so that the page shows progress."""
         deadline = time.monotonic() + _CATCHING_UP_S
         while time.monotonic() < deadline and not self.moment.finished:
-            data = read_from(self._path, self._position)
+            data = read_from(self._path, self._position, self._name)
             self._position += len(data)
             silent_s = time.time() - self._path.stat().st_mtime
             self.moment = replace(self.moment, silent_s=silent_s)

@@ -12,14 +12,14 @@ from forewarn.engine.arrays import Floats
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.nearest import nearest_samples
 from forewarn.engine.flight.phases import Phase
-from forewarn.engine.flight.variables import describe, lookup
+from forewarn.engine.flight.variables import describe
 from forewarn.service.access import needs
 from forewarn.service.flights import read_flight
 from forewarn.service.groups import Group
+from forewarn.service.percentiles import has_percentiles, percentiles
 from forewarn.service.views import counted, require
 from forewarn.service.workspace import Workspace
 
-PERCENTILES = (5, 25, 50, 75, 95)
 FEWEST_FLIGHTS = 3
 MOST_FLIGHTS = 30  # the newest
 _POINTS = 201
@@ -33,10 +33,6 @@ class PhaseBand:
     usual_s: float  # the median length of their phases
     time_s: Floats  # on that flight's clock: the others' phases are stretched to fit
     percentiles: Floats  # a row for each of PERCENTILES; NaN where too few flights have a value
-
-
-def has_percentiles(variable: str) -> bool:
-    return bool(lookup(variable)) and describe(variable).kind not in ("bearing", "state")
 
 
 @needs("flights")
@@ -61,7 +57,9 @@ def phase_band(workspace: Workspace, flight_id: int, at_s: float, variable: str)
             lengths_s, traces = map(np.array, zip(*known, strict=True))
             time_s = np.linspace(phase.start_s, phase.end_s, _POINTS)
             usual_s = float(np.median(lengths_s))
-            return PhaseBand(phase, plan, len(known), usual_s, time_s, _percentiles(traces))
+            return PhaseBand(
+                phase, plan, len(known), usual_s, time_s, percentiles(traces, FEWEST_FLIGHTS)
+            )
     raise ForewarnError(
         f"A band takes {FEWEST_FLIGHTS} other flights of the type that record this variable in "
         f"their {phase.name} phase. The workspace has {counted(len(known), 'such flight')}."
@@ -101,14 +99,3 @@ def _progress(row: FlightRow, phase: Phase) -> tuple[float, float]:
     first_s, last_s = row.airborne[0][0], row.airborne[-1][1]
     length_s = max(last_s - first_s, 1)
     return (phase.start_s - first_s) / length_s, (phase.end_s - first_s) / length_s
-
-
-def _percentiles(traces: Floats) -> Floats:
-    result = np.full((len(PERCENTILES), _POINTS), np.nan)
-    counts = np.isfinite(traces).sum(axis=0)
-    ordered = np.sort(traces, axis=0)  # NaN goes last
-    for count in np.unique(counts[counts >= FEWEST_FLIGHTS]):
-        result[:, counts == count] = np.percentile(
-            ordered[:count, counts == count], PERCENTILES, axis=0
-        )
-    return result

@@ -15,17 +15,17 @@ from forewarn.engine.arrays import Floats
 from forewarn.engine.findings import FindingKind
 from forewarn.engine.flight.frame import prepare
 from forewarn.engine.flight.phases import PhaseName
-from forewarn.engine.flight.variables import ALL_VARIABLES, describe
+from forewarn.engine.flight.variables import ALL_VARIABLES
 from forewarn.engine.precursors.card import Method
 from forewarn.service.access import needs
 from forewarn.service.aliases import Veil
 from forewarn.service.flights import read_flight
 from forewarn.service.groups import Group
 from forewarn.service.memo import until_changed
+from forewarn.service.percentiles import has_percentiles, percentiles
 from forewarn.service.verdicts import DISMISSED
 from forewarn.service.workspace import Workspace
 
-PERCENTILES = (5, 25, 50, 75, 95)
 MAX_BAND_FLIGHTS = 100  # the newest
 MAX_COUNTED_FLIGHTS = 1200
 _POINTS = 401
@@ -57,11 +57,7 @@ def band_variables(workspace: Workspace, group: Group) -> list[str]:
     with workspace.catalog.reading() as session:
         keys = session.scalars(query.limit(10)).all()
     recorded = {c.name for key in keys for c in list_signals(workspace.store.signals(key))}
-    return [
-        name
-        for name in ALL_VARIABLES
-        if name in recorded and describe(name).kind not in ("bearing", "state")
-    ]
+    return [name for name in ALL_VARIABLES if name in recorded and has_percentiles(name)]
 
 
 @needs("flights")
@@ -85,7 +81,7 @@ def percentile_bands(workspace: Workspace, group: Group, variables: Sequence[str
             traces[:, index, inside] = frame.values[at[inside]].T
     ids = tuple(row.id for row in rows)
     return [
-        Band(name, progress, _percentiles(own), ids, sources, own)
+        Band(name, progress, percentiles(own, fewest=1), ids, sources, own)
         for name, own in zip(variables, traces, strict=True)
     ]
 
@@ -116,15 +112,3 @@ def count_findings(
     )
     with workspace.catalog.reading() as session:
         return [FindingCount(*row) for row in session.execute(query)]
-
-
-def _percentiles(traces: Floats) -> Floats:
-    result = np.full((len(PERCENTILES), _POINTS), np.nan)
-    finite = np.isfinite(traces)
-    # NumPy's NaN-aware percentile goes a column at a time, so it gets only those that need it.
-    whole, holed = finite.all(axis=0), finite.any(axis=0) & ~finite.all(axis=0)
-    if len(traces):
-        result[:, whole] = np.percentile(traces[:, whole], PERCENTILES, axis=0)
-    if holed.any():
-        result[:, holed] = np.nanpercentile(traces[:, holed], PERCENTILES, axis=0)
-    return result

@@ -40,12 +40,21 @@ _DATES = [
     )
 ]
 _EXTENSIONS = r"\.(?i:csv|tsv|txt|log|mat|parquet|xlsx?|xlsb|xlsm|ods|jsonl?|gz|zip|dat)\b"
-_NO_AIRLINES = "FL|RWY?|ATR|CRJ|ERJ|EMB|BAE|DHC|MD|RJ|PC|TBM|CL|SF|CFM|PW|IO|ISO|SHA|CAP|ISA"
+_NO_AIRLINES = (
+    "FL|RWY?|ATR|CRJ|ERJ|EMB|BAE|DHC|MD|RJ|PC|TBM|CL|SF|CFM|PW|IO|ISO|SHA|CAP|ISA"
+    "|QNH|QFE|HDG|RVR|IAS|CAS|TAS|ALT|AGL|MDA|EGT|RPM"
+)
 _PATTERNS = [
     (re.compile(rf"""(?<![^\s"'“(])[^\s"'“(]+{_EXTENSIONS}"""), FILE),
     (re.compile(r"""(?<![^\s"'“(])(/[\w.~-]+/|[A-Za-z]:\\)[^\s"'”’)]*[^\s"'”’).,:;]"""), FILE),
     (re.compile(r"\bN[1-9]\d\d(\d{0,2}|\d?[A-Z]|[A-Z]{2})\b"), AIRCRAFT),
-    (re.compile(rf"\b(?<!AC-)(?!({_NO_AIRLINES})\d)[A-Z]{{2,3}}\d{{3,4}}[A-Z]?\b"), FLIGHT_NUMBER),
+    (
+        re.compile(
+            rf"\b(?<!AC-)(?!({_NO_AIRLINES})\d)[A-Z]{{2,3}}(\d{{3,4}}[A-Z]?|\d\d[A-Z]{{2}})\b"
+        ),
+        FLIGHT_NUMBER,
+    ),
+    (re.compile(rf"(?<=\bon ){_DAY}(/{_DAY}\b|\.{_DAY}(?=\.))(?![/.]?\d)"), "[date]"),
     (
         re.compile(
             r"(?i:\b(flight (number|no\.?)|call ?sign):? ([a-z]+ ?)?\d\w*)"

@@ -15,13 +15,15 @@ _TELLING = re.compile(
     r"\b("
     r"dates?|datum|day|month|year|week|doy|julian|yy(yy)?\w*|gmt|utc|zulu|clock|epoch|unix|tod|tow"
     r"|\w*time|time\w*|\w*stamp|hours?|hrs?|minutes?|seconds"
-    r"|acid|tail (number|no|num|id)|reg|regn|registration|call ?sign|icao|mode s|squawk"
-    r"|(transponder|xpdr|xpndr) code|(flight|flt|trip|leg) ?(numbers?|no|num|nr|nbr|id|ident)"
-    r"|(aircraft|acft|ac|a c|airframe|system|fleet|ship) ?(number|no|num|id|ident\w*)"
+    r"|acid|tail ?(number|no|num|id)|reg|regn|registration|call ?sign|icao|mode s|squawk"
+    r"|(transponder|xpdr|xpndr) code"
+    r"|(flight|flt|trip|leg) ?(numbers?|no|num|nr|nbr|id|ident|code|name)"
+    r"|(aircraft|acft|ac|a c|airframe|system|fleet|ship) ?(number|no|num|id|ident\w*|code|name)"
     r"|(crew|pilot|captain|capt|student|instructor|staff|employee) ?(number|no|id|name|code)"
     # An engine's serial number and its running totals are in the maintenance log, by date.
     r"|serial|msn|esn|ecyc|ehrs|cycles|hobbs|acmt"
-    r")\b|^(tail|flight|flt|aircraft|ident|id|crew|pilot|captain|hh|mm|ss|dd|min|sec)( \d+)?$"
+    r")\b|^(tail|flight|flt|aircraft|ident|id|crew|pilot|captain|pic|fn"
+    r"|yr|mo|dy|hh|mm|ss|dd|min|sec)( \d+)?$"
 )
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 # How fast a clock's reading rises: in days, hours, minutes, seconds and their fractions.
@@ -59,6 +61,9 @@ def _tells(channel: Channel, numbers: set[int]) -> bool:
     time_s, values = channel.time_s[valid], channel.values[valid]
     if not values.size:
         return False
+    # What holds for a whole flight, and is no switch, may be a label of it under any name.
+    if not np.ptp(values) and (" = " in channel.unit or (values[0] > 1 and not values[0] % 1)):
+        return True
     if int(values.min()) in numbers and int(values.max()) in numbers:
         return True
     if values.min() >= 1e8 and np.ptp(values) < 1e-3 * values.min():  # since 1970, or yyyymmddhhmm

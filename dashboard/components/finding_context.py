@@ -18,7 +18,8 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.findings import Onset
 from forewarn.engine.flight.variables import describe
 from forewarn.service.findings import StoredFinding
-from forewarn.service.phase_bands import PhaseBand, has_percentiles, phase_band
+from forewarn.service.percentiles import has_percentiles
+from forewarn.service.phase_bands import PhaseBand, phase_band
 from forewarn.service.similar import SimilarFinding, similar_findings
 from forewarn.service.verdicts import VERDICTS
 from forewarn.service.views import counted

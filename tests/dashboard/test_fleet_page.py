@@ -3,7 +3,9 @@ import zipfile
 
 import numpy as np
 from playwright.sync_api import expect
+from sqlalchemy import insert, select
 
+from forewarn.db.tables.flights import FlightRow
 from forewarn.service.fleet import list_flights
 from forewarn.service.flights import load_channels
 
@@ -42,6 +44,30 @@ def test_filters_narrow_the_catalog_and_live_in_the_address(demo_site, page, cho
     expect(page.locator("#fleet-deliveries")).to_contain_text("today")
     page.locator("#fleet-search").fill("no such flight")
     expect(page.locator("#catalog")).to_contain_text("Nothing matches")
+
+
+def test_a_long_catalog_is_sorted_and_paged_by_the_server(demo_folder, serve, page, tmp_path):
+    site = serve(shutil.copytree(demo_folder, tmp_path / "workspace"))
+    with site.workspace.catalog.writing() as session:
+        first = session.execute(select(FlightRow.__table__)).mappings().first()
+        copies = [{**first, "id": n, "source": f"zz {n:03}", "concern": 0} for n in range(7, 121)]
+        session.execute(insert(FlightRow.__table__), copies)
+    names = page.locator("#catalog .ag-row").get_by_role("link")
+    page.goto(site.url)
+    expect(page.locator("#fleet-pager")).to_contain_text("1 to 50 of 120")
+    page.get_by_role("button", name="Last").click()
+    expect(names).to_have_text([f"zz {n:03}" for n in range(101, 121)])
+
+    for _ in ("ascending", "descending"):
+        page.get_by_role("columnheader", name="Flight", exact=True).click()
+    expect(names).to_have_text([f"zz {n:03}" for n in range(120, 70, -1)])
+    page.get_by_role("button", name="Next").click()
+    expect(names.first).to_have_text("zz 070")
+    page.reload()
+    expect(names.first).to_have_text("zz 070")
+    page.locator("#fleet-search").fill("zz 0")
+    expect(page.locator("#fleet-pager")).to_contain_text("1 to 50 of 93")
+    expect(names.first).to_have_text("zz 099")
 
 
 def test_flights_are_relabelled_and_deleted(demo_folder, serve, page, tmp_path):

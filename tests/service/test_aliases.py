@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from forewarn.engine.flight.channel import Channel
+from forewarn.engine.flight.recording import Note
 from forewarn.service.access import Actor
 from forewarn.service.aliases import Veil, anonymous
 from forewarn.service.fleet import FlightFilter, get_summary, list_aircraft, list_flights
@@ -46,6 +47,7 @@ def analyst(workspace):
         ("13/11/2001, 11.13.01, 13NOV01, the 13th of Nov", "[date], [date], [date], the [date]"),
         ("off blocks 1616Z, 16:16 local", "off blocks [time], [time]"),
         ("BA1234 and DLH400A", "[flight number] and [flight number]"),
+        ("EZY45KG on 13/11, again on 14.11.", "[flight number] on [date], again on [date]."),
         ("as flight BA 12, callsign Speedbird 12", "as [flight number], [flight number]"),
     ],
 )
@@ -60,6 +62,7 @@ def test_identities_leave_free_text(text, shown):
         "N1 and N2 fell at FL350 on the CRJ200, PA28 and A320, with flaps 18/24/30 for RWY27.",
         "Like Flight 652 and Flight 12 of AC-ABC234, in November 2001 (2001-11).",
         "Flap 30 may be too much, and 2 marginal approaches followed. KMSP-KCLE, 12.5 kt.",
+        "QNH1013, HDG270 and RVR550, settling on 1.5 g and on 12.5 kt.",
         '<a href="/">A link</a>, in ft/min and/or kt.',
     ],
 )
@@ -73,6 +76,7 @@ def test_what_an_investigator_means_stays(text):
         *("DATE_DAY", "GMT_SEC", "ACID", "ESN_3", "EHRS_1", "GPS Time of Week (sec)", "Hobbs Time"),
         *("FlightNumber", "FLT_NO", "FLTNUM1", "Flight", "Tail No.", "A/C Ident", "Lcl Date"),
         *("UTCOfst", "timestamp_ms", "Transponder Code", "Captain ID", "HOUR", "Call sign"),
+        *("TAILNO", "Flight_Code", "PIC", "Dy"),
     ],
 )
 def test_a_channel_can_tell_by_its_name(name):
@@ -83,6 +87,14 @@ def test_an_ordinary_name_tells_nothing():
     names = ["Turn Rate (deg/s)", "Fuel lb/hr", "Fuel gal per hour", "Left inbd flight spoiler"]
     names += ["Tail de-ice", "FLT hyd syst fail", "Auto-pilot status", "AIL_1", "Transponder Mode"]
     assert list(filter(has_telling_name, names)) == []
+
+
+def test_a_date_in_doubt_does_not_give_its_day_as_a_month(analyst, add, recordings):
+    doubt = Note(
+        "doubtful", "The date is read as 03 July 2024, but could be 07 March 2024. Mend it."
+    )
+    (note,) = get_flight(analyst, add(recordings[0], notes=(doubt,))).notes
+    assert note.text == "The file's day and month could be the other way round. Mend it."
 
 
 def test_a_channel_can_tell_by_its_values_alone(workspace, analyst, add, recordings):
@@ -100,6 +112,8 @@ def test_a_channel_can_tell_by_its_values_alone(workspace, analyst, add, recordi
     plain = {"P1": np.sin(time_s), "P2": time_s * 0, "P3": np.sqrt(time_s), "P4": time_s * np.nan}
     channels = {name: Channel(time_s, values, 1) for name, values in (telling | plain).items()}
     channels["W7"] = Channel(time_s, time_s * 0, 1, unit="0 = BA1234")
+    channels["W8"] = Channel(time_s, time_s * 0, 1, unit="0 = G-ABCD")
+    channels["W9"] = Channel(time_s, time_s * 0 + 19, 1)
     one = add(
         recordings[0], channels=recordings[0].channels | channels, started=started, aircraft="4711"
     )
@@ -113,7 +127,8 @@ def test_a_dashlink_flight_keeps_its_signals_and_loses_its_words(data, workspace
     own, shown = get_flight(workspace, one), get_flight(analyst, one)
     hidden = {channel.name for channel in own.channels} - {c.name for c in shown.channels}
     stems = {re.sub(r"_.*", "", name) for name in hidden}
-    assert stems == {"DATE", "GMT", "ACID", "ACMT", "ESN", "ECYC", "EHRS", "FRMC"}  # a frame count
+    telling = {"DATE", "GMT", "ACID", "ACMT", "ESN", "ECYC", "EHRS", "FRMC"}  # a frame count
+    assert stems == telling | {"DVER", "FADF", "FADS", "VAR"}  # one whole number throughout
     assert shown.hidden_channels == len(hidden) == 21
     assert (shown.started, shown.summary.flown, shown.summary.source) == (
         None,

@@ -196,6 +196,13 @@ class TestUnclearColumns:
         assert [flight.type for flight in list_flights(workspace)] == ["Ours", "Ours"]
         assert 250 < load_channels(workspace, 2)["airspeed"].values.max() < 330
 
+    def test_a_lost_one_does_not_stop_the_others(self, workspace, waiting, write_csv, tmp_path):
+        columns = waiting.preview.suggestions | {"Spd": Choice(variable="airspeed", unit="kt")}
+        save_profile(workspace, waiting.preview.profile("Our logger", columns))
+        next(workspace.root.glob("originals/*/*")).unlink()
+        report = import_files(workspace, [write_csv(tmp_path / "other.csv", 1)], pending=True)
+        assert outcomes(report) == [("first.csv", "failed"), ("other.csv", "imported")]
+
     def test_a_doubt_is_never_answered_for_the_user(self, workspace, waiting):
         for answers, message in (
             ([], "still needs an answer"),
