@@ -123,7 +123,7 @@ def _fleet(trend: FleetTrend) -> ui.Child:
     flown = [month for month in trend.months if month.flights or month.not_analysed]
     months = flown[-_FLEET_MONTHS:]
     shown = {month.month for month in months}
-    notes = ["Until a month is fully reviewed, its confirmed rate is a floor.", _withheld(trend)]
+    notes = [parts.FLOOR_NOTE, _withheld(trend)]
     notes += [
         f"Changed in {month_name(c.month)}: {c.text}." for c in trend.changes if c.month in shown
     ]

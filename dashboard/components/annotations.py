@@ -8,6 +8,7 @@ from dash import html
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.page import url
 from forewarn.dashboard.wording import KINDS, VERDICTS, clock, moment
+from forewarn.engine.findings import Finding
 from forewarn.engine.risk.matrix import Region
 from forewarn.service.annotation_wording import spell, spell_change
 from forewarn.service.annotations import Action, Annotation, Change, Comment
@@ -30,6 +31,14 @@ def region_badge(annotation: Annotation) -> html.Span | None:
     if (region := annotation.region) is None:
         return None
     return ui.badge(f"{annotation.likelihood}{annotation.severity} {region}", _REGION_TONES[region])
+
+
+def finding_sentence(finding: Finding) -> list[ui.Child]:
+    """Its kind in bold, which a summary that begins with it does not say again."""
+    kind = KINDS[finding.kind]
+    if finding.summary.startswith(kind):
+        return [html.Strong(kind), finding.summary.removeprefix(kind)]
+    return [html.Strong(f"{kind}. "), finding.summary]
 
 
 def span_of(start_s: float, end_s: float) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dash import html
 
 from forewarn.dashboard.components import ui
-from forewarn.dashboard.components.annotations import span_of, verdict_badge
+from forewarn.dashboard.components.annotations import finding_sentence, span_of, verdict_badge
 from forewarn.dashboard.components.episodes import coverage_note
 from forewarn.dashboard.components.evidence import Evidence, by_gravity
 from forewarn.dashboard.wording import KINDS, METHODS, UNKNOWN, clock, duration, label, moment
@@ -184,7 +184,7 @@ def provenance(evidence: Evidence) -> html.Section:
 
 def _sentence(finding: StoredFinding) -> list[ui.Child]:
     hint = " It looks like an exercise." if finding.intentional else ""
-    return [html.Strong(f"{KINDS[finding.kind]}. "), f"{finding.summary}{hint}"]
+    return [*finding_sentence(finding), hint]
 
 
 def _verdict(finding: StoredFinding) -> ui.Child:

@@ -6,7 +6,13 @@ from dash import html
 from markupsafe import Markup
 
 from forewarn.dashboard.components import ui
-from forewarn.dashboard.components.annotations import comment_list, span_of, typed, verdict_badge
+from forewarn.dashboard.components.annotations import (
+    comment_list,
+    finding_sentence,
+    span_of,
+    typed,
+    verdict_badge,
+)
 from forewarn.dashboard.components.evidence import Evidence, by_gravity
 from forewarn.dashboard.page import url
 from forewarn.dashboard.wording import KINDS, duration, label
@@ -130,7 +136,7 @@ def _line(finding: StoredFinding, deciding: bool) -> html.Li:
     apart = None if deciding or finding.verdict else ui.badge("Not part of this verdict", "unknown")
     parts = [
         ui.severity_badge(finding.severity),
-        html.Span([html.Strong(f"{KINDS[finding.kind]}. "), finding.summary]),
+        html.Span(finding_sentence(finding)),
         ui.badge("Probably intentional", "info") if finding.intentional else None,
         None if deciding else verdict_badge(finding.verdict),
         apart,

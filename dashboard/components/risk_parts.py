@@ -37,6 +37,7 @@ MATRIX_NOTE: Final = (
     "has assessed it, the likelihood is how often that category and severity has occurred: 12, 3, "
     "0.5 and 0.1 a year begin 5, 4, 3 and 2. Those limits are ours."
 )
+FLOOR_NOTE: Final = "Until a month is fully reviewed, its confirmed rate is a floor."
 _QUARTER: Final = 3
 
 
@@ -103,6 +104,7 @@ def drivers_table(standing: Standing, forecast: Forecast | None, link: Link = No
     decimals, rows = max(2 - math.floor(math.log10(largest)), 0), []
 
     def text(value: float, sign: str = "") -> str:
+        sign = sign if round(value, decimals) else ""
         return f"{value:{sign}z,.{decimals}f}".replace("-", "−")
 
     for driver in standing.drivers:

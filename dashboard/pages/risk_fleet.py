@@ -121,26 +121,6 @@ def _fleet(query: Query) -> ui.Child:
     def link(name: str) -> parts.Link:
         return partial(_behind, query, name) if may("flights") else None
 
-    changes = [html.P(f"{month_name(one.month)}: {one.text}") for one in trend.changes]
-    note = (
-        "Each episode counts once. Until a month is fully reviewed, its confirmed rate is a floor."
-    )
-    chart = ui.card(
-        "Confirmed and unreviewed, per 1,000 flights",
-        ui.graph(fleet_figure(trend), "risk-fleet-chart")
-        if trend.months[0].month != UNDATED
-        else None,
-        ui.legend(_KEYS),
-        ui.details(f"{counted(len(changes), 'change')} of model or rules", *changes)
-        if changes
-        else None,
-        note=note
-        + (
-            " Unreviewed episodes have no category yet, so all are shown."
-            if _category(query)
-            else ""
-        ),
-    )
     unrated = f"Not yet rated, and so not in it: {trend.unrated:,}." if trend.unrated else ""
     matrix = ui.card(
         "Risk matrix",
@@ -151,7 +131,7 @@ def _fleet(query: Query) -> ui.Child:
     return [
         *_notices(trend),
         _totals(trend),
-        chart,
+        _chart(trend, _category(query)),
         ui.columns(_categories(trend, link("category")), matrix),
         ui.card("By month", parts.fleet_table(months, link("month"))),
     ]
@@ -190,6 +170,28 @@ def _notices(trend: FleetTrend) -> list[ui.Child]:
         (trend.out_of_date, stale, "unknown"),
     ]
     return [ui.callout(text, tone=tone) for wanted, text, tone in notices if wanted]
+
+
+def _chart(trend: FleetTrend, category: str | None) -> ui.Child:
+    notes = ["Each episode counts once.", parts.FLOOR_NOTE]
+    if category:
+        notes.append("Unreviewed episodes have no category yet, so all are shown.")
+    last = trend.months[-1]
+    undated = ui.callout(
+        f"Not in the chart, for want of a sure date: {counted(last.flights, 'flight')}, with "
+        f"{last.confirmed:,} confirmed and {last.unreviewed:,} unreviewed.",
+        tone="unknown",
+    )
+    changes = [html.P(f"{month_name(one.month)}: {one.text}") for one in trend.changes]
+    title = f"{counted(len(changes), 'change')} of model or rules"
+    dated = trend.months[0].month != UNDATED
+    return ui.card(
+        "Confirmed and unreviewed, per 1,000 flights",
+        *([ui.graph(fleet_figure(trend), "risk-fleet-chart"), ui.legend(_KEYS)] if dated else []),
+        undated if last.month == UNDATED and last.flights else None,
+        ui.details(title, *changes) if changes else None,
+        note=" ".join(notes),
+    )
 
 
 def _totals(trend: FleetTrend) -> ui.Child:

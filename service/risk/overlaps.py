@@ -100,10 +100,11 @@ class _Earlier:
         return bool(fresh) and paired >= _NEARLY_ALL * side(len(fresh), len(lacking))
 
     def doubt(self, matching: Matching) -> str:
+        lacking = counted(len(matching.free(self.rows)), "event")
         return (
-            f"in {span_name(month_of(self.first), month_of(self.last))} it lacks "
-            f"{counted(len(matching.free(self.rows)), 'event')} of an earlier import and has "
-            "others, and no id tells whether those are the same events, changed, or further ones"
+            f"in {span_name(month_of(self.first), month_of(self.last))} it lacks {lacking} of an "
+            "earlier list, and has some that are new. Nothing shows whether it corrects that list "
+            "or adds to it"
         )
 
     def _fresh(self, matching: Matching) -> list[int]:

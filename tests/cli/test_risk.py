@@ -22,3 +22,8 @@ def test_from_another_register_s_file_to_a_forecast(forewarn, tmp_path):
 
     assert forewarn.run("risk", "forecast", "--until=2023-03", "--json", status=1) == ""
     assert "too short" in forewarn.err
+
+    path.write_text("When;Cause;Level\n28/1/2023;Wx;Accident")
+    forewarn.run("risk", "import", path, status=1)
+    assert "--overlap replace" in forewarn.err
+    assert forewarn.json("risk", "import", path, "--overlap=replace")["updated"] == 1

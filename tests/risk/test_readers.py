@@ -175,6 +175,11 @@ def test_a_table_like_the_paper_s_keeps_its_index_and_its_gaps(read, months):
     assert [row.line for row in contents.unread] == [4]
 
 
+def test_a_count_that_is_not_known_is_no_zero(read):
+    contents = read("month,crew,weather,atc\n2023-01,2,-,n/a\n2023-02,N/A,1,n/a\n")
+    assert (statuses(contents), contents.unread[0].line) == ({"2023-01": "complete"}, 3)
+
+
 def test_exposure_is_summed_by_month_and_an_unclear_comma_is_refused(read):
     (month,) = read("date,hours\n2023-01-20,10:30\n2023-01-21,\uff11.\uff15\n").months
     assert (month.status, month.hours) == (None, 12)

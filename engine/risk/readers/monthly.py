@@ -11,7 +11,7 @@ from forewarn.engine.risk.readers.contents import Contents, MonthRecord
 from forewarn.engine.risk.readers.days import row_dates
 from forewarn.engine.risk.readers.mapping import Answers
 from forewarn.engine.risk.readers.tables import Table
-from forewarn.engine.risk.readers.values import is_blank, read_numbers
+from forewarn.engine.risk.readers.values import DASHES, is_blank, read_numbers
 
 _FIGURES = (*CATEGORIES, "count", "index", *EXPOSURES)
 
@@ -25,10 +25,16 @@ def read_monthly(
         for name, cells in texts.items()
     }
     only_exposure = texts.keys() <= {*EXPOSURES}
+    # Among a category's counts, an empty cell or a dash is zero, but "n/a" is not.
+    tallied = {name for name in CATEGORIES if any(numbers.get(name, ()))}
     records: dict[str, MonthRecord] = {}
     days = row_dates(table, columns, answers, contents)
     for at, (row, day) in enumerate(zip(table.rows, days, strict=True)):
-        given = {name: numbers[name][at] for name in texts if not is_blank(texts[name][at])}
+        given = {
+            name: numbers[name][at]
+            for name, cells in texts.items()
+            if not is_blank(cells[at]) or (name in tallied and cells[at] not in DASHES)
+        }
         values = {name: value for name, value in given.items() if value is not None}
         counted = bool(values.keys() - {*EXPOSURES})
         if any(row[1][len(table.headers) :]):

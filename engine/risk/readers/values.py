@@ -13,7 +13,8 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.readers.mapping import DAY_FIRST, MONTH_FIRST
 from forewarn.engine.risk.months import EARLIEST_YEAR
 
-BLANKS: Final = frozenset({"", "-", "–", "—", "***", "null", "na", "n/a", "nan", "none", "#n/a"})
+DASHES: Final = frozenset({"", "-", "–", "—"})
+_BLANKS: Final = DASHES | {"***", "null", "na", "n/a", "nan", "none", "#n/a"}
 _EXCEL_EPOCH: Final = date(1899, 12, 30)
 _TIME = re.compile(
     r"(?i)(?:[\s,T]+|^)(?:at )?\d{1,2}:\d\d(?::[\d.,]+)?\s*(?:[ap]m)?\s*(?:Z|UTC|GMT|[-+][\d:]+)?"
@@ -29,7 +30,7 @@ class AmbiguousDatesError(ForewarnError):
 
 
 def is_blank(text: str) -> bool:
-    return text.lower() in BLANKS
+    return text.lower() in _BLANKS
 
 
 def read_dates(
