@@ -14,9 +14,11 @@ from forewarn.db.tables.base import now
 from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.access import needs
+from forewarn.service.aliases import Veil
 from forewarn.service.annotation_fields import BLANK, Fields, clean_fields, clean_text
-from forewarn.service.annotations import Annotation, What, describe
+from forewarn.service.annotations import TYPED, Annotation, What, describe
 from forewarn.service.attaching import Place, attach, fit
+from forewarn.service.unveiling import with_hidden_parts
 from forewarn.service.views import NotFoundError, find, require
 from forewarn.service.workspace import Workspace
 
@@ -179,6 +181,19 @@ def plan(
     return action
 
 
+def unveiled(
+    session: Session, flight_id: int, row: AnnotationRow | ActionRow, values: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The values to store, with what was hidden from the editor put back in its texts."""
+    veil = Veil(session)
+    return {
+        name: with_hidden_parts(veil, getattr(row, name), value, flight_id)
+        if name in TYPED
+        else value
+        for name, value in values.items()
+    }
+
+
 def _edit(
     workspace: Workspace,
     locate: Callable[[Session], AnnotationRow | FindingRow],
@@ -189,10 +204,14 @@ def _edit(
     with workspace.catalog.writing() as session:
         found = locate(session)
         row = annotation_of(workspace, session, found) if isinstance(found, FindingRow) else found
-        after = _differing(row, values)
+        after = _differing(row, unveiled(session, row.flight_id, row, values))
         rival = _rival(workspace, session, row, version, after) if after else None
         if rival is not None:
-            refused = after | ({"comment": comment} if comment else {}) | action
+            refused = (
+                {name: values[name] for name in after}
+                | ({"comment": comment} if comment else {})
+                | action
+            )
             record(workspace, session, row, "conflict", {}, refused)
         else:
             if after and isinstance(found, FindingRow):

@@ -61,7 +61,7 @@ def clean_action(**given: Any) -> dict[str, Any]:
         try:
             values["due"] = date.fromisoformat(due.strip().replace("/", "-"))
         except ValueError as error:
-            raise ForewarnError("Give the due date as year-month-day: 2030-04-30.") from error
+            raise ForewarnError("Give the due date as year-month-day: YYYY-MM-DD.") from error
     return values
 
 

@@ -22,7 +22,7 @@ from forewarn.service.workspace import Workspace
 
 What = Literal["edit", "comment", "action", "conflict", "withdrawal"]
 
-_TYPED = ("note", "comment", "text", "owner")
+TYPED = ("note", "comment", "text", "owner")
 
 
 @dataclass(frozen=True)
@@ -149,13 +149,18 @@ def _view(
 ) -> Annotation:
     """Whatever was typed can name an aircraft, a file or a day, and so a crew.
 
-    Readers get their own words back as they typed them, or a second edit would store the blanks.
+    Readers get their own words back as they typed them, but not those that they only edited.
     """
-    own = {value for one in changes if one.author == reader for value in one.after.values()}
+    own: set[Any] = set()
+    for one in changes:
+        for name in one.after.keys() & TYPED if one.author == reader else ():
+            before = one.before.get(name) or ""
+            if before in own or veil.text(before, row.flight_id) == before:
+                own.add(one.after[name])
 
     def veiled(**values: Any) -> dict[str, Any]:
         return {
-            name: veil.text(value, row.flight_id) if name in _TYPED and value not in own else value
+            name: veil.text(value, row.flight_id) if name in TYPED and value not in own else value
             for name, value in values.items()
         }
 

@@ -43,7 +43,7 @@ def attach(session: Session, flight: FlightRow) -> None:
     annotations = session.scalars(select(AnnotationRow).filter_by(flight_id=flight.id)).all()
     findings = session.scalars(select(FindingRow).filter_by(flight_id=flight.id)).all()
     attached: dict[int, list[FindingRow]] = defaultdict(list)
-    owners = {}
+    owners: dict[int, AnnotationRow] = {}
     for method in {finding.method for finding in findings}:
         owners |= _owners(annotations, [one for one in findings if one.method == method])
     for finding in findings:

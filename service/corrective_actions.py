@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 
 from forewarn.db.tables.annotations import ActionRow, AnnotationRow, ChangeRow
 from forewarn.service.access import needs
-from forewarn.service.annotating import ConflictError, plan, record
+from forewarn.service.annotating import ConflictError, plan, record, unveiled
 from forewarn.service.annotation_fields import clean_action
 from forewarn.service.annotations import Action, Annotation, describe, get_annotation
 from forewarn.service.fleet import FlightSummary, get_summaries
@@ -50,12 +50,14 @@ def edit_action(
     with workspace.catalog.writing() as session:
         row = require(session, ActionRow, action_id, "corrective action")
         annotation = session.get_one(AnnotationRow, row.annotation_id)
-        after = {name: value for name, value in values.items() if getattr(row, name) != value}
+        whole = unveiled(session, annotation.flight_id, row, values)
+        after = {name: value for name, value in whole.items() if getattr(row, name) != value}
         if after and version not in (None, row.version):
             changes = select(ChangeRow).filter_by(annotation_id=annotation.id, what="action")
             newest_first = session.scalars(changes.order_by(ChangeRow.id.desc())).all()
             rival = next(one.author for one in newest_first if one.after["action"] == row.id)
-            record(workspace, session, annotation, "conflict", {}, {"action": row.id, **after})
+            refused = {"action": row.id} | {name: values[name] for name in after}
+            record(workspace, session, annotation, "conflict", {}, refused)
         elif after:
             before = {name: getattr(row, name) for name in after}
             record(workspace, session, annotation, "action", before, {"action": row.id, **after})

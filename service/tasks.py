@@ -17,7 +17,6 @@ from forewarn.service.workspace import Workspace
 
 # Each lane has its own worker, so that an import never waits behind an hour of training.
 Lane = Literal["flights", "models", "risk"]
-LANES: tuple[Lane, ...] = ("flights", "models", "risk")
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ def skipped(query: Query) -> int:
     return query.get("skip", 0, row_id)
 
 
-def turns(path: str, query: Query, per_page: int, *, more: bool) -> list[ui.Child]:
+def turns(path: str, query: Query, per_page: int, *, more: bool, **kept: object) -> list[ui.Child]:
     skip = skipped(query)
     return [
-        ui.link("Previous", url(path, skip=max(skip - per_page, 0))) if skip else None,
-        ui.link("Next", url(path, skip=skip + per_page)) if more else None,
+        ui.link("Previous", url(path, **kept, skip=max(skip - per_page, 0))) if skip else None,
+        ui.link("Next", url(path, **kept, skip=skip + per_page)) if more else None,
     ]

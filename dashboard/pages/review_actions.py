@@ -6,7 +6,8 @@ from forewarn.dashboard.actions import action_for, button
 from forewarn.dashboard.components import annotations as shown
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.review_heading import review_heading
-from forewarn.dashboard.page import REVISION, Page, Query, row_id, url, workspace
+from forewarn.dashboard.components.turning import skipped, turns
+from forewarn.dashboard.page import REVISION, Page, Query, url, workspace
 from forewarn.dashboard.regions import region
 from forewarn.service.corrective_actions import ListedAction, edit_action, list_actions
 
@@ -21,16 +22,9 @@ def finish(action_id: int, done: bool) -> None:
 
 @region("review-actions", REVISION)
 def _content(query: Query) -> ui.Child:
-    done, offset = "done" in query, query.get("after", 0, row_id)
+    done, offset = "done" in query, skipped(query)
     listed = list_actions(workspace(), done=done, offset=offset, limit=_PER_PAGE + 1)
-    turns = {"Previous": offset > 0, "Next": len(listed) > _PER_PAGE}
-    pager = [
-        ui.link(
-            name, url(_PATH, done=query.get("done"), after=max(offset + step, 0)), as_button=True
-        )
-        for (name, possible), step in zip(turns.items(), (-_PER_PAGE, _PER_PAGE), strict=True)
-        if possible
-    ]
+    pager = turns(_PATH, query, _PER_PAGE, more=len(listed) > _PER_PAGE, done=query.get("done"))
     headers = ["Due", "State", "Action", "Owner", "About", html.Span("Change", className="unseen")]
     advice = "Add one to a finding or a marked span, under Annotate on its flight’s page."
     content = (

@@ -9,6 +9,7 @@ from dash import Input, Output, State, callback, dcc, html
 from forewarn.dashboard.actions import action_for, button
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.risk_frame import DATA, EVENTS, HOME, month_in, risk_heading
+from forewarn.dashboard.components.turning import skipped, turns
 from forewarn.dashboard.page import (
     QUERY,
     REVISION,
@@ -69,7 +70,7 @@ keep_in_url(
 
 @region("risk-events", QUERY, REVISION)
 def _events(query: Query) -> ui.Child:
-    where, offset = _filter(query), query.get("skip", 0, type=row_id)
+    where, offset = _filter(query), skipped(query)
     found = register.list_occurrences(workspace(), where, offset=offset)
     if offset and not found.events:  # the filter was narrowed on a later page
         found, offset = register.list_occurrences(workspace(), where), 0
@@ -92,14 +93,10 @@ def _events(query: Query) -> ui.Child:
         "Description",
         html.Span("Change", className="unseen"),
     ]
-    steps = {"Previous": offset - PAGE_SIZE, "Next": offset + PAGE_SIZE}
+    more = offset + len(rows) < found.total
     tools = [
         ui.muted(f"{offset + 1:,} to {offset + len(rows):,}") if found.total > len(rows) else None,
-        *(
-            ui.link(label, _address(where, skip=skip), as_button=True)
-            for label, skip in steps.items()
-            if 0 <= skip < found.total
-        ),
+        *turns(EVENTS, query if offset else Query(), PAGE_SIZE, more=more, **asdict(where)),
     ]
     title = counted(found.total, "event") + (f" in cell {where.cell}" if where.cell else "")
     chosen = [
@@ -198,7 +195,7 @@ def _save(
         try:
             fields["day"] = date.fromisoformat((day or "").strip())
         except ValueError as error:
-            raise ForewarnError("Write the date as YYYY-MM-DD, like 2024-03-05.") from error
+            raise ForewarnError("Write the date as YYYY-MM-DD.") from error
     if event_id:
         event = register.correct_occurrence(workspace(), event_id, **fields)
     else:

@@ -71,12 +71,13 @@ def fleet_sums(workspace: Workspace) -> Sums:
     events = select(*by, func.count()).join_from(AnnotationRow, FlightRow).where(*COUNTED_EVENT)
     with workspace.catalog.reading() as session:
         for type_id in session.scalars(select(TypeRow.id)).all():
-            for month, (imported_at, *counts) in _months(session, type_id):
+            for month, (imported_at, *figures) in _months(session, type_id):
                 if imported_at:
-                    sums.tallies[type_id, month].add(Tally(*counts))
+                    sums.tallies[type_id, month].add(Tally(*figures))
                     sums.first_imported[type_id, month] = imported_at
-        for type_id, month, category, *rating, count in session.execute(events.group_by(*by)):
-            sums.tallies[type_id, month].events[category or "other", *rating] += count
+        counts = session.execute(events.group_by(*by))
+        for type_id, month, category, severity, likelihood, count in counts:
+            sums.tallies[type_id, month].events[category or "other", severity, likelihood] += count
     return sums
 
 

@@ -20,6 +20,7 @@ from forewarn.service.access import needs
 from forewarn.service.aliases import Veil
 from forewarn.service.risk.history import counted_events, load_history, shows_simulated
 from forewarn.service.risk.matching import facts_of
+from forewarn.service.unveiling import with_hidden_parts
 from forewarn.service.views import NotFoundError, require, view_of
 from forewarn.service.workspace import Workspace
 
@@ -116,9 +117,8 @@ def correct_occurrence(workspace: Workspace, /, event_id: int, **changes: Any) -
     """Any of `day`, `category`, `severity`, `description` and `likelihood`. No import undoes it."""
     with workspace.catalog.writing() as session:
         row, veil = _changeable(session, event_id), Veil(session)
-        # A form sends back the words that it was shown, which may lack the names.
-        if changes.get("description") == veil.text(row.description):
-            del changes["description"]
+        if typed := changes.get("description"):
+            changes["description"] = with_hidden_parts(veil, row.description, typed)
         names = ("day", "category", "severity", "description", "likelihood")
         _fill(workspace, session, row, **{name: getattr(row, name) for name in names} | changes)
         return _event(veil, row)

@@ -423,8 +423,34 @@ def test_free_text_does_not_name_the_crew(workspace, add, recordings, plant, peo
     shown = repr((list_annotations(people[1]), list_actions(people[1])))
     assert [secret for secret in ("N482XP", "2020-03-14") if secret in shown] == []
     assert list_annotations(workspace)[0].note == "N482XP on 2020-03-14"
-    assert annotate_finding(people[0], finding, note="N482XP again").note == "N482XP again"
-    assert "N482XP" not in list_annotations(people[1])[0].note
+    own = annotate_span(people[0], flight, 700, 710, note="N482XP again")
+    assert (own.note, get_annotation(people[1], own.id).note) == (
+        "N482XP again",
+        "[aircraft] again",
+    )
+
+
+def test_an_edit_keeps_what_was_hidden_from_the_editor(workspace, flight, people):
+    note = "N482XP hit a gull on 2020-03-14. N915KD saw it."
+    made = annotate_span(
+        workspace, flight, 600, 610, note=note, action="Check N482XP", owner="A", due="2030-04-30"
+    )
+    edits = {
+        "[aircraft] hit two gulls on [a day in 2020-03]. [aircraft] saw it.": note.replace(
+            "a gull", "two gulls"
+        ),
+        "[aircraft] saw it, [a day in 2020-03].": "N915KD saw it, 2020-03-14.",
+    }
+    for typed, whole in edits.items():
+        seen = edit_annotation(people[0], made.id, note=typed)
+        assert (seen.note, get_annotation(workspace, made.id).note) == (typed, whole)
+    with pytest.raises(ForewarnError, match="hidden from you"):
+        edit_annotation(people[0], made.id, note="x[aircraft] saw it.")
+    with pytest.raises(ConflictError):
+        edit_annotation(people[1], made.id, version=1, note="[aircraft] saw nothing.")
+    edit_action(people[1], made.actions[0].id, text="Check [aircraft] twice")
+    assert get_annotation(workspace, made.id).actions[0].text == "Check N482XP twice"
+    assert not re.search("N482XP|N915KD|03-14", repr([*map(list_annotations, people)]))
 
 
 def test_the_manuals_example_runs(workspace, add, stalling, tmp_path, monkeypatch):

@@ -274,6 +274,16 @@ def test_a_cell_of_the_matrix_drills_down_to_its_events_with_no_date_for_a_manag
     assert register.get_occurrence(workspace, event.id).day == date(2020, 7, 9)
 
 
+def test_a_correction_keeps_what_was_hidden_from_its_author(workspace):
+    event = register.add_occurrence(
+        workspace, date(2024, 3, 5), "other", "incident", description="N482XP, 5 March 2024"
+    )
+    manager = workspace.acting_as(Actor("Manager", "manager"))
+    typed = f"Gull. {register.get_occurrence(manager, event.id).description}"
+    assert register.correct_occurrence(manager, event.id, description=typed).description == typed
+    assert register.get_occurrence(workspace, event.id).description == "Gull. N482XP, 5 March 2024"
+
+
 def test_a_new_month_costs_one_fit_and_until_uses_nothing_later(workspace, load, monkeypatch):
     fitted, fit = [], contest.fit_methods
     monkeypatch.setattr(contest, "fit_methods", lambda *given: fitted.append(1) or fit(*given))
