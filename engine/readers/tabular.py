@@ -10,7 +10,7 @@ from forewarn.engine.arrays import Floats
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.recording import Note, Recording
 from forewarn.engine.flight.variables import describe
-from forewarn.engine.readers import dynon, garmin, general, limits, ngafid, ntsb, units
+from forewarn.engine.readers import limits, units
 from forewarn.engine.readers.assignment import Assignment, held
 from forewarn.engine.readers.cells import Table
 from forewarn.engine.readers.clock import Pace, Timeline, find_pace, make_timeline, true_order
@@ -20,11 +20,10 @@ from forewarn.engine.readers.mapping import NeedsMapping, Profile
 from forewarn.engine.readers.origin import Origin
 from forewarn.engine.readers.plan import ESSENTIAL, Plan, numbers, plan_by_dialect, plan_by_profile
 from forewarn.engine.readers.preview import make_preview
+from forewarn.engine.readers.recognition import recognise
 from forewarn.engine.readers.signals import Signals
 from forewarn.engine.readers.timing import Clocks, find_start, read_clocks
 from forewarn.engine.readers.wording import listing
-
-_FORMATS = (garmin, ngafid, ntsb, dynon)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +33,6 @@ class Interpreted:
     pace: Pace
     timeline: Timeline
     signals: Signals
-
-
-def recognise(name: str, table: Table) -> Origin:
-    origins = (module.recognise(name, table) for module in _FORMATS)
-    return next(filter(None, origins), None) or general.recognise(name, table)
 
 
 def read_table(

@@ -129,7 +129,7 @@ def test_a_dashlink_flight_keeps_its_signals_and_loses_its_words(data, workspace
     stems = {re.sub(r"_.*", "", name) for name in hidden}
     telling = {"DATE", "GMT", "ACID", "ACMT", "ESN", "ECYC", "EHRS", "FRMC"}  # a frame count
     assert stems == telling | {"DVER", "FADF", "FADS", "VAR"}  # one whole number throughout
-    assert shown.hidden_channels == len(hidden) == 21
+    assert shown.hidden_channels == len(hidden) == 29
     assert (shown.started, shown.summary.flown, shown.summary.source) == (
         None,
         "2004-02",
