@@ -165,8 +165,14 @@ class SensorStream:
             failed = {name for name, fault in self._faults.items() if fault.open_until_s > since_s}
             dead = {name for name, one in self._sensors.items() if one.moved_s >= due.raised_s}
             dead |= {name for name in failed if self._faults[name].holds_at(due.raised_s)}
-            if (blamed := mark(failed | dead, dead)) and not self._is_off(blamed):
+            blamed = mark(failed | dead, dead)
+            if blamed and not self._is_off(blamed) and not self._is_echo(blamed):
                 self._accept(blamed)
+
+    def _is_echo(self, mark: Mark) -> bool:
+        """A span that reaches back into a fault that is over shows only that fault again."""
+        last = self._faults.get(mark.variable)
+        return bool(last and mark.raised_s > last.open_until_s and mark.start_s < last.end_s)
 
     def _is_off(self, mark: Mark) -> bool:
         """An engine that has stopped reads zero, whatever the others do."""
