@@ -26,6 +26,7 @@ from forewarn.engine.readers.header import NoTableError
 from forewarn.engine.readers.mapping import NeedsMapping, Profile
 from forewarn.engine.readers.origin import Origin
 from forewarn.engine.readers.plan import Plan
+from forewarn.engine.readers.recognition import recognise
 from forewarn.engine.readers.rows import Layout
 from forewarn.engine.readers.text import as_lines, find_encoding, find_layout
 from forewarn.engine.readers.timing import read_clocks
@@ -119,9 +120,7 @@ class Follower:
             table = layout.read(lines, start)
             if table.rows < 2:
                 raise NoTableError("it has fewer than two rows of data")
-            found = tabular.interpret(
-                self._name, tabular.recognise(self._name, table), self._profiles
-            )
+            found = tabular.interpret(self._name, recognise(self._name, table), self._profiles)
         except (NoTableError, NeedsMapping):
             if last or lines.count(b"\n") > _PATIENCE_LINES:
                 raise
@@ -140,7 +139,7 @@ class Follower:
             log.pieces.append((lines, table.rows - len(log.time_s)))
         elif not last:
             return None
-        origin = tabular.recognise(self._name, table)
+        origin = recognise(self._name, table)
         self._adopt_new_columns(log, origin)
         found = tabular.place(
             origin, log.plan, read_clocks(origin.table, log.plan.timing), log.pace
