@@ -12,7 +12,7 @@ KINDS = {
     "exceedance": "Exceedance",
     "sensor_fault": "Sensor fault",
 }
-VERDICTS: dict[str, str] = {**verdicts.VERDICTS}
+VERDICTS: dict[str, str] = {str(name): label for name, label in verdicts.VERDICTS.items()}
 METHODS = {"default": "Default", "paper": "Paper"}
 UNKNOWN = "–"
 

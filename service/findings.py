@@ -1,4 +1,4 @@
-"""Stored analyses, and people's verdicts on their findings."""
+"""Stored analyses and their findings."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from forewarn.engine.flight.phases import Phase, PhaseName, phase_at
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.scores import Scores
 from forewarn.service.access import needs
-from forewarn.service.annotating import annotate_finding, require_finding
+from forewarn.service.annotating import require_finding
 from forewarn.service.attaching import Place, attach, fit
 from forewarn.service.choice import choose
 from forewarn.service.concern import priority
@@ -101,12 +101,6 @@ def load_scores(workspace: Workspace, flight_id: int, method: Method = "default"
     with workspace.catalog.reading() as session:
         row = session.get(AnalysisRow, (flight_id, method))
         return read_scores(workspace.store.scores(row.scores)) if row and row.scores else None
-
-
-@needs("annotate")
-def set_verdict(workspace: Workspace, finding_id: int, verdict: Verdict | None) -> None:
-    """None takes it back."""
-    annotate_finding(workspace, finding_id, verdict=verdict)
 
 
 def replace_findings(

@@ -18,6 +18,7 @@ from forewarn.service.accounts import add_account
 from forewarn.service.analysis import analyse_flights
 from forewarn.service.annotating import (
     add_comment,
+    annotate_finding,
     annotate_span,
     edit_annotation,
     withdraw_annotation,
@@ -25,7 +26,7 @@ from forewarn.service.annotating import (
 from forewarn.service.corrective_actions import add_action
 from forewarn.service.credentials import create_token
 from forewarn.service.disclosures import disclose
-from forewarn.service.findings import get_analysis, set_verdict
+from forewarn.service.findings import get_analysis
 from forewarn.service.groups import Group, list_types
 from forewarn.service.importing import import_files
 from forewarn.service.jobs import submit
@@ -72,8 +73,8 @@ def fill(workspace, folder):
     analyse_flights(workspace, ids[-1:], "paper")
 
     first, *_, last = get_analysis(workspace, ids[-1]).findings
-    set_verdict(workspace, first.id, "confirmed")
-    set_verdict(workspace, last.id, "false_alarm")
+    annotate_finding(workspace, first.id, verdict="confirmed")
+    annotate_finding(workspace, last.id, verdict="false_alarm")
     add_upload(workspace, "simulated-spin.csv", as_csv(spin()))
     submit(workspace, AnalyseTask(tuple(ids[:1])))
 

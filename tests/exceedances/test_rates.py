@@ -8,6 +8,7 @@ import pytest
 from forewarn.db.store import new_key
 from forewarn.service.access import Actor
 from forewarn.service.analysis import analyse_flights
+from forewarn.service.annotating import annotate_finding
 from forewarn.service.cataloguing import add_flight, stage
 from forewarn.service.events import (
     Selection,
@@ -16,7 +17,7 @@ from forewarn.service.events import (
     first_of_latest,
     readings,
 )
-from forewarn.service.findings import get_analysis, set_verdict
+from forewarn.service.findings import get_analysis
 from forewarn.service.groups import find_type
 from forewarn.service.workspace import Workspace
 
@@ -81,10 +82,10 @@ def test_months_with_flights_and_no_events_stay(workspace):
 
 def test_severity_and_verdicts_decide_what_counts(workspace):
     assert event_rates(workspace, replace(STEEP, least_severity="medium")).overall.with_event == 1
-    set_verdict(workspace, get_analysis(workspace, 6).findings[0].id, "confirmed")
+    annotate_finding(workspace, get_analysis(workspace, 6).findings[0].id, verdict="confirmed")
     assert event_rates(workspace, Selection()).overall.with_event == 3
     for finding in get_analysis(workspace, 1).findings:
-        set_verdict(workspace, finding.id, "false_alarm")
+        annotate_finding(workspace, finding.id, verdict="false_alarm")
     assert counts([event_rates(workspace, Selection()).overall]) == {None: (2, 6, 1)}
 
 

@@ -1,5 +1,6 @@
 """Simulated flights stand in for real ones here, to try the catalog's logic on any machine."""
 
+import shutil
 import uuid
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -7,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
+from forewarn.db.catalog import Catalog
 from forewarn.engine.demo.fleet import simulate_fleet
 from forewarn.engine.flight.channel import between
 from forewarn.engine.flight.detection import find_flights
@@ -39,12 +41,21 @@ def database():
     return "sqlite"
 
 
+@pytest.fixture(scope="session")
+def empty_catalog(tmp_path_factory):
+    """A copy spares each test the migrations."""
+    Catalog(path := tmp_path_factory.mktemp("empty") / "catalog.sqlite").close()
+    return path
+
+
 @pytest.fixture
-def workspace(tmp_path, database, request):
+def workspace(tmp_path, database, empty_catalog, request):
     settings = ["workers = 1"]  # the pool has its own tests
+    (tmp_path / "workspace").mkdir()
     if database == "postgresql":
         settings.append(f'catalog = "{request.getfixturevalue("postgresql")}"')
-    (tmp_path / "workspace").mkdir()
+    else:
+        shutil.copy(empty_catalog, tmp_path / "workspace")
     (tmp_path / "workspace" / "settings.toml").write_text("\n".join(settings))
     opened = Workspace(tmp_path / "workspace")
     yield opened

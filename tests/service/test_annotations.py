@@ -35,7 +35,7 @@ from forewarn.service.corrective_actions import (
 )
 from forewarn.service.demo import remove_demo
 from forewarn.service.editing import AnnotatedError, delete_flights
-from forewarn.service.findings import get_analysis, replace_findings, set_verdict
+from forewarn.service.findings import get_analysis, replace_findings
 from forewarn.service.fleet import FlightFilter, get_summary, has_flight
 from forewarn.service.groups import Group
 from forewarn.service.precision import measure_precision
@@ -157,7 +157,7 @@ def test_of_two_edits_at_once_one_is_refused_and_both_texts_stay(workspace, flig
 def test_what_is_no_conflict(workspace, flight, plant, people):
     first, second = people
     (finding,) = plant(flight, found(600, 630))
-    set_verdict(first, finding, "confirmed")
+    annotate_finding(first, finding, verdict="confirmed")
     annotate_finding(first, finding, version=0, note="Typed before my own verdict")
     stored = annotate_finding(second, finding, version=0, verdict="confirmed", comment="So it is")
     assert (stored.version, len(stored.comments)) == (2, 1)
@@ -181,11 +181,11 @@ def test_an_annotation_follows_its_finding_as_analyses_change(workspace, flight,
 
     early, late = plant(flight, found(590, 615), found(640, 670))
     assert get_annotation(workspace, made.id).finding_ids == (early, late)
-    set_verdict(workspace, late, "false_alarm")
+    annotate_finding(workspace, late, verdict="false_alarm")
     assert verdicts(workspace, flight) == ["confirmed", "false_alarm"]
 
     (whole,) = plant(flight, found(600, 670))
-    set_verdict(workspace, whole, "intentional")
+    annotate_finding(workspace, whole, verdict="intentional")
     assert {one.verdict for one in list_annotations(workspace)} == {"intentional"}
     assert (occurrences(workspace), get_annotation(workspace, made.id).comments[0].text) == (
         [],
@@ -195,14 +195,14 @@ def test_an_annotation_follows_its_finding_as_analyses_change(workspace, flight,
 
 def test_a_dismissal_reaches_no_finding_that_it_was_not_about(workspace, flight, plant):
     dismissed, confirmed = plant(flight, found(600, 700), found(720, 730))
-    set_verdict(workspace, dismissed, "false_alarm")
-    set_verdict(workspace, confirmed, "confirmed")
+    annotate_finding(workspace, dismissed, verdict="false_alarm")
+    annotate_finding(workspace, confirmed, verdict="confirmed")
 
     plant(flight, found(400, 602, severity="high"), found(610, 690))
     assert verdicts(workspace, flight) == [None, "false_alarm"]
     (merged,) = plant(flight, found(600, 730))
     assert verdicts(workspace, flight) == ["confirmed"]
-    set_verdict(workspace, merged, "false_alarm")
+    annotate_finding(workspace, merged, verdict="false_alarm")
     assert (verdicts(workspace, flight), occurrences(workspace)) == (["false_alarm"], [])
 
 
@@ -210,7 +210,7 @@ def test_two_sensors_that_fail_together_are_judged_apart(workspace, flight, plan
     both = [
         found(600, 660, "sensor_fault", rule="sensor_stuck", variable=v) for v in ("n1_1", "roll")
     ]
-    set_verdict(workspace, plant(flight, *both)[0], "false_alarm")
+    annotate_finding(workspace, plant(flight, *both)[0], verdict="false_alarm")
     plant(flight, *(replace(one, rule="sensor_drift") for one in both))
     assert verdicts(workspace, flight) == ["false_alarm", None]
 
@@ -220,7 +220,7 @@ def test_a_marked_span_attaches_to_a_later_finding_that_it_covers(workspace, fli
     assert occurrences(workspace) == [600]
     inside, _ = plant(flight, found(620, 650), found(695, 800, "exceedance", rule="bank"))
     assert verdicts(workspace, flight) == ["confirmed", None]
-    set_verdict(workspace, inside, "sensor_fault")
+    annotate_finding(workspace, inside, verdict="sensor_fault")
     assert get_annotation(workspace, made.id).verdict == "confirmed"
     withdraw_annotation(workspace, made.id)
     assert (occurrences(workspace), verdicts(workspace, flight)) == ([], ["sensor_fault", None])
@@ -241,7 +241,7 @@ def test_deleting_an_annotated_flight_takes_a_second_step(
 ):
     demo = add(recordings[1], "Demo", simulated=True, aircraft="B", span=(0, 1500))
     (finding,) = plant(flight, found(600, 630))
-    set_verdict(workspace, finding, "false_alarm")
+    annotate_finding(workspace, finding, verdict="false_alarm")
     annotate_span(workspace, demo, 600, 610, note="Mine")
     with pytest.raises(AnnotatedError, match="have 2 annotations"):
         delete_flights(workspace, [flight, demo])
@@ -250,7 +250,7 @@ def test_deleting_an_annotated_flight_takes_a_second_step(
     assert len(list_annotations(workspace)) == 2
 
     remove_demo(workspace, with_annotations=True)
-    set_verdict(workspace, finding, None)
+    annotate_finding(workspace, finding, verdict=None)
     delete_flights(workspace, [flight])
     assert not any(has_flight(workspace, one) for one in (flight, demo))
 
@@ -348,7 +348,7 @@ def test_precision_is_kept_for_each_version_of_a_model(workspace, flight, plant)
     ids = plant(flight, found(300, 330), found(400, 430), *banks)
     given = ["confirmed", "false_alarm", "confirmed", "confirmed", "sensor_fault", "intentional"]
     for finding, verdict in zip(ids, given, strict=False):
-        set_verdict(workspace, finding, verdict)
+        annotate_finding(workspace, finding, verdict=verdict)
     (rule,) = measure_precision(workspace).rules
     assert (rule.right, rule.wrong, rule.verdicts["intentional"]) == (2, 1, 1)
     # The exact interval for 2 of 3.

@@ -8,8 +8,9 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.monitor import analyse
 from forewarn.service.analysis import analyse_flights, outstanding
+from forewarn.service.annotating import annotate_finding
 from forewarn.service.editing import relabel
-from forewarn.service.findings import get_analysis, set_verdict
+from forewarn.service.findings import get_analysis
 from forewarn.service.fleet import (
     EVERY_FLIGHT,
     SORT_KEYS,
@@ -88,7 +89,7 @@ def test_verdicts_outlive_analysis_and_false_alarms_lose_their_concern(workspace
     stalled = fleet[2]
     before = get_analysis(workspace, stalled).findings
     for finding in before:
-        set_verdict(workspace, finding.id, "false_alarm")
+        annotate_finding(workspace, finding.id, verdict="false_alarm")
     analyse_flights(workspace, [stalled])
     after = get_analysis(workspace, stalled).findings
     assert [finding.verdict for finding in after] == ["false_alarm"] * len(before)
@@ -97,9 +98,9 @@ def test_verdicts_outlive_analysis_and_false_alarms_lose_their_concern(workspace
     assert listed(workspace, verdict="unreviewed") == listed(workspace, verdict="confirmed") == []
 
     with pytest.raises(ForewarnError, match="analysed again"):
-        set_verdict(workspace, before[0].id, "confirmed")
+        annotate_finding(workspace, before[0].id, verdict="confirmed")
     stall = next(finding for finding in after if finding.kind == "stall")
-    set_verdict(workspace, stall.id, None)
+    annotate_finding(workspace, stall.id, verdict=None)
     assert [f.id for f in get_analysis(workspace, stalled).findings if not f.verdict] == [stall.id]
     assert get_summary(workspace, stalled).headline == stall.summary
 

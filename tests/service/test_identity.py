@@ -7,9 +7,10 @@ import pytest
 
 from forewarn.engine.flight.channel import between
 from forewarn.service.analysis import analyse_flights
+from forewarn.service.annotating import annotate_finding
 from forewarn.service.editing import relabel
 from forewarn.service.export import export_flight
-from forewarn.service.findings import get_analysis, set_verdict
+from forewarn.service.findings import get_analysis
 from forewarn.service.fleet import get_summary, totals
 from forewarn.service.flights import load_flight
 from forewarn.service.importing import import_files
@@ -99,7 +100,7 @@ def test_a_fuller_copy_keeps_labels_and_verdicts(workspace, add, stalling):
     relabel(workspace, [flight_id], type_name="Ours")
     analyse_flights(workspace, [flight_id])
     stall = next(f for f in get_analysis(workspace, flight_id).findings if f.kind == "stall")
-    set_verdict(workspace, stall.id, "confirmed")
+    annotate_finding(workspace, stall.id, verdict="confirmed")
 
     assert add(stalling) == flight_id
     assert get_analysis(workspace, flight_id) is None

@@ -5,10 +5,11 @@ from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.precursors.inputs import FLIGHT_DYNAMICS
 from forewarn.service import routine
 from forewarn.service.analysis import analyse_flights
+from forewarn.service.annotating import annotate_finding
 from forewarn.service.choice import choice_for
 from forewarn.service.demo import create_demo, remove_demo
 from forewarn.service.editing import delete_flights
-from forewarn.service.findings import get_analysis, load_scores, set_verdict
+from forewarn.service.findings import get_analysis, load_scores
 from forewarn.service.fleet import FlightFilter, get_summary, list_flights, totals
 from forewarn.service.groups import Group, find_type, list_groups
 from forewarn.service.jobs import cancel, list_jobs
@@ -115,7 +116,7 @@ def test_a_confirmed_finding_takes_its_flight_out_of_training(workspace, add, ad
     def judge(verdict):
         analyse_flights(workspace, [stalled])
         stall = next(f for f in get_analysis(workspace, stalled).findings if f.kind == "stall")
-        set_verdict(workspace, stall.id, verdict)
+        annotate_finding(workspace, stall.id, verdict=verdict)
 
     judge("confirmed")
     assert trained_on() == routine_ids
