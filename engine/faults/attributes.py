@@ -64,5 +64,10 @@ def rests_at_zero(name: str) -> bool:
     return name in _NEVER_NEGATIVE or describe(name).engine is not None
 
 
+def has_stops(name: str) -> bool:
+    """A position or a bearing has no end to its range."""
+    return describe(name).kind != "bearing" and name not in ("latitude", "longitude")
+
+
 def is_unwitnessed(name: str) -> bool:
     return family(name) in _UNWITNESSED

@@ -20,7 +20,8 @@ class Blame:
         self._marks: list[Mark] = []
 
     def note(self, marks: Iterable[Mark]) -> None:
-        self._marks += marks
+        # A sensor at the end of its range understates what happened, and is no cause of it.
+        self._marks += [mark for mark in marks if not mark.at_stop]
 
     def forget(self, until_s: float, still_open: Sequence[Finding]) -> None:
         self._marks = [

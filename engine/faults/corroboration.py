@@ -1,5 +1,6 @@
 """Was that the aircraft? A real jolt, upset or engine failure shows in more than one sensor."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -13,6 +14,9 @@ from forewarn.engine.readers.jumps import plausible
 
 _NEAR_S = 3.0
 _BLANK_WHEN_SLOW = ("true_airspeed", "mach")  # which may begin in the flare
+_NEED_AIRFLOW = (*_BLANK_WHEN_SLOW, "aoa")
+_ENVELOPE = ("airspeed", "ground_speed", "aoa", "pitch", "roll")
+_THROWN = (*JOLTED, "pitch", "roll", "heading", "track", "drift", "vertical_speed")
 _POSSIBLE_S = 1.5  # for an aircraft or an engine to go out and come back
 _STIRRED = 0.6  # of a channel's step limit: about the most that it did on the training flights
 _ENGINE_MOVED = 1.5  # tolerances
@@ -26,6 +30,38 @@ def wait_for(mark: Mark) -> float:
         return WAIT_S
     slow = mark.sign in ("impulse", "offset") and mark.end_s - mark.start_s >= _POSSIBLE_S
     return _NEAR_S if mark.leap or slow else 0.0
+
+
+def lacks_airflow(mark: Mark, sensors: Mapping[str, Shapes]) -> bool:
+    """Air data computers blank these by the airspeed, whatever they were reading."""
+    if mark.variable not in _NEED_AIRFLOW or "airspeed" not in sensors:
+        return False
+    return mark.sign in ("cut", "jump") and sensors["airspeed"].has_run_down(
+        mark.raised_s - mark.waited_s
+    )
+
+
+def is_stalling(mark: Mark, sensors: Mapping[str, Shapes]) -> bool:
+    """Far below its usual speeds, an aircraft may buffet, or drop its nose or a wing at once."""
+    if mark.sign in ("cut", "stuck") or mark.variable not in _THROWN or "airspeed" not in sensors:
+        return False
+    return sensors["airspeed"].has_strayed(mark.raised_s)
+
+
+def is_upset(mark: Mark, sensors: Mapping[str, Shapes], failed: set[str]) -> bool:
+    """Another sensor shows flight beyond the training, where the learnt relations do not hold."""
+    sound = sensors.keys() - failed - {mark.variable}
+    return any(sensors[name].has_strayed(mark.raised_s) for name in _ENVELOPE if name in sound)
+
+
+def of_stopped_engines(sensors: Mapping[str, Shapes], failed: set[str], time_s: float) -> set[str]:
+    """The sensors of each engine that two of its own show to have run down."""
+    low = Counter(
+        engine
+        for name, shapes in sensors.items()
+        if (engine := describe(name).engine) and name not in failed and shapes.has_strayed(time_s)
+    )
+    return {name for name in sensors if low[describe(name).engine or 0] > 1}
 
 
 def was_real(mark: Mark, sensors: Mapping[str, Shapes], setting: Channel | None) -> bool:

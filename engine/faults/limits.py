@@ -9,11 +9,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from forewarn.engine.arrays import Floats
 from forewarn.engine.faults import differences
-from forewarn.engine.faults.attributes import JOLTED, family, tolerance
+from forewarn.engine.faults.attributes import JOLTED, family, has_stops, rests_at_zero, tolerance
 from forewarn.engine.faults.differences import Series
 from forewarn.engine.flight.flight import AircraftClass
 
 _FEWEST_MISSED = 20
+_RUN_DOWN = 0.2  # of its mean, however low the training flights went
 _ODD_FLIGHT = 4  # times what most flights reach: such a flight holds a fault, and sets no limit
 
 
@@ -34,6 +35,12 @@ class Limits:
     thawing_step: float  # out of one
     stuck_s: float  # the shortest stretch of one value that may be a fault
     missed_counts: float  # and the movement that it must have missed, going by how busy it was
+    lowest: float  # the usual range, which has no margin
+    highest: float
+    run_down: float  # below this, an instrument may give up and read zero
+
+    def may_be_a_stop(self, value: float) -> bool:
+        return has_stops(self.name) and not self.lowest < value < self.highest
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,8 @@ class Extremes:
 
     rate_hz: float
     mean: float
+    lowest: float
+    highest: float
     lively_step: float
     resolution: float
     spike: float
@@ -67,9 +76,13 @@ def extremes_of(series: Series) -> Extremes:
     resolution = float(np.quantile(np.abs(series.steps[series.steps != 0]), 0.02))
     long = (flat_s >= differences.SHORTEST_STUCK_S) & (firsts > 0)
     missed = flat_s[long] * series.busyness(firsts[long], resolution)
+    readings = series.values[series.values != 0]
+    lowest, highest = np.quantile(readings, (0.001, 0.999)).tolist()
     return Extremes(
         rate_hz=series.rate_hz,
         mean=float(series.values.mean()),
+        lowest=lowest,
+        highest=highest,
         lively_step=lively,
         resolution=resolution,
         spike=float(np.abs(series.spikes(every[sizes >= np.quantile(sizes, 0.9)])[0]).max()),
@@ -122,6 +135,9 @@ def _limits(
     least *= 2 if typical("rate_hz") < 2 else 1
     # The next flight's air may be much rougher than any so far.
     rough = 1.3 if name in JOLTED else 1.0
+    # A few flights that went further, by a stall or by a fault, do not make that usual.
+    lowest = float(np.quantile([one.lowest for one in seen], 0.2, method="higher"))
+    highest = float(np.quantile([one.highest for one in seen], 0.8, method="lower"))
     return Limits(
         name,
         rate_hz=typical("rate_hz"),
@@ -136,4 +152,7 @@ def _limits(
         thawing_step=limit("thawing_step", max(matters / 8, grain), times),
         stuck_s=limit("stuck_s", max(differences.SHORTEST_STUCK_S, 6 / typical("rate_hz")), 0.5),
         missed_counts=limit("missed_counts", _FEWEST_MISSED, 1.3 * times),
+        lowest=lowest,
+        highest=highest,
+        run_down=max(lowest, _RUN_DOWN * typical("mean")) if rests_at_zero(name) else 0.0,
     )

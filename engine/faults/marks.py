@@ -30,6 +30,7 @@ class Mark:
     size: float  # for a held value, that value where it is known
     leap: float = 0.0  # where it rests on one step alone, that step
     waited_s: float = 0.0
+    at_stop: bool = False  # it moved out of its usual range, and then held still
 
     @property
     def may_be_real(self) -> bool:
@@ -62,6 +63,10 @@ class SensorFault:
         ends_s = (mark.end_s + _GAPS_S.get(sign, _GAP_S) for sign, mark in self.latest.items())
         return max(self._awaited_s, *ends_s)
 
+    @property
+    def is_at_stop(self) -> bool:
+        return all(mark.at_stop for mark in self.largest.values())
+
     def holds_at(self, time_s: float) -> bool:
         """Whether it has only just been seen to hold one value."""
         held = (self.latest[sign] for sign in ("cut", "stuck") if sign in self.latest)
@@ -85,7 +90,7 @@ class SensorFault:
         severity: Severity = "low"
         if mark.sign != "impulse":
             flown_by = self.variable in _FLOWN_BY and self.end_s - self.start_s >= 10
-            severity = "high" if flown_by else "medium"
+            severity = "high" if flown_by and not mark.at_stop else "medium"
         doubt = " No second sensor measures it, so that may be real." if mark.may_be_real else ""
         return Finding(
             kind="sensor_fault",
@@ -104,6 +109,12 @@ class SensorFault:
         match mark.sign:
             case "cut":
                 return f"cut out, and read zero for {lasting}"
+            case "stuck" if mark.at_stop:
+                value = quantity(self.variable, mark.size) if mark.size else "one value"
+                return (
+                    f"may be at the end of its range: it went beyond its usual readings and held "
+                    f"{value} for {lasting}, so that may be real"
+                )
             case "stuck":
                 value = f" at {quantity(self.variable, mark.size)}" if mark.size else ""
                 return f"stuck{value} for {lasting}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from forewarn.engine.arrays import Floats, Indices
+from forewarn.engine.arrays import Bools, Floats, Indices
 from forewarn.engine.faults import differences
 from forewarn.engine.faults.attributes import can_jump, rests_at_zero
 from forewarn.engine.faults.differences import Series
@@ -15,6 +15,7 @@ from forewarn.engine.faults.marks import RETURN_S, Mark, Sign
 _LONGEST_IMPULSE_S = 2.0
 _MARK_EVERY_S = 1.0  # a noisy sensor would give a mark for every sample
 _KEPT_S = 25.0  # for the marks that wait, and to tell how busy a channel was
+_LATELY_S = 20.0
 _SAME_RATE = 1.3  # as a ratio
 
 
@@ -32,6 +33,7 @@ class _Flat:
 
     start_s: float
     entry: float  # the step into it: NaN where the channel has not moved yet
+    jumped: bool  # into it, and not as part of a movement
     samples: int = 0
     stuck_s: float | None = None  # how long it may last
     mark: Mark | None = None
@@ -56,6 +58,11 @@ class Shapes:
     def push(self, time_s: Floats, values: Floats) -> tuple[list[Mark], list[Doubt]]:
         self.samples += len(values)
         old = self._series
+        if self.limits.run_down > 0 and not values.all():
+            read = ~self._blanks(values)
+            time_s, values = time_s[read], values[read]
+            if not values.size:
+                return [], []
         if known := len(old.values):
             recent = int(old.time_s.searchsorted(old.time_s[-1] - _KEPT_S))
             known = min(max(known - recent, differences.MEMORY), known)
@@ -77,6 +84,28 @@ class Shapes:
         span = slice(*series.time_s.searchsorted((start_s, end_s)))
         return replace(series, time_s=series.time_s[span], values=series.values[span])
 
+    def has_run_down(self, time_s: float) -> bool:
+        """Going by its last reading before then."""
+        values = self.between(-math.inf, time_s).values
+        return bool(values.size and 0 < values[-1] < self.limits.run_down)
+
+    def has_strayed(self, time_s: float) -> bool:
+        """Whether it was lately well outside its usual range. A fast flight is no upset."""
+        before, limits = self.between(-math.inf, time_s), self.limits
+        first = min(int(before.time_s.searchsorted(time_s - _LATELY_S)), len(before.values) - 1)
+        values = before.values[first:]
+        highest = math.inf if rests_at_zero(limits.name) else limits.highest
+        beyond = np.maximum(limits.lowest - values, values - highest)
+        return bool(beyond.max(initial=0) > limits.tolerance)
+
+    def _blanks(self, values: Floats) -> Bools:
+        """Zeros that follow a run-down are no readings: the instrument is below its range."""
+        before = self._series.values[-1:]
+        values = np.concatenate((before, values))
+        latest = values[np.maximum.accumulate(np.arange(len(values)) * (values != 0))]
+        blank: Bools = (values == 0) & (latest > 0) & (latest < self.limits.run_down)
+        return blank[len(before) :]
+
     def _held_values(self, series: Series, known: int) -> list[Mark]:
         time_s, seen = series.time_s, max(known - 1, 0)
         firsts, lasts = series.flats(seen)
@@ -86,7 +115,9 @@ class Shapes:
         for first, last in self._telling(series, firsts, lasts):
             if self._flat is None or first > seen:
                 entry = abs(series.steps[first - 1]) if first else math.nan
-                self._flat = _Flat(float(time_s[first]), entry)
+                earlier = abs(series.steps[first - 2]) if first > 1 else 0.0
+                jumped = entry > max(self.limits.step, 3 * earlier)
+                self._flat = _Flat(float(time_s[first]), entry, jumped)
             flat = self._flat
             held = flat.samples or last > first
             if held and flat.mark is None and (mark := self._judge(flat, series, first, last)):
@@ -150,9 +181,9 @@ class Shapes:
             return None
         raised_s = float(time_s[last + 1 if thawed else due])
         leap = float(series.steps[last]) if thawed else 0.0
-        return Mark(
-            limits.name, "stuck" if value else "cut", flat.start_s, 0, raised_s, value, leap
-        )
+        sign: Sign = "stuck" if value else "cut"
+        at_stop = bool(value) and not flat.jumped and limits.may_be_a_stop(value)
+        return Mark(limits.name, sign, flat.start_s, 0, raised_s, value, leap, at_stop=at_stop)
 
     def _impulses(self, series: Series, at: Indices) -> tuple[list[Mark], list[Doubt]]:
         heights, outs = series.spikes(at)

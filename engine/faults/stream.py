@@ -3,13 +3,20 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from forewarn.engine.arrays import Floats
 from forewarn.engine.faults.attributes import rests_at_zero
-from forewarn.engine.faults.corroboration import wait_for, was_real
+from forewarn.engine.faults.corroboration import (
+    is_stalling,
+    is_upset,
+    lacks_airflow,
+    of_stopped_engines,
+    wait_for,
+    was_real,
+)
 from forewarn.engine.faults.differences import as_recorded
 from forewarn.engine.faults.marks import SIGNS, WAIT_S, Mark, SensorFault
 from forewarn.engine.faults.mlstm import scaled_differences
@@ -51,6 +58,7 @@ class SensorStream:
         self._until_s, self._flying, self._airborne_s = -math.inf, False, 0.0
         self._due: list[_Due] = []
         self._faults: dict[str, SensorFault] = {}  # each channel's latest
+        self._stopped_s: dict[str, float] = {}  # when its engine was last seen run down
         self._open: dict[str, SensorFault] = {}
         self._ended: list[SensorFault] = []
         self.marks: list[Mark] = []  # those that the last push accepted
@@ -157,17 +165,33 @@ class SensorStream:
         self._due = [due for due in self._due if due.raised_s >= end_s]
         for due in ready:
             if isinstance(mark := due.matter, Mark):
-                setting = self._setting.channels.get(_SETTING)
-                if not (mark.waited_s and was_real(mark, self._sensors, setting)):
+                if not self._was_the_aircraft(mark):
                     self._accept(mark)
-                continue
-            since_s = due.raised_s - self._cross_check.memory_s
-            failed = {name for name, fault in self._faults.items() if fault.open_until_s > since_s}
-            dead = {name for name, one in self._sensors.items() if one.moved_s >= due.raised_s}
-            dead |= {name for name in failed if self._faults[name].holds_at(due.raised_s)}
-            blamed = mark(failed | dead, dead)
-            if blamed and not self._is_off(blamed) and not self._is_echo(blamed):
-                self._accept(blamed)
+            else:
+                self._cross_examine(mark, due.raised_s)
+
+    def _was_the_aircraft(self, mark: Mark) -> bool:
+        if mark.waited_s and was_real(mark, self._sensors, self._setting.channels.get(_SETTING)):
+            return True
+        pitot = self._faults.get("airspeed")
+        if pitot and not pitot.is_at_stop and pitot.open_until_s + WAIT_S > mark.raised_s:
+            return False
+        return lacks_airflow(mark, self._sensors) or is_stalling(mark, self._sensors)
+
+    def _cross_examine(self, verdict: Verdict, time_s: float) -> None:
+        since_s = time_s - self._cross_check.memory_s
+        failed = {name for name, fault in self._faults.items() if fault.open_until_s > since_s}
+        misleading = {name for name in failed if not self._faults[name].is_at_stop}
+        stopped = of_stopped_engines(self._sensors, misleading, time_s)
+        self._stopped_s |= dict.fromkeys(stopped, time_s)
+        dead = {name for name, one in self._sensors.items() if one.moved_s >= time_s}
+        dead |= {name for name in failed if self._faults[name].holds_at(time_s)}
+        dead |= {name for name, stopped_s in self._stopped_s.items() if stopped_s > since_s}
+        blamed = verdict(failed | dead, dead)
+        if not blamed or self._is_off(blamed) or self._is_echo(blamed):
+            return
+        if not is_upset(blamed, self._sensors, misleading):
+            self._accept(self._doubted(blamed))
 
     def _is_echo(self, mark: Mark) -> bool:
         """A span that reaches back into a fault that is over shows only that fault again."""
@@ -178,6 +202,14 @@ class SensorStream:
         """An engine that has stopped reads zero, whatever the others do."""
         values = self._sensors[mark.variable].between(mark.end_s - 4, mark.end_s).values
         return rests_at_zero(mark.variable) and not values.any()
+
+    def _doubted(self, mark: Mark) -> Mark:
+        """A sensor that lies against its stop parts from the others, as a failed one does."""
+        shapes = self._sensors[mark.variable]
+        values = shapes.between(mark.end_s - 4, mark.end_s).values
+        if values.size > 1 and not np.ptp(values) and shapes.limits.may_be_a_stop(values[0]):
+            return replace(mark, sign="stuck", size=0, at_stop=True)
+        return mark
 
     def _accept(self, mark: Mark) -> None:
         name = mark.variable

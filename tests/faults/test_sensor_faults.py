@@ -11,11 +11,17 @@ from hypothesis import strategies as st
 
 from forewarn.engine.evaluation.faults import FAULTS
 from forewarn.engine.evaluation.sensor_trials import sensor_faults
+from forewarn.engine.faults.blame import Blame
 from forewarn.engine.faults.stream import SensorStream
+from forewarn.engine.faults.training import train_faults
+from forewarn.engine.findings import Finding
 from forewarn.engine.flight.airborne import AirborneTracker
 from forewarn.engine.flight.channel import Channel, between
+from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.flight.filters import DEFAULT
-from forewarn.engine.flight.frame import AIRBORNE, Framer
+from forewarn.engine.flight.frame import AIRBORNE, Framer, prepare
+from forewarn.engine.readers import read_source
+from forewarn.engine.readers.sources import scan
 
 
 def noisy(values, _):
@@ -98,6 +104,73 @@ def test_a_flame_out_is_no_cut_sensor(sensors, unseen, altered, engines):
         changes |= {f"{stem}_{n}": lambda v, t: v * np.exp(-t / 12) for n in engines}
     channels = altered(between(unseen.channels, 0, 1600), 1500, 1600, **changes)
     assert sensor_faults(sensors, channels, "transport") == []
+
+
+def running_down(seconds, blank_below):
+    def change(values, time_s):
+        values = values[0] * np.exp(-time_s / seconds)
+        return np.where(values < blank_below(values[0]), 0, values)
+
+    return change
+
+
+def flame_out():
+    return {
+        **dict.fromkeys(("n1_2", "n2_2"), running_down(12, lambda _: 5)),
+        "egt_2": running_down(30, lambda _: 0),
+        "fuel_flow_2": lambda v, _: 0,
+    }
+
+
+def loss_of_speed():
+    speeds = ("airspeed", "true_airspeed", "mach", "ground_speed")
+    return dict.fromkeys(speeds, running_down(20, lambda start: 0.12 * start))
+
+
+def loss_of_speed_that_blanks_the_vane():
+    return loss_of_speed() | {"aoa": lambda v, t: np.where(t < 43, v + t / 4, 0)}
+
+
+@pytest.mark.parametrize("event", [flame_out, loss_of_speed, loss_of_speed_that_blanks_the_vane])
+def test_zero_after_a_run_down_is_no_failed_sensor(sensors, unseen, altered, event):
+    channels = altered(between(unseen.channels, 1200, 1600), 1500, 1600, **event())
+    findings, _ = whole = streamed(sensors, channels)
+    assert findings == []
+    assert streamed(sensors, channels, np.arange(1520, 1600, 0.7)) == whole
+
+
+def test_a_vane_against_its_stop_may_be_real_and_explains_nothing(sensors, unseen, altered):
+    channels = between(unseen.channels, 1200, 1580)
+    rising = {
+        "aoa": lambda v, t: np.minimum(v + 1.5 * t, 30),
+        "pitch": lambda v, t: v + np.minimum(1.5 * t, 35),
+    }
+    stall = Finding("precursor", 1510, 1580, 1512, "high", ("aoa",), "It rose.")
+
+    def judged(**changes):
+        chunk = altered(channels, 1500, 1580, **changes)
+        chunk[AIRBORNE] = AirborneTracker("transport").push(chunk, math.inf)
+        stream, blame = SensorStream(sensors), Blame()
+        (found,) = stream.push(chunk, prepare(chunk, stream.frame_variables(sensors)), math.inf)
+        blame.note(stream.marks)
+        return found, blame.explain(stall)
+
+    found, explained = judged(**rising)
+    assert (found.variables, found.severity, explained) == (("aoa",), "medium", stall)
+    assert "may be at the end of its range" in found.summary
+    assert "may be real" in found.summary
+
+    found, explained = judged(aoa=lambda v, _: 30)
+    assert (found.severity, found.rule) == ("high", "sensor_stuck")
+    assert explained.summary.endswith("sensor explains this.")
+
+
+def test_the_stalls_of_a_light_aircraft_are_no_sensor_faults(data):
+    flights = [find_flights(read_source(one))[0] for one in scan(data / "ngafid" / "c172.zip")]
+    calm = [flight for flight in flights if flight.recording.source[-5] in "2367"]
+    model = train_faults(calm)
+    stalled = [flight for flight in flights if flight not in calm]
+    assert [sensor_faults(model, one.channels, one.aircraft_class) for one in stalled] == [[]] * 4
 
 
 def test_a_hard_landing_and_a_gust_are_no_impulses(sensors, unseen, altered):
