@@ -1,14 +1,14 @@
-"""ALFA's real failures, by the product's own route: `python bench/faults_alfa.py [RECORDING...]`.
+"""ALFA's real failures, by the product's own route: `python bench/faults_alfa.py`.
 
-For each recording, the others are imported as they are, failures and all, and trained on. Its own
-sequences are then analysed under a neutral name, without their labels, servo outputs and throttle.
+Recordings are held out a sixth at a time, with all their sequences. The others are imported as they
+are, failures and all, and trained on. The held-out sequences are then analysed under a neutral
+name, without their labels, servo outputs and throttle.
 """
 
 import csv
 import io
 import re
 import statistics
-import sys
 import tempfile
 import zipfile
 from pathlib import Path
@@ -20,6 +20,8 @@ from forewarn.service.passing import analyse_files
 from forewarn.service.training import train_model
 from forewarn.service.training_sets import asked_targets
 from forewarn.service.workspace import Workspace
+
+FOLDS = 6
 
 
 def ground_truth():
@@ -46,22 +48,23 @@ def stripped(sequence, folder):
     return path
 
 
-def findings_of(recording, truth, folder):
+def findings_of(held, truth, folder):
     workspace = Workspace(folder / "workspace")
-    others = [row["sequence"] for row in truth if recording_of(row["sequence"]) != recording]
+    others = [row["sequence"] for row in truth if recording_of(row["sequence"]) not in held]
     import_files(workspace, [DATA / "alfa" / f"{sequence}.zip" for sequence in others])
     for target in asked_targets(workspace, None, None):
         train_model(workspace, target)
     for row in truth:
-        if recording_of(row["sequence"]) == recording:
+        if recording_of(row["sequence"]) in held:
             (result,) = analyse_files(workspace, [stripped(row["sequence"], folder)])
             yield row, sorted(result.analysis.findings, key=lambda finding: finding.raised_s)
 
 
 def rows_of(recordings, truth, delays_s, right):
-    for recording in recordings:
+    for fold in range(FOLDS):
+        held = recordings[fold::FOLDS]
         with tempfile.TemporaryDirectory() as folder:
-            for row, findings in findings_of(recording, truth, Path(folder)):
+            for row, findings in findings_of(held, truth, Path(folder)):
                 onset_s, first = row["onset_s"], findings[0] if findings else None
                 delay_s = first.raised_s - float(onset_s or 0) if first else None
                 right.append(bool(first and delay_s >= 0) if onset_s else not first)
@@ -77,7 +80,7 @@ def rows_of(recordings, truth, delays_s, right):
 
 if __name__ == "__main__":
     truth, delays_s, right = ground_truth(), [], []
-    recordings = sys.argv[1:] or sorted({recording_of(row["sequence"]) for row in truth})
+    recordings = sorted({recording_of(row["sequence"]) for row in truth})
     header = ("Sequence", "Failure", "Right", "Delay, s", "First finding")
     print_table(header, rows_of(recordings, truth, delays_s, right))
     print(f"{sum(right)} of {len(right)} right ({statistics.mean(right):.1%}).")

@@ -1,6 +1,6 @@
 """Planted sensor faults on unseen flights: `python bench/faults_planted.py [dashlink|alfa]...`.
 
-Each DASHlink flight is held out in turn. ALFA's recordings are held out a quarter at a time, with
+Each DASHlink flight is held out in turn. ALFA's recordings are held out a third at a time, with
 all their sequences, and those are cut off where their real failure begins.
 """
 
@@ -39,11 +39,16 @@ def folds_of(name):
         unseen = [one for one in flights if recording_of(one.recording.source) in held]
         return [one for one in flights if one not in unseen], list(map(sound, unseen))
 
-    return [fold(recordings[first::4]) for first in range(4)]
+    return [fold(recordings[first::3]) for first in range(3)]
 
 
 def never_convinced(windows):
     return {name: np.zeros(len(some)) for name, some in windows.items()}
+
+
+def with_the_slight(kind):
+    found, planted = kind.found + kind.slight_found, kind.planted + kind.slight
+    return f"{found}/{planted}", f"{2 * found / (found + planted + kind.false):.3f}"
 
 
 def report(name):
@@ -71,12 +76,15 @@ def report(name):
     )
     varied = [summarise_sensors(results, {}).kinds for results in others.values()]
     print_table(
-        ("Fault", "Found", "False", "F-score", "Kind right", "Delay, s", "Slight, found", *others),
+        (
+            *("Fault", "Found", "Before its end", "False", "F-score", "Kind right", "Delay, s"),
+            *("Found, with the slight", "F-score, with the slight", *others),
+        ),
         (
             (
-                *(kind.kind, f"{kind.found}/{kind.planted}", str(kind.false)),
+                *(kind.kind, f"{kind.found}/{kind.planted}", str(kind.in_time), str(kind.false)),
                 *(f"{kind.f_score:.3f}", f"{kind.named / kind.found:.0%}"),
-                *(f"{kind.delay_s.value:.1f}", f"{kind.slight_found}/{kind.slight}"),
+                *(f"{kind.delay_s.value:.1f}", *with_the_slight(kind)),
                 *(f"{other.f_score:.2f}" for other in rest),
             )
             for kind, *rest in zip(result.kinds, *varied, strict=True)

@@ -22,8 +22,8 @@ BATCH_SIZE = 4096
 
 
 def timed(job):
-    start = time.perf_counter()
-    return job(), time.perf_counter() - start
+    start = time.process_time()
+    return job(), time.process_time() - start
 
 
 def windows_of(flight, model, start_s, end_s):
@@ -58,20 +58,8 @@ def scoring(label, flight, model, plain, start_s, end_s):
 
 if __name__ == "__main__":
     *training, flight = flights_in("dashlink")
-    # The first of each pays for starting TensorFlow's compiler, as `forewarn train` does.
-    rows = []
-    for label in ("First in a process", "Later"):
-        _, autoencoder_s = timed(lambda: train_precursors(training))
-        model, faults_s = timed(lambda: train_faults(training))
-        rows.append(
-            (
-                label,
-                f"{autoencoder_s:.1f} s",
-                f"{faults_s:.1f} s",
-                f"{faults_s / autoencoder_s:.2f}x",
-            )
-        )
-    print_table(("Training", "Autoencoder", "Sensor faults", "Ratio (at most 3x)"), rows)
+    # Whichever is first pays for starting TensorFlow's compiler, so this errs against the sensors.
+    model, faults_s = timed(lambda: train_faults(training))
 
     layers = keras.layers
     plain = {
@@ -84,4 +72,15 @@ if __name__ == "__main__":
             scoring("A 1.5 h flight", flight, model, plain, 0, math.inf),
             scoring("A live 50 s window", flight, model, plain, 3000, 3050),
         ),
+    )
+    _, autoencoder_s = timed(lambda: train_precursors(training))
+    print_table(
+        ("Training, CPU time", "Autoencoder", "Sensor faults", "Ratio (at most 3x)"),
+        [
+            (
+                f"{len(training)} DASHlink flights",
+                *(f"{seconds:.1f} s" for seconds in (autoencoder_s, faults_s)),
+                f"{faults_s / autoencoder_s:.2f}x",
+            )
+        ],
     )

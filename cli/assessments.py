@@ -48,15 +48,19 @@ def _print_sensor_faults(result: SensorEvaluation) -> None:
         f"False sensor faults an hour: {_interval(result.false_faults_an_hour, '.2f') or 'unknown'}"
     )
     print_table(
-        ("Sensor fault", "Found", "F-score", "Kind named right", "Median delay, s", "Too slight"),
+        (
+            *("Sensor fault", "Found", "Before its end", "F-score", "Kind named right"),
+            *("Median delay, s", "Too slight, found"),
+        ),
         (
             (
                 kind.kind,
                 f"{kind.found} of {kind.planted}",
+                kind.in_time,
                 f"{kind.f_score:.2f}",
                 kind.named,
                 _interval(kind.delay_s, ".1f"),
-                kind.slight,
+                f"{kind.slight_found} of {kind.slight}",
             )
             for kind in kinds
         ),

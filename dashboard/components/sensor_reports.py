@@ -16,7 +16,16 @@ if TYPE_CHECKING:
     from forewarn.engine.evaluation.sensor_evaluation import KindResult, SensorEvaluation
     from forewarn.engine.faults.model import Learnt
 
-_BY_EVENT = ["Planted fault", "Found", "Recall", "F-score", "Kind named right", "Median delay (s)"]
+_BY_EVENT = [
+    "Planted fault",
+    "Found",
+    "Before its end",
+    "Recall",
+    "F-score",
+    "Kind named right",
+    "Median delay (s)",
+    "Too slight, found",
+]
 _BY_POINT = [
     "Planted fault",
     "Method",
@@ -64,9 +73,13 @@ def _results(result: "SensorEvaluation") -> list[ui.Child]:
                 f"leaving out {slight} too slight to matter",
             ),
         ),
-        ui.table(_BY_EVENT, map(_event_row, kinds), numeric=range(1, 6)),
+        ui.table(_BY_EVENT, map(_event_row, kinds), numeric=range(1, 8)),
         ui.details(
             "Point by point: MLSTM, ConvLSTM and the baselines",
+            html.P(
+                "The default flags points only from when it raises a finding. "
+                "It waits for an impulse to end, so it scores none of that impulse’s points."
+            ),
             ui.table(
                 _BY_POINT, [row for k in kinds for row in _point_rows(k)], numeric=range(2, 6)
             ),
@@ -78,10 +91,12 @@ def _event_row(kind: "KindResult") -> list[ui.Child]:
     return [
         kind.kind.capitalize(),
         f"{kind.found} of {kind.planted}",
+        str(kind.in_time),
         figure(kind.recall, ".0%"),
         f"{kind.f_score:.2f}",
         f"{kind.named} of {kind.found}" if kind.found else UNKNOWN,
         figure(kind.delay_s, ".1f"),
+        f"{kind.slight_found} of {kind.slight}",
     ]
 
 

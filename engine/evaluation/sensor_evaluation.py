@@ -34,6 +34,7 @@ class KindResult:
     kind: Kind
     planted: int
     found: int
+    in_time: int  # of those found, raised while the fault lasted
     named: int  # of those found, with the right kind of fault
     false: int  # on other channels during its trials, and all those on the untouched flights
     slight: int  # left out, as they kept the channel within half its tolerance of the truth
@@ -97,6 +98,7 @@ def _of_kind(
         kind,
         planted=len(fair),
         found=len(found),
+        in_time=sum(finding.raised_s <= trial.end_s for trial, finding in found),
         named=sum(finding.rule == f"sensor_{kind}" for _, finding in found),
         false=false,
         slight=len(trials) - len(fair),

@@ -64,9 +64,9 @@ class Rivals:
             windows = self._windows(untouched | {name: planted}, times_s)
             scores = self._scores(name, windows[name], self._convlstm(windows)[name])
             flagged = {m: score > self._thresholds[name][m] for m, score in scores.items()}
-            # A finding runs from the last sound sample to the next.
-            span = (trial.finding.start_s, trial.finding.end_s) if trial.finding else (0, 0)
-            flagged[DEFAULT] = (times_s > span[0]) & (times_s < span[1])
+            # Not from the finding's start, which is dated back once the fault is known.
+            span = (trial.finding.raised_s, trial.finding.end_s) if trial.finding else (0, 0)
+            flagged[DEFAULT] = (times_s >= span[0]) & (times_s < span[1])
             judged[trial] = Points(trial.abnormal[valid][at], flagged)
         return judged
 

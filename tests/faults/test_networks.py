@@ -96,11 +96,14 @@ def test_every_method_is_measured_on_the_same_points(airline, sensors, unseen, m
     for kind in result.kinds:
         assert kind.planted + kind.slight == 12
         assert kind.f_score >= 0.85
-        *alone, combined = kind.points
-        assert [one.method for one in alone] == [
-            *("MLSTM", "ConvLSTM", "Robust z-score", "Autoregression")
+        assert [one.method for one in kind.points] == [
+            *("MLSTM", "ConvLSTM", "Robust z-score", "Autoregression", "Combined (default)")
         ]
-        assert combined.f_score > max(one.f_score for one in alone)
     impulses = {one.method: one for one in result.kinds[0].points}
+    # It is raised as the channel comes back, and gets no credit for dating it back.
+    assert (result.kinds[0].in_time, impulses["Combined (default)"].detection_rate) == (0, 0)
+    drifts = result.kinds[1]
+    assert drifts.in_time > drifts.found / 2
+    assert 0.2 < drifts.points[-1].detection_rate < 0.7  # it takes 24 s of the 60 at least
     # A difference alone cannot tell an impulse from the return after it.
     assert impulses["MLSTM"].f_score > impulses["Robust z-score"].f_score > 0.3
