@@ -15,7 +15,8 @@ from forewarn.engine.spin.forecast import (
     Recovery,
     RefusalError,
 )
-from forewarn.engine.spin.gtm.air import eas_per_tas
+from forewarn.engine.spin.gtm.air import KT_PER_FPS, eas_per_tas
+from forewarn.engine.spin.gtm.dynamics import GRAVITY
 from forewarn.engine.spin.model import SpinModel
 from forewarn.engine.spin.outputs import CHANGES, HEIGHTS, HORIZONS_S, RECOVERY_DELAYS_S
 from forewarn.engine.spin.trace import ALPHA, COLUMNS, EAS, GAMMA, INPUTS, TAS, Trace
@@ -171,6 +172,9 @@ def _forecast(model: SpinModel, window: Windows, now_s: float, ground_ft: float)
     curves = np.array([mean, mean - below, mean + above])
     learnt = np.isfinite(widening[CHANGES])
     ahead_s, changes = HORIZONS_S[learnt], curves[:, CHANGES][:, learnt]
+    # However doubtful the rest, a stalled aircraft cannot climb further than its speed can take it.
+    zoom_ft = (window.inputs[0, -1, TAS] / KT_PER_FPS) ** 2 / (2 * GRAVITY)
+    changes[2] = np.minimum(changes[2], np.maximum(changes[0], zoom_ft))
     stage = STAGES[outputs.stage_of(answer)[0]]
 
     recovery = None
@@ -188,5 +192,11 @@ def _forecast(model: SpinModel, window: Windows, now_s: float, ground_ft: float)
 
 
 def _at(ahead_s: Floats, heights: Floats) -> Floats:
+    """A recovery's cost swings with each turn, so between delays its bounds span those of both."""
     learnt = np.isfinite(heights[1])
-    return np.array([np.interp(ahead_s, RECOVERY_DELAYS_S[learnt], row[learnt]) for row in heights])
+    delays_s, (mean, lower, upper) = RECOVERY_DELAYS_S[learnt], heights[:, learnt]
+    around = np.array([delays_s.searchsorted(ahead_s, "right") - 1, delays_s.searchsorted(ahead_s)])
+    around = around.clip(max=len(delays_s) - 1)
+    return np.array(
+        [np.interp(ahead_s, delays_s, mean), lower[around].min(0), upper[around].max(0)]
+    )

@@ -6,11 +6,12 @@ from forewarn.engine.arrays import Floats
 from forewarn.engine.exceedances.stall import FT_S_PER_KT, G_FT_S2
 from forewarn.engine.spin.trace import ALPHA, EAS, GAMMA, TAS, Trace
 
-MODEL_STALL_KT = 55.0  # at which the GTM trims level with α at 12°, where its lift curve bends
+# The angle at which the GTM's lift curve bends, and the speed at which it trims level there.
+MODEL_STALL_DEG, MODEL_STALL_KT = 12.0, 55.0
 _SEEN_S = 10
 # A trace has no accelerometer, and a noisy flight path can flatter a wing by this much.
 _CLEARLY_SLOWER = 0.9
-_BENDING_S, _STALL_DEG = 0.5, 12.0  # at the model's size
+_BENDING_S = 0.5  # at the model's size
 
 
 def slowest_flown(time_s: Floats, eas_kt: Floats, load_g: Floats, until_s: float) -> float:
@@ -27,7 +28,7 @@ def stall_speed_in(trace: Trace, at_s: float, time_scale: float) -> float:
     """From the bend of the path before the first stall. Infinite unless clearly below the GTM's."""
     seen = (trace.time_s <= at_s) & np.isfinite(trace.inputs).all(axis=1)
     time_s, inputs = trace.time_s[seen], trace.inputs[seen]
-    flying = ~np.logical_or.accumulate(inputs[:, ALPHA] >= _STALL_DEG)
+    flying = ~np.logical_or.accumulate(inputs[:, ALPHA] >= MODEL_STALL_DEG)
     time_s, inputs, span_s = time_s[flying], inputs[flying], _BENDING_S * time_scale
     if not len(time_s):
         return np.inf

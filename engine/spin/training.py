@@ -16,6 +16,7 @@ from forewarn.engine.spin.lessons import Lessons, cut_spins
 from forewarn.engine.spin.model import SpinModel
 from forewarn.engine.spin.own_traces import cut_traces, usable_traces
 from forewarn.engine.spin.simulate import Spread
+from forewarn.engine.spin.stall_speed import MODEL_STALL_DEG
 from forewarn.engine.spin.trace import Trace
 
 DEFAULT_SPINS = 300_000
@@ -44,6 +45,8 @@ def train_default(
     lessons = simulate_lessons(tables, spins, seed, spread, part_of(on_progress, 0, 0.3))
     model, network = fit(lessons, PASSES, seed, part_of(on_progress, 0.3, 0.65))
     del lessons  # gigabytes
+    # Many lessons end before the stall, so they do not show its angle.
+    model = replace(model, stall_deg=MODEL_STALL_DEG)
     on_progress(Progress(0.65, "Calibrating the intervals"))
     model = adjust(model, network, _unseen_lessons(tables, spins // 10, seed, spread))
     return _describe(model, tables, spins, spread, part_of(on_progress, 0.9, 1))

@@ -72,7 +72,7 @@ def test_an_upload_is_checked_forecast_and_removed(demo_site, page, data):
 def test_a_stall_finding_and_a_click_give_a_prediction(demo_site, page):
     page.goto(f"{demo_site.url}/flights/{flight_with(demo_site, 'stall').id}")
     summary = page.locator("#flight-spin")
-    page.locator("#flight-overview .nsewdrag").first.click()
+    page.locator("#flight-overview").click(position={"x": 500, "y": 45})
     expect(summary).to_contain_text("What-if")
     expect(summary).to_contain_text(CAVEAT)
     page.locator("[data-finding]", has_text=re.compile("Stall: ")).click()
@@ -85,7 +85,7 @@ def test_a_stall_finding_and_a_click_give_a_prediction(demo_site, page):
     expect(page.locator("#spin-inputs tr", has_text="True airspeed")).to_contain_text("Recorded")
     page.locator("#spin-wingspan").fill("280")
     page.keyboard.press("Enter")
-    expect(page.locator("#spin-answer")).to_contain_text("training range: equivalent airspeed")
+    expect(page.locator("#spin-answer")).to_contain_text("no flaps, and at a span of 280 ft")
 
 
 def test_a_plan_answers_for_every_stall_and_upset(demo_site, page):

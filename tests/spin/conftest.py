@@ -15,14 +15,17 @@ def tables(data):
 
 @pytest.fixture(scope="session")
 def flown(tables):
-    """Spins of each recipe that no model has seen, flown with a long step to save time."""
-    sizes = {"A": (500, 20), "B": (450, 20), "C": (400, 24)}
+    """Spins of each recipe that no model has seen, flown with a long step to save time.
+
+    A recovery is steered at each step, so a long one would make it another manoeuvre.
+    """
+    sizes = {"A": (1000, 20, 0.05), "B": (450, 20, 0.05), "C": (400, 22, 0.01)}
     return {
         name: simulate_all(
             tables,
-            replace(RECIPES[name], step_s=0.05, duration_s=duration_s, on_sample=True),
+            replace(RECIPES[name], step_s=step_s, duration_s=duration_s),
             count,
             np.random.default_rng(2025),
         )
-        for name, (count, duration_s) in sizes.items()
+        for name, (count, duration_s, step_s) in sizes.items()
     }

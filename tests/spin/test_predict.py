@@ -1,5 +1,6 @@
 """The shipped model, on spins flown here."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -13,10 +14,11 @@ from hypothesis import strategies as st
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.spin.examples import list_examples
 from forewarn.engine.spin.forecast import Forecast, NotStalledError, Recovery, RefusalError
-from forewarn.engine.spin.lessons import recovery_spans
+from forewarn.engine.spin.lessons import recovery_heights
 from forewarn.engine.spin.model import SHIPPED, default_model, load_model
-from forewarn.engine.spin.predict import predict, predict_departure
+from forewarn.engine.spin.predict import predict, predict_departure, window_at
 from forewarn.engine.spin.trace import ALPHA, EAS, GAMMA, TAS, Trace
+from forewarn.engine.spin.window import encode
 
 
 @pytest.fixture(scope="module")
@@ -54,11 +56,10 @@ def score(model, traces, truth, now_s, times_s):
 )
 def test_accuracy_and_coverage_from_the_first_two_seconds(model, flown, recipe, noisy, most_ft):
     spins = flown[recipe].with_noise(np.random.default_rng(0)) if noisy else flown[recipe]
-    rmse, coverage = score(model, spins.traces(""), flown[recipe].samples, 2, [3, 6, 10, 15, 20])
+    traces = spins.traces("")[: 450 if noisy else None]
+    rmse, coverage = score(model, traces, flown[recipe].samples, 2, [3, 6, 10, 15, 20])
     assert (rmse[[1, -1]] < most_ft).all(), rmse
-    # A known shortfall: 1 s ahead on clean recipe A, the interval is ±0.2 ft and slightly narrow.
-    least = [0.9 if (recipe, noisy) == ("A", False) else 0.92, 0.92, 0.92, 0.92, 0.92]
-    assert ((coverage >= least) & (coverage <= 0.98)).all(), coverage
+    assert ((coverage >= 0.92) & (coverage <= 0.98)).all(), coverage
 
 
 @pytest.mark.parametrize(
@@ -93,16 +94,14 @@ def test_nothing_after_now_is_read(at_s):
 
 def test_the_height_of_a_recovery_now_and_later(model, flown):
     spins = flown["C"]
-    begun, ended = recovery_spans(spins)
-    inside = []
-    for trace, start, end in zip(spins.traces(""), begun, ended, strict=True):
-        height = trace.altitude_ft[start] - trace.altitude_ft[end]
-        now = predict(model, trace, (start - 1) / 20).recovery
+    heights, inside = recovery_heights(spins), []
+    for trace, start_s, height in zip(spins.traces(""), spins.recovery_s, heights, strict=True):
+        now = predict(model, trace, start_s).recovery
         early = predict(model, trace, 2)
         bounds = (early.recovery.lower_ft, early.recovery.upper_ft)
-        low, high = (np.interp(start / 20, early.time_s, bound) for bound in bounds)
+        low, high = (np.interp(start_s, early.time_s, bound) for bound in bounds)
         inside.append([now.lower_ft[0] <= height <= now.upper_ft[0], low <= height <= high])
-    assert np.mean(inside, axis=0) == pytest.approx(0.95, abs=0.04)
+    assert np.mean(inside, axis=0) == pytest.approx(0.95, abs=0.03)
 
 
 def test_the_stages_follow_each_other(model):
@@ -193,6 +192,18 @@ def test_the_shipped_model_is_small_and_needs_no_tensorflow():
         "print({'tensorflow', 'keras', 'scipy', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_a_model_of_the_first_format_is_given_the_features_that_it_learnt(model, tmp_path):
+    replace(model, format=1).save(tmp_path)
+    card = json.loads((tmp_path / "card.json").read_text("utf-8"))
+    del card["densest"]
+    (tmp_path / "card.json").write_text(json.dumps(card))
+    old = replace(load_model(tmp_path), network=lambda features: features)
+    (given,) = old.answer(encode(window_at(example("stall"), 2)[1])[0])
+    # The figure is from the release that wrote that format.
+    assert given @ np.cos(np.arange(690)) == pytest.approx(-44.825, abs=0.01)
+    assert old.card.densest == 1
 
 
 def test_a_damaged_model_is_refused(tmp_path):

@@ -50,7 +50,8 @@ def test_the_spins_do_not_depend_on_how_they_are_spread(tables, monkeypatch):
     np.testing.assert_allclose(np.concatenate([b.samples for b in two]), one[0].samples, atol=1e-4)
 
 
-def test_the_written_files_read_back_and_are_never_overwritten(tables, tmp_path, data):
+def test_the_written_files_read_back_and_are_never_overwritten(tables, tmp_path, data, monkeypatch):
+    monkeypatch.setitem(RECIPES, "A", replace(RECIPES["A"], step_s=0.05))
     folders = write_recipes(tables, tmp_path, recipes="a", spins=3, noise=True)
     paths = sorted(folders["A"].iterdir())
     assert len(paths) == 3
