@@ -1,22 +1,25 @@
 """A catalog of any size, for timing pages: rows of five real flights over again, with made-up
 plans, dates, findings and verdicts. The copies share the real flights' samples."""
 
+import time
 from datetime import datetime, timedelta
 from itertools import permutations
 
 import numpy as np
 from common import DATA
-from sqlalchemy import insert, select, text
+from sqlalchemy import insert, select, text, update
 
 from forewarn.db.tables.analyses import AnalysisRow, FindingRow
 from forewarn.db.tables.annotations import AnnotationRow
 from forewarn.db.tables.flights import FlightRow
+from forewarn.db.tables.jobs import JobRow
 from forewarn.engine.findings import SEVERITIES
 from forewarn.engine.precursors.inputs import PAPER_VARIABLES
 from forewarn.engine.risk.matrix import CATEGORIES
 from forewarn.service.analysis import analyse_flights
 from forewarn.service.concern import LEAST_PRIORITY
 from forewarn.service.importing import import_files
+from forewarn.service.routine import queue_routine_work
 from forewarn.service.workspace import Workspace
 
 FINDINGS_A_FLIGHT = 11
@@ -61,7 +64,16 @@ def make_workspace(folder, flights, seed=0):
                     f"SELECT f.id, {columns} FROM {copies}"
                 )
             )
+    hold_back_training(workspace)
     return workspace
+
+
+def hold_back_training(workspace):
+    """The server would train a model for each of the plans, but not again once cancelled."""
+    while not queue_routine_work(workspace):
+        time.sleep(1)
+    with workspace.catalog.writing() as session:
+        session.execute(update(JobRow).values(status="cancelled", message="Cancelled"))
 
 
 def _flight(real, flight_id, random):

@@ -25,7 +25,7 @@ from forewarn.engine.precursors.model import Detector
 from forewarn.engine.precursors.stream import CHECK, frame_variables
 from forewarn.engine.progress import OnProgress, Progress, ignore_progress
 from forewarn.service.access import needs
-from forewarn.service.choice import Choice, choose
+from forewarn.service.choice import Choice, choose, wanted_basis
 from forewarn.service.failures import explain
 from forewarn.service.findings import replace_findings
 from forewarn.service.fleet import FlightFilter, conditions
@@ -71,15 +71,13 @@ def _fitting(flight: Flight, choice: Choice) -> Choice:
 def outstanding(workspace: Workspace, where: FlightFilter, method: Method = "default") -> list[int]:
     """The flights that are not analysed or out of date, the oldest first."""
     own = (AnalysisRow.flight_id == FlightRow.id) & (AnalysisRow.method == method)
-    query = select(FlightRow.id, FlightRow.type_id, FlightRow.plan, AnalysisRow.basis)
+    ids: list[int] = []
     with workspace.catalog.reading() as session:
-        query = query.outerjoin(AnalysisRow, own).where(*conditions(session, where))
-        rows = session.execute(query.order_by(FlightRow.id)).all()
-        wanted = {
-            (type_id, plan): choose(session, session.get_one(TypeRow, type_id), plan, method).basis
-            for type_id, plan in {(row.type_id, row.plan) for row in rows}
-        }
-    return [row.id for row in rows if row.basis != wanted[row.type_id, row.plan]]
+        query = select(FlightRow.id).outerjoin(AnalysisRow, own).where(*conditions(session, where))
+        for kind in session.scalars(select(TypeRow)).all():
+            stale = AnalysisRow.basis.is_distinct_from(wanted_basis(session, kind, method))
+            ids += session.scalars(query.where(FlightRow.type_id == kind.id, stale))
+    return sorted(ids)
 
 
 @needs("curate")

@@ -23,6 +23,7 @@ from forewarn.service.workspace import Workspace
 
 _TICK_S = 0.2
 _SLOW_TICKS = 10
+_RESTS = 30  # times as long as looking for work took
 _KEEP_UPLOADS_S = 7 * 24 * 3600  # those of a job that was cancelled, so that it can be restarted
 
 
@@ -60,6 +61,7 @@ class _Supervisor(threading.Thread):
         self._workers: dict[str, subprocess.Popen[bytes]] = {}
         self._watcher = Watcher(workspace, workspace.watched) if workspace.watched else None
         self._settled_revision: int | None = None
+        self._rested_at = 0.0
 
     def run(self) -> None:
         tick, last_failure = 0, None
@@ -135,5 +137,10 @@ class _Supervisor(threading.Thread):
         if self._watcher:
             self._watcher.poll()
         revision = self._workspace.revision()
-        if revision != self._settled_revision and queue_routine_work(self._workspace):
+        if revision == self._settled_revision or time.monotonic() < self._rested_at:
+            return
+        spent_s = time.thread_time()
+        if queue_routine_work(self._workspace):
             self._settled_revision = revision
+        # Every verdict changes the catalog, and looking a large fleet over takes the pages' time.
+        self._rested_at = time.monotonic() + _RESTS * (time.thread_time() - spent_s)

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
-from sqlalchemy import case, select, update
+from sqlalchemy import ColumnElement, case, literal, select, update
 from sqlalchemy.orm import Session
 
 from forewarn.db.tables.analyses import AnalysisRow
@@ -58,24 +58,31 @@ def rules_of(kind: TypeRow) -> RuleSet:
 
 def refresh_status(session: Session, type_id: int | None = None) -> None:
     """To be called whenever models, rules or labels change."""
-    analysed = [FlightRow.status != "not_analysed"]
-    if type_id is not None:
-        analysed.append(FlightRow.type_id == type_id)
     stored = (
         select(AnalysisRow.basis)
         .where(AnalysisRow.flight_id == FlightRow.id, AnalysisRow.method == "default")
         .scalar_subquery()
     )
-    groups = select(FlightRow.type_id, FlightRow.plan).where(*analysed).distinct()
-    for group_type, plan in session.execute(groups).all():
-        basis = choose(session, session.get_one(TypeRow, group_type), plan, "default").basis
-        status = case((stored == basis, "analysed"), else_="out_of_date")
-        session.execute(
-            update(FlightRow)
-            .filter_by(type_id=group_type, plan=plan)
-            .where(*analysed, FlightRow.status != status)
-            .values(status=status)
-        )
+    for kind in session.scalars(select(TypeRow)).all():
+        if type_id in (None, kind.id):
+            current = stored == wanted_basis(session, kind, "default")
+            status = case((current, "analysed"), else_="out_of_date")
+            wrong = select(FlightRow.id).filter_by(simulated=kind.simulated, type_id=kind.id)
+            wrong = wrong.where(FlightRow.status != "not_analysed", FlightRow.status != status)
+            session.execute(
+                update(FlightRow)
+                .where(FlightRow.id.in_(wrong.correlate(None)))
+                .values(status=status),
+                execution_options={"synchronize_session": "fetch"},
+            )
+
+
+def wanted_basis(session: Session, kind: TypeRow, method: Method) -> ColumnElement[str]:
+    """For a query of the type's flights: the basis that each would be analysed on now."""
+    plans = select(ModelRow.plan).filter_by(type_id=kind.id, method=method, scope="plan").distinct()
+    usual = literal(choose(session, kind, None, method).basis)
+    own = {plan: choose(session, kind, plan, method).basis for plan in session.scalars(plans).all()}
+    return case(own, value=FlightRow.plan, else_=usual) if own else usual
 
 
 def _choose_model(

@@ -136,16 +136,19 @@ def due_targets(session: Session) -> list[tuple[Target, int]]:
     for target in _shared_targets(session, covered):
         candidates.append((target, len(training_set(session, target))))
 
-    def due(target: Target) -> bool:
+    def due(target: Target, size: int) -> bool:
         if isinstance(target, Shared):
             model = newest_model(session, "default", target.aircraft_class, None, None)
         else:
             model = newest_model(session, "default", "", target.type_id, target.plan)
         if model is None:
             return True
-        return model.automatic and len(training_set(session, target)) >= 2 * model.flight_count
+        enough = 2 * model.flight_count
+        # The size rules most groups out, and listing a large one's flights takes long.
+        could_be = model.automatic and min(size, MAX_FLIGHTS) >= enough
+        return could_be and len(training_set(session, target)) >= enough
 
-    return [(target, size) for target, size in candidates if due(target)]
+    return [(target, size) for target, size in candidates if due(target, size)]
 
 
 def _sizes(session: Session, simulated: bool) -> dict[Group, int]:

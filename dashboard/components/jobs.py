@@ -18,7 +18,7 @@ def restart_job(job_id: int) -> None:
     restart(workspace(), job_id)
 
 
-def job_button(job: Job) -> html.Button | None:
+def job_button(job: Job) -> ui.Child:
     if job.active:
         return button(
             "Cancel", cancel_job, look="quiet", disabled=job.cancel_requested, job_id=job.id
