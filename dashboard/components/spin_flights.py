@@ -116,8 +116,9 @@ def plan_events(group: Group, query: Query) -> ui.Child:
         grid.column("left", "Time left to begin one", 230, grow=1, numeric=True),
     ]
     rows = [_row(one, query) for one in answers]
+    caveat = f"{forecaster.caveat} Where yours flew slower than it can, it is given the lift to."
     return [
-        ui.callout(forecaster.caveat, tone="medium"),
+        ui.callout(caveat, tone="medium"),
         grid.grid("plan-spins", columns, rows),
         _pager(number, pages, len(events)),
     ]

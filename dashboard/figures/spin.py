@@ -43,7 +43,10 @@ def fan(
     heights = [altitude_ft]
     if ground_ft is not None:
         traces += _levels(scene.window, ground_ft, floor_ft)
-        heights.append(np.array([ground_ft, floor_ft]))
+        # A floor far above everything would flatten a stall just after take-off to a line.
+        top_ft = np.fmax.reduce(altitude_ft, initial=ground_ft)
+        near = floor_ft - ground_ft < 5 * (top_ft - ground_ft)
+        heights.append(np.array([ground_ft, floor_ft if near else 2 * top_ft - ground_ft]))
     if forecast:
         traces = [*traces, *_forecast(forecast, floor_ft)]
         traces += _departures(scene, forecast) if scene.is_spin else []

@@ -25,7 +25,7 @@ def light_aircraft(count):
     return traces
 
 
-def test_a_model_of_a_users_spins_answers_only_what_they_show(tmp_path, monkeypatch, flown):
+def test_a_model_of_a_users_spins_answers_only_what_they_show(tmp_path, monkeypatch):
     monkeypatch.setattr(training, "PASSES", 2)
     *traces, unseen = light_aircraft(41)
     training.train_on_traces(traces).save(tmp_path)
@@ -39,8 +39,9 @@ def test_a_model_of_a_users_spins_answers_only_what_they_show(tmp_path, monkeypa
     assert not model.card.simulated
     (validation,) = model.card.validations
     assert validation.rmse_ft[-1] < validation.baselines["Mean curve"][-1] / 10
+    rolling_like_the_gtm = replace(unseen, inputs=unseen.inputs * [1, 1, 1, 1, 1, 4, 1, 1])
     with pytest.raises(RefusalError, match="p_dps"):
-        predict(model, flown["A"].traces("")[0], 2)
+        predict(model, rolling_like_the_gtm, 2)
     with pytest.raises(RefusalError, match="spins alone"):
         predict_departure(model, 5500, 50)
 
