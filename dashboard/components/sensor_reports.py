@@ -78,7 +78,7 @@ def _results(result: "SensorEvaluation") -> list[ui.Child]:
             "Point by point: MLSTM, ConvLSTM and the baselines",
             html.P(
                 "The default flags points only from when it raises a finding. "
-                "It waits for an impulse to end, so it scores none of that impulse’s points."
+                "It waits for an impulse to end, so it scores hardly any of those points."
             ),
             ui.table(
                 _BY_POINT, [row for k in kinds for row in _point_rows(k)], numeric=range(2, 6)
