@@ -13,7 +13,7 @@ from forewarn.engine.evaluation.sensor_trials import sensor_faults
 from forewarn.engine.faults.differences import WINDOW
 from forewarn.engine.faults.mlstm import UNITS, scaled_differences
 from forewarn.engine.faults.training import airborne_series, train_faults
-from forewarn.engine.flight.airborne import AirborneTracker
+from forewarn.engine.flight.airborne import airborne_state
 from forewarn.engine.flight.channel import between
 from forewarn.engine.learning.backend import keras
 from forewarn.engine.precursors.training import train_precursors
@@ -27,7 +27,7 @@ def timed(job):
 
 
 def windows_of(flight, model, start_s, end_s):
-    series = airborne_series(flight, AirborneTracker("transport").push(flight.channels, math.inf))
+    series = airborne_series(flight, airborne_state(flight.channels, "transport"))
     windows = {}
     for limits in model.learnt.limits:
         one = series[limits.name]

@@ -13,7 +13,7 @@ from forewarn.engine.faults.differences import WINDOW, Series, wrapped
 from forewarn.engine.faults.mlstm import scaled_differences
 from forewarn.engine.faults.model import FaultModel
 from forewarn.engine.faults.training import airborne_series
-from forewarn.engine.flight.airborne import AirborneTracker
+from forewarn.engine.flight.airborne import airborne_state
 from forewarn.engine.flight.flight import Flight
 
 DEFAULT = "Combined (default)"
@@ -93,7 +93,7 @@ class Rivals:
 
 
 def _series(flight: Flight) -> dict[str, Series]:
-    state = AirborneTracker(flight.aircraft_class).push(flight.channels, math.inf)
+    state = airborne_state(flight.channels, flight.aircraft_class)
     return airborne_series(flight, state)
 
 

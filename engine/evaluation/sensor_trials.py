@@ -14,7 +14,7 @@ from forewarn.engine.faults.planting import KINDS, Kind, plant, unit_of
 from forewarn.engine.faults.stream import SensorStream
 from forewarn.engine.faults.training import airborne_series
 from forewarn.engine.findings import Finding
-from forewarn.engine.flight.airborne import AirborneTracker
+from forewarn.engine.flight.airborne import airborne_state
 from forewarn.engine.flight.channel import Channel, Channels, between
 from forewarn.engine.flight.flight import AircraftClass, Flight
 from forewarn.engine.flight.frame import AIRBORNE, prepare
@@ -59,7 +59,7 @@ def sensor_faults(
     model: FaultModel, channels: Channels, aircraft_class: AircraftClass
 ) -> list[Finding]:
     """What the monitor would find, without its other detectors."""
-    channels = {**channels, AIRBORNE: AirborneTracker(aircraft_class).push(channels, math.inf)}
+    channels = {**channels, AIRBORNE: airborne_state(channels, aircraft_class)}
     frame = prepare(channels, SensorStream.frame_variables(model))
     return SensorStream(model).push(channels, frame, math.inf)
 
@@ -73,7 +73,7 @@ def run_sensor_trials(
 ) -> SensorTrials:
     """Plants each kind so many times, one at a time, in a sensor and at a moment drawn by lot."""
     alarms = sensor_faults(model, flight.channels, flight.aircraft_class)
-    state = AirborneTracker(flight.aircraft_class).push(flight.channels, math.inf)
+    state = airborne_state(flight.channels, flight.aircraft_class)
     alive = airborne_series(flight, state)
     watched = [limits for limits in model.learnt.limits if limits.name in alive]
     pace = _DRONE_PACE if flight.aircraft_class == "uav" else 1

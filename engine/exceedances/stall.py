@@ -6,6 +6,7 @@ from forewarn.engine.arrays import Bools, Floats
 from forewarn.engine.exceedances.motion import level_rate
 from forewarn.engine.exceedances.table import Table, first_known
 from forewarn.engine.flight.frame import AIRBORNE
+from forewarn.engine.flight.mechanics import true_per_indicated
 
 G_FT_S2 = 32.174
 FT_S_PER_KT = 1.68781
@@ -29,7 +30,7 @@ def true_speed(table: Table) -> Floats:
     """In ft/s. Density comes from the altitude, by the standard atmosphere."""
     indicated, over_ground = table["airspeed"], table["ground_speed"]
     altitude = np.fmin(np.fmax(table["level"], 0), 60_000)
-    true = np.where(indicated > 5, indicated * (1 - 6.8756e-6 * altitude) ** -2.128, over_ground)
+    true = np.where(indicated > 5, indicated * true_per_indicated(altitude), over_ground)
     # A pitot tube reads low at a high angle of attack, and lower still when it is blocked.
     least = table.reference.stall_speed or 0.6 * table["liftoff_speed"]
     return FT_S_PER_KT * np.maximum(true, np.fmax(np.fmax(least, 0.6 * over_ground), 5))

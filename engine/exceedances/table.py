@@ -13,6 +13,7 @@ from forewarn.engine.arrays import Bools, Floats, Indices
 from forewarn.engine.exceedances.reference import Reference
 from forewarn.engine.exceedances.samples import Samples
 from forewarn.engine.flight.channel import Channels
+from forewarn.engine.flight.mechanics import shortest_turn
 
 HISTORY_S = 45  # no signal looks further back
 _CLOCKS = ("airspeed", "ground_speed", "pitch", "roll", "altitude")
@@ -96,7 +97,7 @@ class Table:
         back, values, sampled_s = self.rows_back(seconds), self[name], self.sampled_s(name)
         change = values - values[back]
         if wraps:
-            change = (change + 180) % 360 - 180
+            change = shortest_turn(change)
         elapsed_s = sampled_s - sampled_s[back]
         return np.where(elapsed_s >= 0.75, change / elapsed_s, np.nan)
 

@@ -10,11 +10,17 @@ from forewarn.engine.arrays import Floats
 from forewarn.engine.faults.attributes import ATTRIBUTES, family
 from forewarn.engine.faults.differences import wrapped
 from forewarn.engine.flight.flight import AircraftClass
+from forewarn.engine.flight.mechanics import (
+    FPM_PER_KT,
+    G_KT_PER_S,
+    temperature_ratio,
+    true_per_indicated,
+)
 from forewarn.engine.flight.variables import describe
 from forewarn.engine.precursors.masked.physics import pressure_altitude
 
 CONTEXT = ("flap", "altimeter_setting")
-_G_KT_PER_S, _FT_PER_MIN_A_KT, _KT_A_DEGREE = 19.06, 101.27, 216_000
+_KT_A_DEGREE = 216_000
 _SLOWEST_KT = 15
 
 # By term: the variables that it shows. "Gained" terms are rates, which add up to their sensor.
@@ -162,11 +168,11 @@ def _derive(known: Mapping[str, Floats]) -> tuple[dict[str, Floats], dict[str, F
         return np.concatenate(([np.nan], wrapped(name, known[name][1:] - known[name][:-1])))
 
     # Thinner air matters too little for a wrong altitude to show through it.
-    warmth = 1 - 6.876e-6 * np.fmax(known["altitude"], -2000).clip(max=60_000)
-    thinness, lightness = warmth**-2.128, warmth**-2.628
+    altitude = np.fmax(known["altitude"], -2000).clip(max=60_000)
+    thinness, lightness = true_per_indicated(altitude), temperature_ratio(altitude) ** -2.628
     speed = np.maximum(known["ground_speed"], _SLOWEST_KT)
     airspeed = np.maximum(known["airspeed"], _SLOWEST_KT)
-    climb_kt, pitch = known["vertical_speed"] / _FT_PER_MIN_A_KT, np.radians(known["pitch"])
+    climb_kt, pitch = known["vertical_speed"] / FPM_PER_KT, np.radians(known["pitch"])
     bank = np.radians(known["roll"].clip(-70, 70))
     level, tilt = np.cos(bank), np.sin(bank)
     turn, nodding = rate("heading"), rate("pitch")
@@ -189,9 +195,9 @@ def _derive(known: Mapping[str, Floats]) -> tuple[dict[str, Floats], dict[str, F
         "airspeed by Mach": known["mach"] / lightness,
         "true by airspeed": airspeed * thinness,
         "Mach by airspeed": airspeed * lightness,
-        "bank from turn": np.arctan(np.radians(turn) * speed / _G_KT_PER_S),
-        "bank from track": np.arctan(np.radians(rate("track")) * speed / _G_KT_PER_S),
-        "bank from yaw": np.arctan(np.radians(known["yaw_rate"]) * speed / _G_KT_PER_S),
+        "bank from turn": np.arctan(np.radians(turn) * speed / G_KT_PER_S),
+        "bank from track": np.arctan(np.radians(rate("track")) * speed / G_KT_PER_S),
+        "bank from yaw": np.arctan(np.radians(known["yaw_rate"]) * speed / G_KT_PER_S),
         "rolling": rate("roll"),
         "pitching": nodding * level + turn * tilt,
         "yawing": turn * level - nodding * tilt,

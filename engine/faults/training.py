@@ -25,7 +25,7 @@ from forewarn.engine.faults.regression import robust_moments, solve
 from forewarn.engine.faults.response.history import Readings
 from forewarn.engine.faults.response.training import train_responses
 from forewarn.engine.faults.witnesses import SPANS, Relation, Witnesses, disagreements, in_blocks
-from forewarn.engine.flight.airborne import AirborneTracker
+from forewarn.engine.flight.airborne import airborne_state
 from forewarn.engine.flight.channel import Channel, between
 from forewarn.engine.flight.filters import DEFAULT
 from forewarn.engine.flight.flight import AircraftClass, Flight
@@ -98,7 +98,7 @@ def airborne_series(flight: Flight, state: Channel) -> dict[str, Series]:
 def _digest(
     flight: Flight, block_s: int, windows: int, random: np.random.Generator, digests: _Digests
 ) -> None:
-    state = AirborneTracker(flight.aircraft_class).push(flight.channels, math.inf)
+    state = airborne_state(flight.channels, flight.aircraft_class)
     if not state.values.any():
         return
     first_s = float(state.time_s[state.values.argmax()])

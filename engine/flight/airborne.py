@@ -74,3 +74,8 @@ class AirborneTracker:
             run = Cues(self._kept, tick - _MEMORY, tick + 1)
             self._departure = self._departure.updated(run, self._envelope)
         return tick + 1
+
+
+def airborne_state(channels: Channels, aircraft_class: AircraftClass) -> Channel:
+    """Of a whole recording."""
+    return AirborneTracker(aircraft_class).push(channels, math.inf)

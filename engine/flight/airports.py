@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forewarn.engine.arrays import Floats
+from forewarn.engine.flight.mechanics import shortest_turn
 
 KM_PER_DEGREE = 111.195
 # A large airport's runway ends lie up to about 5 km from its reference point.
@@ -61,7 +62,7 @@ def airports_within(
 
 def _offsets(rows: NDArray[Any], latitude: float, longitude: float) -> tuple[Floats, Floats]:
     """North and east, both in degrees of latitude."""
-    east = ((rows["longitude"] - longitude + 180) % 360 - 180) * math.cos(math.radians(latitude))
+    east = shortest_turn(rows["longitude"] - longitude) * math.cos(math.radians(latitude))
     return rows["latitude"] - latitude, east
 
 

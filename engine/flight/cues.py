@@ -11,6 +11,7 @@ import numpy as np
 from forewarn.engine.arrays import Bools, Floats
 from forewarn.engine.flight.airports import KM_PER_DEGREE
 from forewarn.engine.flight.channel import Channels
+from forewarn.engine.flight.mechanics import shortest_turn
 
 RATE_HZ = 2
 ALTITUDES = ("altitude", "altitude_gps", "height_agl", "radio_height")  # the best first
@@ -25,7 +26,6 @@ VARIABLES = (
     "latitude",
     "longitude",
 )
-FPM_PER_KT = 101.27
 _KT_PER_DEGREE_A_SECOND = KM_PER_DEGREE / 1.852 * 3600
 _RATE_OVER_S = 4
 
@@ -50,7 +50,7 @@ class Cues:
         if "latitude" not in self._channels or not np.isnan(recorded).any():
             return recorded
         north = change(self["latitude"], _RATE_OVER_S)
-        east = (change(self["longitude"], _RATE_OVER_S) + 180) % 360 - 180
+        east = shortest_turn(change(self["longitude"], _RATE_OVER_S))
         degrees = np.hypot(north, east * np.cos(np.radians(self["latitude"])))
         return _either(recorded, degrees * _KT_PER_DEGREE_A_SECOND / _RATE_OVER_S)
 

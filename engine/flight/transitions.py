@@ -7,8 +7,9 @@ from math import nan
 import numpy as np
 
 from forewarn.engine.arrays import Bools
-from forewarn.engine.flight.cues import FPM_PER_KT, Cues, change, lasted, seen
+from forewarn.engine.flight.cues import Cues, change, lasted, seen
 from forewarn.engine.flight.flight import AircraftClass
+from forewarn.engine.flight.mechanics import FPM_PER_KT
 
 MEMORY_S = 110  # no test below looks further back
 LOST_AFTER_S = 60  # with nothing recorded for this long, the aircraft may be anywhere

@@ -1,12 +1,11 @@
 """Which variables a model takes, and the airborne rows that it learns from."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from forewarn.engine.errors import ForewarnError
-from forewarn.engine.flight.airborne import AirborneTracker
+from forewarn.engine.flight.airborne import airborne_state
 from forewarn.engine.flight.filters import Preparation
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.frame import AIRBORNE, Frame, prepare
@@ -30,7 +29,7 @@ MIN_ROWS_A_FLIGHT = 20
 
 def airborne_frame(flight: Flight, variables: Sequence[str], preparation: Preparation) -> Frame:
     """The frame as a monitor would see it, with its `airborne` column last."""
-    airborne = AirborneTracker(flight.aircraft_class).push(flight.channels, math.inf)
+    airborne = airborne_state(flight.channels, flight.aircraft_class)
     return prepare({**flight.channels, AIRBORNE: airborne}, (*variables, AIRBORNE), preparation)
 
 

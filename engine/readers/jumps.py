@@ -8,6 +8,7 @@ import numpy as np
 
 from forewarn.engine.arrays import Floats, Indices
 from forewarn.engine.flight.channel import Channel
+from forewarn.engine.flight.mechanics import shortest_turn
 from forewarn.engine.flight.variables import lookup
 from forewarn.engine.readers.dialect import read_toml
 
@@ -59,7 +60,7 @@ def find_jumps(channel: Channel, limits: Plausible) -> Jumps:
         return Jumps(limits, in_range, time_s, values, at, np.empty(0))
     size = values[at] - values[at - 1]
     if limits.wraps:
-        size = np.where(np.abs(size) <= 360, (size + 180) % 360 - 180, size)
+        size = np.where(np.abs(size) <= 360, shortest_turn(size), size)
     # A slow channel's next sample, or one across a gap, may be further off.
     size /= limits.jump * np.maximum(1.0, np.round(time_s[at] - time_s[at - 1]) / 2)
     impossible = np.abs(size) > 1

@@ -7,9 +7,8 @@ recorded numbers must be multiplied by to give the variable's unit, or None with
 import numpy as np
 
 from forewarn.engine.arrays import Bools, Floats
+from forewarn.engine.flight.mechanics import FPM_PER_KT, G_KT_PER_S, true_per_indicated
 
-_G_KT_PER_S = 19.06
-_KT_IN_FPM = 101.27
 _SPAN_S = 10
 _FEWEST_SECONDS = 20
 _WIDEST_SPREAD = 0.5
@@ -60,18 +59,18 @@ def speed_from_turns(roll: Floats, heading: Floats) -> Floats:
     turn = np.radians(rate(heading, wraps=True))
     steady = (np.abs(roll) > 10) & (np.abs(rate(roll)) < 0.5) & (turn * roll > 0.05)
     return np.where(
-        steady, _G_KT_PER_S * np.tan(np.radians(roll)) / np.where(steady, turn, 1), np.nan
+        steady, G_KT_PER_S * np.tan(np.radians(roll)) / np.where(steady, turn, 1), np.nan
     )
 
 
 def bank_from_turns(speed: Floats, heading: Floats) -> Floats:
-    return np.degrees(np.arctan(speed * np.radians(rate(heading, wraps=True)) / _G_KT_PER_S))
+    return np.degrees(np.arctan(speed * np.radians(rate(heading, wraps=True)) / G_KT_PER_S))
 
 
 def indicated_share(altitude: Floats) -> Floats:
     """Indicated over true airspeed, in the standard atmosphere."""
     height = np.nan_to_num(altitude).clip(0, 50_000)
-    return np.asarray((1 - 6.876e-6 * height) ** 2.128)
+    return 1 / true_per_indicated(height)
 
 
 def pitch_gain(pitch: Floats, altitude: Floats, airspeed: Floats) -> float | None:
@@ -80,7 +79,7 @@ def pitch_gain(pitch: Floats, altitude: Floats, airspeed: Floats) -> float | Non
     At the same airspeed the angle of attack is much the same, so a sound pitch gives about 1.
     """
     speed = airspeed / indicated_share(altitude)
-    path = np.degrees(rate(altitude) * 60 / (np.maximum(speed, 1) * _KT_IN_FPM))
+    path = np.degrees(rate(altitude) * 60 / (np.maximum(speed, 1) * FPM_PER_KT))
     # Near the top of the speed range, where flaps are up.
     clean = (airspeed > 0.75 * reach(airspeed)) & (airspeed > 40) & ~np.isnan(pitch + path)
     if np.count_nonzero(clean & (np.abs(path) > 2)) < 120:

@@ -11,6 +11,7 @@ import numpy as np
 
 from forewarn.engine.arrays import Floats
 from forewarn.engine.faults.response.history import History
+from forewarn.engine.flight.mechanics import shortest_turn
 
 Terms = dict[str, Floats]
 DEMAND = "demand"  # how the names of the terms begin that stand for a surface's deflection
@@ -107,7 +108,7 @@ def _attitude(name: str) -> Callable[[History, int], tuple[Floats, Terms]]:
             "speed": speed,
             "pitot": pitot,
         }
-        return (angle[:, 0] - angle[:, start] + 180) % 360 - 180, terms
+        return shortest_turn(angle[:, 0] - angle[:, start]), terms
 
     return terms_of
 

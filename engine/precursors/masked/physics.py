@@ -10,6 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from forewarn.engine.arrays import Bools, Floats
+from forewarn.engine.flight.mechanics import (
+    FPM_PER_KT,
+    G_KT_PER_S,
+    shortest_turn,
+    true_per_indicated,
+)
 
 # Over twice the length of a fault that should not be mistaken for a change of wind.
 WIND_MEMORY_S = 150
@@ -19,8 +25,6 @@ ENERGY_MEMORY_S = 60
 _STANDARD_INHG, _FT_AN_INHG = 29.92, 925
 # Drift comes first, since a recorded track often lags the heading in a turn.
 _DIRECTION_PAIRS = (("heading", "drift"), ("heading", "track"))
-_G_KT_PER_S = 19.06
-_FT_PER_MIN_A_KT = 101.27
 _SLOWEST_KT = 20
 
 
@@ -65,15 +69,15 @@ def derive(columns: Mapping[str, Floats], airborne: Bools) -> dict[str, Derived]
     known = defaultdict(lambda: np.full(len(airborne), np.nan), columns)
     # Thinner air matters too little for a wrong altitude to show through it.
     altitude = np.nan_to_num(known["altitude"]).clip(-2000, 60_000)
-    thinness = (1 - 6.876e-6 * altitude) ** -2.128
+    thinness = true_per_indicated(altitude)
     airspeed = np.maximum(known["airspeed"], _SLOWEST_KT)
     true_speed = airspeed * thinness
     ground_speed = np.maximum(known["ground_speed"], _SLOWEST_KT)
-    climb_kt = known["vertical_speed"] / _FT_PER_MIN_A_KT
+    climb_kt = known["vertical_speed"] / FPM_PER_KT
     pitch, bank = np.radians(known["pitch"]), np.radians(known["roll"])
     direction = "heading" if "heading" in columns else "track"
     turn = _turn_rate(known[direction], 2)
-    banked_turn = _G_KT_PER_S * np.tan(bank.clip(-1.3, 1.3))
+    banked_turn = G_KT_PER_S * np.tan(bank.clip(-1.3, 1.3))
     speed_source = "airspeed" if "airspeed" in columns else "ground_speed"
     speed = true_speed if "airspeed" in columns else ground_speed
     relations: dict[str, tuple[Floats, *tuple[str, ...]]] = {
@@ -91,7 +95,7 @@ def derive(columns: Mapping[str, Floats], airborne: Bools) -> dict[str, Derived]
         "load_from_bank": (1 / np.cos(bank.clip(-1.2, 1.2)), "roll"),
         "turn_from_bank": (banked_turn / speed, "roll", speed_source),
         "bank_from_turn": (
-            np.arctan(turn * speed / _G_KT_PER_S),
+            np.arctan(turn * speed / G_KT_PER_S),
             *(direction, speed_source),
         ),
         # In rough air the nose wanders, and a longer look or the track shows the turn better.
@@ -114,7 +118,7 @@ def derive(columns: Mapping[str, Floats], airborne: Bools) -> dict[str, Derived]
 
 def _turn_rate(direction: Floats, seconds: int) -> Floats:
     """In radians a second, and positive to the right."""
-    return np.radians((direction - lagged(direction, seconds) + 180) % 360 - 180) / seconds
+    return np.radians(shortest_turn(direction - lagged(direction, seconds))) / seconds
 
 
 def energy_budget(levels: Mapping[str, Derived]) -> dict[str, Derived]:
