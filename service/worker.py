@@ -149,7 +149,7 @@ def _give_way_to_pages() -> None:
     if sys.platform == "win32":
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
-        os.nice(10)
+        os.nice(5)
 
 
 if __name__ == "__main__":

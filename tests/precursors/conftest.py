@@ -4,7 +4,7 @@ import pytest
 
 from forewarn.engine.demo.fleet import simulate_fleet
 from forewarn.engine.flight.detection import find_flights
-from forewarn.engine.precursors.training import train
+from forewarn.engine.precursors.training import train, train_precursors
 from forewarn.engine.readers import read
 
 
@@ -45,4 +45,4 @@ def airline(data):
 
 @pytest.fixture(scope="package")
 def airline_model(airline):
-    return train(airline[:4])
+    return train_precursors(airline[:4])

@@ -15,7 +15,7 @@ from forewarn.engine.precursors.explanation import UNFAMILIAR
 from forewarn.engine.precursors.masked.features import Layout
 from forewarn.engine.precursors.masked.tolerances import CONTEXT, SCORED
 from forewarn.engine.precursors.scores import join
-from forewarn.engine.precursors.training import train
+from forewarn.engine.precursors.training import train_precursors
 from forewarn.engine.readers import read
 
 FAULTS = {fault.name: fault for fault in STANDARD_FAULTS}
@@ -92,7 +92,7 @@ def test_faults_in_real_training_flights_neither_hide_nor_blind(airline, changed
 
     names = ["Engine rollback", "Airspeed error", "Spiral"]
     dirty = [planted(flight, name) for flight, name in zip(airline, names, strict=False)]
-    model = train([*dirty, airline[3]])
+    model = train_precursors([*dirty, airline[3]])
     for flight in [*dirty, *(planted(airline[4], name) for name in names)]:
         (found,) = overlapping(analyse(flight, model, None).findings, 1800, 1860)
         assert found.end_s - found.start_s >= 30
