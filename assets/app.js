@@ -129,3 +129,19 @@ addEventListener("keydown", (event) => {
   menu.open = false;
   menu.firstChild.focus();
 });
+
+// Pages share their ids, so a late answer about one flight would be drawn on the page of the next.
+{
+  const send = window.fetch;
+  let pagesOpened = 0;
+  window.fetch = async (address, options) => {
+    if (!String(address).endsWith("/_dash-update-component")) return send(address, options);
+    const { inputs = [], state = [] } = JSON.parse(options.body);
+    const reads = (...stores) => [...inputs, ...state].some(({ id }) => stores.includes(id));
+    const askedOn = pagesOpened;
+    const answer = await send(address, options);
+    if (reads("route")) pagesOpened += 1;
+    else if (reads("path", "query") && askedOn !== pagesOpened) return new Response(null, { status: 204 });
+    return answer;
+  };
+}

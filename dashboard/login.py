@@ -28,7 +28,8 @@ routes = Blueprint("login", __name__)
 
 API = "/api/"
 PUBLIC = ("/login", "/assets/base.css", "/assets/components.css", "/assets/logo.svg")
-_PAGES = ("/", "/<path:path>")  # Dash's endpoints for every page's address
+# Dash's endpoints for every page's address, and that of the one page which is sent with its charts.
+_PAGES = ("/", "/<path:path>", "flight._arrive")
 _MAX_FORM_BYTES = 16 * 2**10
 
 

@@ -26,7 +26,7 @@ from forewarn.db.tables.base import RevisionRow
 from forewarn.engine.errors import ForewarnError
 
 # The newest migration. It is written here so that an up-to-date catalog never loads Alembic.
-REVISION = "0006"
+REVISION = "0005"
 _WAIT_FOR_WRITER_S = 60
 _MISTAKES = (IntegrityError, DataError, ProgrammingError)  # of the statement, not the catalog
 _COUNT_A_CHANGE = update(RevisionRow).values(number=RevisionRow.number + 1)

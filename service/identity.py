@@ -20,6 +20,7 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.channel import Channel
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.frame import prepare
+from forewarn.engine.flight.mechanics import shortest_turn
 from forewarn.engine.flight.variables import describe
 from forewarn.engine.readers.dialect import load_dialect
 from forewarn.service.flights import KNOWN
@@ -134,7 +135,7 @@ def _equal(
 def _same_but_for_rounding(name: str, ours: Floats, theirs: Floats) -> bool:
     variable, apart = describe(name), ours - theirs
     if variable.kind in ("bearing", "signed_angle"):
-        apart = (apart + 180) % 360 - 180
+        apart = shortest_turn(apart)
     rounding = max(0.003 * float(np.ptp(ours)), 0.6 * 10.0**-variable.decimals)
     return bool(np.mean(np.abs(apart) > rounding) <= 0.001)
 

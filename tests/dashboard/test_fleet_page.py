@@ -70,6 +70,28 @@ def test_a_long_catalog_is_sorted_and_paged_by_the_server(demo_folder, serve, pa
     expect(names.first).to_have_text("zz 099")
 
 
+def test_a_late_answer_for_the_page_before_is_not_drawn(demo_site, page):
+    held = []
+
+    def hold(route):
+        if "plan-model.children" in route.request.post_data and "paper" in route.request.post_data:
+            held.append(route)
+        else:
+            route.continue_()
+
+    page.goto(f"{demo_site.url}/plans/1")
+    expect(page.locator("#plan-model")).to_contain_text("version 1")
+    page.route("**/_dash-update-component", hold)
+    with page.expect_request(lambda request: "plan-model.children" in (request.post_data or "")):
+        page.get_by_text("Paper", exact=True).click()
+    page.evaluate("forewarn.go('/plans/1')")
+    expect(page.get_by_role("radio", name="Default")).to_be_checked()
+    with page.expect_response(lambda answer: answer.request == held[0].request):
+        held[0].continue_()
+    page.wait_for_timeout(500)
+    assert "version 1" in page.locator("#plan-model").inner_text()
+
+
 def test_flights_are_relabelled_and_deleted(demo_folder, serve, page, tmp_path):
     site = serve(shutil.copytree(demo_folder, tmp_path / "workspace"))
     page.goto(site.url)
@@ -102,7 +124,7 @@ def test_junk_is_named_and_an_unclear_table_is_mapped_once(serve, page, drop, ch
     drop(inbox)
     expect(page.locator(".callout", has_text="Last import")).to_contain_text("noise.bin: ")
     page.get_by_role("link", name="See the report").click()
-    expect(page.locator(".ag-row", has_text="logs (1).zip/noise.bin")).to_contain_text("Failed")
+    expect(page.locator("tr", has_text="logs (1).zip/noise.bin")).to_contain_text("Failed")
 
     page.get_by_role("link", name="<b>first.csv").click()
     page.get_by_role("button", name="Save and import").click()

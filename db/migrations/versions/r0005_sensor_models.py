@@ -1,8 +1,0 @@
-"""Sensor-fault models."""
-
-revision = "0005"
-down_revision = "0004"
-
-
-def upgrade() -> None:
-    pass
