@@ -52,7 +52,9 @@ def test_a_log_of_the_watched_folder_is_followed_and_no_other_file(data, tmp_pat
     page.goto(f"{site.url}/live")
     page.click("#live-source")
     page.get_by_text("Follow trainer.csv").click()
-    expect(page.locator("#live-findings")).to_contain_text("Precursors and sensor faults are not assessed")
+    expect(page.locator("#live-findings")).to_contain_text(
+        "Precursors and sensor faults are not assessed"
+    )
     expect(page.locator(".alert")).to_have_count(0)
     with log.open("ab") as file:
         file.writelines(lines[1900:2005])
