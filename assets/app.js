@@ -135,7 +135,7 @@ addEventListener("keydown", (event) => {
   const send = window.fetch;
   let pagesOpened = 0;
   window.fetch = async (address, options) => {
-    if (!String(address).endsWith("/_dash-update-component")) return send(address, options);
+    if (!String(address).includes("/_dash-update-component")) return send(address, options);
     const { inputs = [], state = [] } = JSON.parse(options.body);
     const reads = (...stores) => [...inputs, ...state].some(({ id }) => stores.includes(id));
     const askedOn = pagesOpened;

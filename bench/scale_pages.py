@@ -24,7 +24,7 @@ from forewarn.service.tasks import TrainTask
 from forewarn.service.workspace import Workspace
 
 SIZES = (1179, 92_329)
-ROUNDS = 7
+ROUNDS = 5
 # Each address, and what shows that it has been drawn.
 PAGES = {
     "Fleet": ("/", "#catalog .ag-row"),
@@ -33,10 +33,10 @@ PAGES = {
     "Fleet, with a stall": ("/?finding=stall", "#catalog .ag-row"),
     "Plan": ("/plans/1?plan=KMSP-KDTW", "#plan-bands .trace"),
     "A whole type": ("/plans/1", "#plan-bands .trace"),
-    "Review": ("/review", "main svg"),
+    "Review": ("/review", "#review-card svg"),
     "Risk, from the fleet's findings": ("/risk/fleet", "main .trace"),
 }
-PEOPLE, THINKING_S, BROWSING_S = 20, 3.0, 30
+PEOPLE, THINKING_S, BROWSING_S = 20, 3.0, 20
 
 
 def opening(sites):
@@ -66,7 +66,7 @@ def _open(tab, url, workspace, address, drawn):
             const start = performance.now();
             forewarn.go(address);
             while (!document.querySelector(drawn)) {
-                if (performance.now() - start > 60000) throw Error(`${address} was not drawn`);
+                if (performance.now() - start > 15000) throw Error(`${address} was not drawn`);
                 await new Promise(requestAnimationFrame);
             }
             return (performance.now() - start) / 1000;

@@ -1,6 +1,6 @@
 """Training on 424 flights beside Keras `fit`, and the default detector beside PyOD's AutoEncoder.
 
-python bench/scale_training.py   (about ten minutes)
+python bench/scale_training.py   (about five minutes)
 """
 
 import math
@@ -24,35 +24,37 @@ from forewarn.service.stored_flights import StoredFlights
 from forewarn.service.workspace import Workspace
 
 FLIGHTS, PATIENCE = 424, 3
+LONGEST = 7  # times Forewarn's time, after which `fit` is stopped short of Forewarn's error
 FLIGHTS_FOR_PYOD = 20
 
 
 def beside_fit(flights):
     """Both have the same split. Each is judged on every row of the validation flights."""
     every = paper.scale_rows(flights, None, 0, most_rows=sys.maxsize)
-    validation = every.rows[every.validation]
-    start, clock = time.perf_counter(), []
-    callbacks = [
-        keras.callbacks.EarlyStopping(patience=PATIENCE),
-        keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: clock.append(time.perf_counter())),
-    ]
-    fitted = plain.fit(
-        plain.build_network(0), every.rows[every.training], validation, 999, callbacks
-    )
-    losses = np.array(fitted.history["val_loss"])
-
-    sample = paper.scale_rows(flights, None, 0)
-    ours_start = time.perf_counter()
+    sample, validation = paper.scale_rows(flights, None, 0), every.rows[every.validation]
+    start = time.perf_counter()
     network = paper.build_network(len(sample.variables), paper.HIDDEN_WIDTHS, 0)
     paper.fit_network(network, sample, 0, lambda *_: None)
-    ours_s = time.perf_counter() - ours_start
+    ours_s = time.perf_counter() - start
     rescaled = (validation * every.span + every.low - sample.low) / sample.span
     errors = (network(rescaled).numpy() - rescaled) * sample.span / every.span
-    ours, theirs = math.sqrt(np.mean(errors**2, dtype=float)), math.sqrt(losses.min())
-    # If `fit` ends up better, its time is that to Forewarn's error.
-    epoch = np.argmax(losses <= max(ours**2, losses.min()))
+    ours = math.sqrt(np.mean(errors**2, dtype=float))
+
+    start, clock, peer = time.perf_counter(), [], plain.build_network(0)
+
+    def after_epoch(_, logs):
+        clock.append(time.perf_counter() - start)
+        peer.stop_training |= logs["val_loss"] <= ours**2 or clock[-1] > LONGEST * ours_s
+
+    callbacks = [
+        keras.callbacks.EarlyStopping(patience=PATIENCE),
+        keras.callbacks.LambdaCallback(on_epoch_end=after_epoch),
+    ]
+    losses = plain.fit(peer, every.rows[every.training], validation, 999, callbacks).history
+    best = np.argmin(losses["val_loss"])
+    theirs = math.sqrt(losses["val_loss"][best])
     job = f"Training on {len(flights)} flights, to an RMSE of {ours:.4f} (`fit`: {theirs:.4f})"
-    return [ratio_row(job, clock[epoch] - start, ours_s, "5x")]
+    return [ratio_row(job, clock[best], ours_s, "5x")]
 
 
 def beside_pyod(flights, name):
@@ -89,7 +91,7 @@ if __name__ == "__main__":
         ids = import_files(workspace, [write_flights(Path(scratch, "files"), FLIGHTS)]).flight_ids
         with workspace.catalog.reading() as session:
             stored = StoredFlights.of(session, workspace.store, ids)
-        table = beside_pyod(flights_in("dashlink"), "the five real flights")
-        table += beside_pyod(stored[:FLIGHTS_FOR_PYOD], f"{FLIGHTS_FOR_PYOD} flights")
-        table += beside_fit(stored)
-    print_table(("Job", "Peer", "Forewarn", "Ratio", "Target"), table)
+        header = ("Job", "Peer", "Forewarn", "Ratio", "Target")
+        print_table(header, beside_fit(stored))
+        print_table(header, beside_pyod(flights_in("dashlink"), "the five real flights"))
+        print_table(header, beside_pyod(stored[:FLIGHTS_FOR_PYOD], f"{FLIGHTS_FOR_PYOD} flights"))

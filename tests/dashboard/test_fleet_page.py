@@ -73,16 +73,19 @@ def test_a_long_catalog_is_sorted_and_paged_by_the_server(demo_folder, serve, pa
 def test_a_late_answer_for_the_page_before_is_not_drawn(demo_site, page):
     held = []
 
+    def is_for_the_paper(request):
+        return all(word in (request.post_data or "") for word in ("plan-model.children", "=paper"))
+
     def hold(route):
-        if "plan-model.children" in route.request.post_data and "paper" in route.request.post_data:
+        if is_for_the_paper(route.request):
             held.append(route)
         else:
             route.continue_()
 
     page.goto(f"{demo_site.url}/plans/1")
     expect(page.locator("#plan-model")).to_contain_text("version 1")
-    page.route("**/_dash-update-component", hold)
-    with page.expect_request(lambda request: "plan-model.children" in (request.post_data or "")):
+    page.route("**/_dash-update-component*", hold)
+    with page.expect_request(is_for_the_paper):
         page.get_by_text("Paper", exact=True).click()
     page.evaluate("forewarn.go('/plans/1')")
     expect(page.get_by_role("radio", name="Default")).to_be_checked()
@@ -144,8 +147,8 @@ def test_junk_is_named_and_an_unclear_table_is_mapped_once(serve, page, drop, ch
     expect(page.locator(".card", has_text="Could not run")).to_contain_text("Precursors")
     page.get_by_role("link", name=MARKUP).click()
     expect(page.locator("#flight-rows-labels h3").first).to_have_text(MARKUP)
-    page.locator("#flight-rows .point").first.hover(force=True)
-    expect(page.locator("#flight-rows .hoverlayer")).to_contain_text("400 kt")
+    page.locator("#flight-rows [data-hover^=Masked]").first.hover(force=True)
+    expect(page.locator("#flight-hover")).to_contain_text("400 kt")
 
     page.get_by_role("link", name="Imports").click()
     expect(page.locator(".card", has_text="Watched folder")).to_contain_text("Files taken in1")
