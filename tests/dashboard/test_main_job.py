@@ -1,6 +1,7 @@
 """From an empty workspace to precursors on screen, as a newcomer gets there."""
 
 import re
+import shutil
 
 import numpy as np
 from playwright.sync_api import expect
@@ -17,14 +18,18 @@ def drawn(page, name):
     return page.locator(f'#flight-rows [data-name="{name}"]')
 
 
-def test_the_demo_fleet_comes_and_goes_with_one_click(serve, page, tmp_path):
+def test_one_click_starts_the_demo_fleet(serve, page, tmp_path):
+    """The command's tests see it through, since that takes most of a minute."""
     page.goto(serve(tmp_path / "workspace").url)
     page.get_by_role("button", name="Make the demo fleet").click()
     expect(page.locator("#activity")).to_contain_text("simulated")
-    expect(page.locator("#activity")).to_be_empty(timeout=LONG)
+    expect(page.locator(".stats")).to_contain_text("36")
     expect(page.locator(".heading")).to_contain_text("Simulated")
-    expect(page.locator(".stats")).to_contain_text("of 36 analysed")
 
+
+def test_the_demo_fleet_is_explored_and_goes_with_one_click(demo_folder, serve, page, tmp_path):
+    page.goto(serve(shutil.copytree(demo_folder, tmp_path / "workspace")).url)
+    expect(page.locator(".stats")).to_contain_text("of 6 analysed")
     stall = page.locator("#catalog .ag-row", has_text="Stall").first
     expect(stall).to_contain_text("High")
     assert int(stall.get_attribute("row-index")) < 3
