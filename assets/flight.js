@@ -119,6 +119,7 @@
 
   // What the address holds beyond the charts: the spin prediction's moment, a span, the open pane.
   function markAddress() {
+    if (!flight.isOpen()) return;
     const query = address();
     const span = query.get("span")?.split(",").map(parseFloat);
     flight.mark("picked", parseFloat(query.get("moment")));
@@ -152,7 +153,8 @@
     async fetch(what, query, id = flight.frame.id) {
       const asked = `/flights/${id}/${what}?${query}`;
       try {
-        const answer = await (early?.asked === asked ? early.answer : fetch(asked));
+        // A copy, since the page that is being left may ask for the same.
+        const answer = early?.asked === asked ? (await early.answer).clone() : await fetch(asked);
         if (answer.ok) return await answer.json();
         if (answer.status < 500) return forewarn.notify({ text: await answer.text(), tone: "error" });
       } catch {}
@@ -183,7 +185,7 @@
     fillSides(sides) {
       if (!page?.isConnected) return;
       fillAll(sides);
-      if (flight.isOpen()) markAddress();
+      markAddress();
     },
 
     // The catalog has changed.
