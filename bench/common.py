@@ -23,6 +23,12 @@ def flights_in(path):
     return [flight for recording in recordings for flight in find_flights(recording)]
 
 
+def timed(job):
+    """Its result, and the CPU time that it took."""
+    start = time.process_time()
+    return job(), time.process_time() - start
+
+
 def median_seconds(*jobs, rounds):
     """Takes turns, after one round to warm up, so that a busy moment costs each job the same."""
     seconds = [[] for _ in jobs]

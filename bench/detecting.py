@@ -8,7 +8,7 @@ from itertools import count
 
 import numpy as np
 import plain_route as plain
-from common import DATA, flights_in, median_seconds, print_table
+from common import DATA, flights_in, median_seconds, print_table, ratio_row
 from threadpoolctl import threadpool_limits
 
 from forewarn.engine.exceedances.rules import default_rules
@@ -41,11 +41,6 @@ def one_core():
     with threadpool_limits(1):
         yield
     allow(cores)
-
-
-def row(job, plain_s, forewarn_s, target):
-    times = (f"{s:.1f} s" if s >= 1 else f"{s * 1e3:.3g} ms" for s in (plain_s, forewarn_s))
-    return job, *times, f"{plain_s / forewarn_s:.1f}x", target
 
 
 def plain_training(data, seed):
@@ -82,8 +77,8 @@ def training_rows(flights):
             f"Training to `fit`'s validation RMSE of {np.sqrt(plain_losses.min()):.3f}, seed {seed}"
         )
         to_best_s = plain_clock[plain_losses.argmin()]
-        rows.append(row(job, to_best_s, reached[0] if reached.size else np.inf, "5x"))
-    throughput = row("Training, 100,000 rows", *np.median(epochs, axis=0), "2x")
+        rows.append(ratio_row(job, to_best_s, reached[0] if reached.size else np.inf, "5x"))
+    throughput = ratio_row("Training, 100,000 rows", *np.median(epochs, axis=0), "2x")
     return [throughput, *rows], plain.Detector(network, data)
 
 
@@ -96,7 +91,7 @@ def scoring_row(flight, model, peer):
         lambda: model.scorer().score(time_s, rows, airborne[airborne]),
         rounds=30,
     )
-    return row("Scoring a prepared 1.5 h flight", *seconds, "10x")
+    return ratio_row("Scoring a prepared 1.5 h flight", *seconds, "10x")
 
 
 def file_row(flight, model, peer):
@@ -110,7 +105,7 @@ def file_row(flight, model, peer):
         seconds = median_seconds(
             lambda: peer.precursors(plain.prepare(plain.load(MAT))[airborne]), forewarn, rounds=30
         )
-    return row("File to precursors, one core", *seconds, "3x")
+    return ratio_row("File to precursors, one core", *seconds, "3x")
 
 
 def window_row(job, flight, model, rules, peer, target):
@@ -136,7 +131,7 @@ def window_row(job, flight, model, rules, peer, target):
         lambda: monitor.push(*chunks[next(forewarn_turn)]),
         rounds=WINDOWS,
     )
-    return row(job, *seconds, target)
+    return ratio_row(job, *seconds, target)
 
 
 def main():

@@ -4,10 +4,9 @@ The plain route has one Keras LSTM of the same size for each attribute, and call
 """
 
 import math
-import time
 
 import numpy as np
-from common import flights_in, median_seconds, print_table
+from common import flights_in, median_seconds, print_table, timed
 
 from forewarn.engine.evaluation.sensor_trials import sensor_faults
 from forewarn.engine.faults.differences import WINDOW
@@ -19,11 +18,6 @@ from forewarn.engine.learning.backend import keras
 from forewarn.engine.precursors.training import train_precursors
 
 BATCH_SIZE = 4096
-
-
-def timed(job):
-    start = time.process_time()
-    return job(), time.process_time() - start
 
 
 def windows_of(flight, model, start_s, end_s):

@@ -6,12 +6,11 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["TF_NUM_INTEROP_THREADS"] = "1"
 
 import tempfile
-import time
 import warnings
 
 import numpy as np
 import pandas as pd
-from common import DATA, print_table
+from common import DATA, print_table, timed
 from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 from statsmodels.tsa.forecasting.theta import ThetaModel
 
@@ -30,11 +29,6 @@ from forewarn.service.workspace import Workspace
 WINDOWS = {"calm": months_from("2019-07", "2022-06"), "break": months_from("2022-10", "2025-09")}
 SEEDS = (100, 101, 102)  # none of those that the settings were chosen on
 RULE_OF_THUMB = "Mean of the last 12 months"
-
-
-def timed(job):
-    start = time.process_time()
-    return job(), time.process_time() - start
 
 
 def in_statsmodels(index, origins):

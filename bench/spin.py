@@ -4,10 +4,9 @@ import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-import time
 
 import numpy as np
-from common import DATA, median_seconds, print_table
+from common import DATA, median_seconds, print_table, timed
 from spin_in_scipy import PlainAerodynamics
 
 from forewarn.engine.spin.gtm.aerodynamics import Aerodynamics
@@ -21,11 +20,6 @@ from forewarn.engine.spin.simulate import Spins
 from forewarn.engine.spin.window import FEATURES, encode
 
 SPINS = 2500
-
-
-def timed(job):
-    start = time.process_time()
-    return job(), time.process_time() - start
 
 
 def main():

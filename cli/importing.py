@@ -138,9 +138,9 @@ def _print_report(workspace: "Workspace", report: "ImportReport", as_json: bool)
     from forewarn.service.fleet import get_summaries
 
     print_flights(get_summaries(workspace, report.flight_ids), as_json=as_json)
-    problems = report.problems
+    named = set(problems := report.problems)
     for entry in report.entries:
-        if entry.outcome in ("duplicate", "no_flight", "skipped") and entry not in problems:
+        if entry.outcome in ("duplicate", "no_flight", "skipped") and entry not in named:
             remark(sentence(entry))
     remark(report.summary)
     fail_if_any(map(sentence, problems))
