@@ -11,10 +11,11 @@ from forewarn.engine.exceedances.events import Event, Peak
 from forewarn.engine.exceedances.reference import Reference
 from forewarn.engine.exceedances.rules import Rule, RuleSet
 from forewarn.engine.exceedances.runways import BOUNCE_S, Approach, Profile, find_approaches
-from forewarn.engine.exceedances.signals import INPUTS, ON_APPROACH, SIGNALS
+from forewarn.engine.exceedances.signals import ON_APPROACH, SIGNALS
 from forewarn.engine.exceedances.stream import Judge
 from forewarn.engine.exceedances.wording import finding_of
 from forewarn.engine.findings import Coverage, Finding
+from forewarn.engine.flight.channel import between
 from forewarn.engine.flight.flight import Flight
 
 _LEAD_IN_S = 15
@@ -63,7 +64,7 @@ def judge_approaches(
         return [], judge
     start_s, end_s = approaches[0].start_s - _LEAD_IN_S, approaches[-1].end_s
     recorded = profile.flight.channels
-    channels = {name: recorded[name].between(start_s, end_s) for name in INPUTS & set(recorded)}
+    channels = between({n: recorded[n] for n in judge.inputs & set(recorded)}, start_s, end_s)
     level = profile.level.between(start_s, end_s)
     flap = profile["flap"].between(start_s, end_s)
     height, flap_to_go = np.full(len(level.time_s), np.nan), np.full(len(flap.time_s), np.nan)

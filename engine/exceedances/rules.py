@@ -1,23 +1,31 @@
-"""Rules as data, and the defaults for each class and type of aircraft."""
+"""Rules as data, and the defaults for each class and type of aircraft.
+
+Each file of `defaults/` holds rules under their ids. A rule applies to the classes under its `for`,
+which also override its fields. The limits are typical starting values, and come from no regulator.
+"""
 
 import re
 import tomllib
+from collections.abc import Iterable
 from functools import cache
-from importlib.resources import files
 from itertools import pairwise
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from forewarn.engine.exceedances.reference import UNITS, Reference
-from forewarn.engine.exceedances.signals import SIGNALS
+from forewarn.engine.exceedances.signals import INPUTS, SIGNALS
 from forewarn.engine.findings import SEVERITIES, Severity
 from forewarn.engine.flight.flight import AircraftClass
+from forewarn.engine.flight.type_names import name_words
 
 MAX_PERSISTENCE_S = 30
+_DEFAULTS = Path(__file__).with_name("defaults")
 RECOVERY_S = 10  # this long after a manoeuvre still counts towards how low it went
 # A live monitor can tell the first two. The others are known only once the flight has landed.
 Phase = Literal["air", "any", "approach", "touchdown", "go_around"]
+_ONLY_SIGNAL = {"touchdown": "accel_vert", "go_around": "runway_height"}
 
 
 def _known_signal(name: str) -> str:
@@ -87,9 +95,19 @@ class Rule(_Comparison):
         limits = zip(SEVERITIES, (self.low, self.medium, self.high), strict=True)
         return {severity: limit for severity, limit in limits if limit is not None}
 
+    @property
+    def signals(self) -> set[str]:
+        return {part.signal for part in (self, *self.when, *self.any_of)}
+
     def severity_of(self, value: float) -> Severity | None:
         passed = [name for name, limit in self.levels.items() if self.sign * (value - limit) > 0]
         return passed[-1] if passed else None
+
+    @model_validator(mode="after")
+    def _phase_has_its_signal(self) -> Self:
+        if self.signal != (only := _ONLY_SIGNAL.get(self.phase, self.signal)):
+            raise ValueError(f"A rule of the phase {self.phase} can judge only {only}.")
+        return self
 
     @model_validator(mode="after")
     def _levels_in_order(self) -> Self:
@@ -120,16 +138,29 @@ def default_rules(aircraft_class: AircraftClass, type_name: str | None = None) -
     known = _known_type(aircraft_class, type_name)
     changes = known.get("rules", {})
     rules = [
-        {"id": rule_id, **entry, **entry["for"][aircraft_class], **changes.get(rule_id, {})}
-        for rule_id, entry in _defaults("rules.toml").items()
-        if aircraft_class in entry["for"]
+        Rule(id=rule_id, **entry | classes[aircraft_class] | changes.get(rule_id, {}))
+        for rule_id, classes, entry in _entries()
+        if aircraft_class in classes
     ]
-    for rule in rules:
-        del rule["for"]
-    reference = _defaults("types.toml")["class"][aircraft_class] | known.get("reference", {})
+    reference = _types()["class"][aircraft_class] | known.get("reference", {})
     return RuleSet.model_validate(
-        {"aircraft_class": aircraft_class, "reference": reference, "rules": rules}
+        {"aircraft_class": aircraft_class, "reference": reference, "rules": _by_group(rules)}
     )
+
+
+def completed(stored: RuleSet, type_name: str | None) -> RuleSet:
+    """An edited set, with any default rule that has been added since."""
+    held = {rule.id for rule in stored.rules}
+    defaults = default_rules(stored.aircraft_class, type_name).rules
+    if added := [rule for rule in defaults if rule.id not in held]:
+        return stored.model_copy(update={"rules": _by_group([*stored.rules, *added])})
+    return stored
+
+
+def inputs_of(rules: Iterable[Rule]) -> frozenset[str]:
+    """The channels that judging them may read."""
+    needs = (SIGNALS[signal].needs for rule in rules for signal in rule.signals)
+    return INPUTS.union(*(sources for need in needs for sources in need))
 
 
 def known_type(aircraft_class: AircraftClass, type_name: str | None) -> str | None:
@@ -138,11 +169,23 @@ def known_type(aircraft_class: AircraftClass, type_name: str | None) -> str | No
 
 
 def _known_type(aircraft_class: AircraftClass, type_name: str | None) -> dict[str, Any]:
-    words = re.sub(r"[\W_]+", " ", (type_name or "").lower())
-    entries = _defaults("types.toml")[aircraft_class]
+    words = name_words(type_name)
+    entries = _types()[aircraft_class]
     return next((entry for entry in entries if re.search(rf"\b({entry['match']})", words)), {})
 
 
+def _by_group(rules: list[Rule]) -> tuple[Rule, ...]:
+    groups = [rule.group for rule in rules]
+    return tuple(sorted(rules, key=lambda rule: groups.index(rule.group)))
+
+
 @cache
-def _defaults(name: str) -> dict[str, Any]:
-    return tomllib.loads(files("forewarn.engine.exceedances").joinpath(name).read_text("utf-8"))
+def _entries() -> list[tuple[str, dict[str, Any], dict[str, Any]]]:
+    """Each rule's id, its `for` and its other fields, in the order of the files' names."""
+    files = (tomllib.loads(path.read_text("utf-8")) for path in sorted(_DEFAULTS.glob("*.toml")))
+    return [(name, entry.pop("for"), entry) for file in files for name, entry in file.items()]
+
+
+@cache
+def _types() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("types.toml").read_text("utf-8"))

@@ -10,7 +10,7 @@ from forewarn.engine.arrays import Floats
 from forewarn.engine.exceedances import engines, motion, stall
 from forewarn.engine.exceedances.table import Table
 from forewarn.engine.flight.frame import AIRBORNE
-from forewarn.engine.flight.variables import MAX_ENGINES, describe, per_engine
+from forewarn.engine.flight.variables import ALL_VARIABLES, MAX_ENGINES, describe, per_engine
 
 Formula = Callable[[Table], Floats]
 Sources = tuple[str, ...]  # any one of them will do
@@ -74,11 +74,8 @@ _WRONG_PITCH = (
     "or puts the wing past its stall in a steady climb."
 )
 _NO_TAKEOFF = "No take-off was recorded."
-_RECORDED = ("airspeed", "mach", "altitude", "accel_vert", "flap", "gear_down", "fuel_quantity")
-_WARNINGS = ("stall_warning", "terrain_warning", "windshear_warning")
 
-SIGNALS: dict[str, Signal] = {
-    **{name: _recorded(name) for name in (*_RECORDED, *_WARNINGS)},
+_DERIVED: dict[str, Signal] = {
     "bank": _size_of("roll", "Bank"),
     "side_load": _size_of("accel_lat", "Lateral acceleration"),
     "off_glideslope": Signal(
@@ -173,6 +170,8 @@ SIGNALS: dict[str, Signal] = {
     "flap_to_go": Signal("Flap still to be lowered", "deg", 0, (("flap",),)),
 }
 
+SIGNALS: dict[str, Signal] = {name: _recorded(name) for name in ALL_VARIABLES} | _DERIVED
+
 FORMULAS: dict[str, Formula] = {
     **{name: signal.formula for name, signal in SIGNALS.items() if signal.formula},
     **{
@@ -199,19 +198,21 @@ FORMULAS: dict[str, Formula] = {
     },
 }
 
+# What is read whatever the rules: by formulas, for findings' sentences and for spin prediction.
 INPUTS = frozenset(
     (
-        *(name for signal in SIGNALS.values() for sources in signal.needs for name in sources),
+        *(name for signal in _DERIVED.values() for sources in signal.needs for name in sources),
         *(AIRBORNE, ON_APPROACH, "runway_height", "flap_to_go"),
         *(
             "aoa",
+            "accel_vert",
+            "gear_down",
             "on_ground",
+            "stall_warning",
             "localizer",
             "vref",
             "v2",
-            "latitude",
-            "longitude",
-            *per_engine("pla", "egt"),
         ),
+        *("latitude", "longitude", *per_engine("pla", "egt")),
     )
 )

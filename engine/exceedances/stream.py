@@ -8,8 +8,8 @@ import numpy as np
 from forewarn.engine.exceedances.coverage import Tally, switched_off
 from forewarn.engine.exceedances.events import Event, RuleTracker
 from forewarn.engine.exceedances.reference import Reference
-from forewarn.engine.exceedances.rules import Rule, RuleSet
-from forewarn.engine.exceedances.signals import FORMULAS, INPUTS
+from forewarn.engine.exceedances.rules import Rule, RuleSet, inputs_of
+from forewarn.engine.exceedances.signals import FORMULAS
 from forewarn.engine.exceedances.table import Table
 from forewarn.engine.exceedances.wording import finding_of
 from forewarn.engine.findings import Coverage, Finding
@@ -24,15 +24,13 @@ class Judge:
     """Runs some rules over chunks. `during` is the state channel in which they apply."""
 
     def __init__(self, rules: Iterable[Rule], reference: Reference, during: str) -> None:
-        self._table = Table(reference, INPUTS, FORMULAS)
+        enabled = [rule for rule in rules if rule.enabled]
+        self.inputs = inputs_of(enabled)
+        self._table = Table(reference, self.inputs, FORMULAS)
         self._during = during
-        self._trackers = [RuleTracker(rule) for rule in rules if rule.enabled]
-        signals = {
-            part.signal
-            for tracker in self._trackers
-            for part in (tracker.rule, *tracker.rule.when, *tracker.rule.any_of)
-        }
-        self._tally = Tally(self._table, signals.union(_FOR_WORDING))
+        self._trackers = [RuleTracker(rule) for rule in enabled]
+        signals = (signal for rule in enabled for signal in rule.signals)
+        self._tally = Tally(self._table, {*signals, *_FOR_WORDING})
 
     def push(self, channels: Channels, until_s: float) -> list[Event]:
         table = self._table

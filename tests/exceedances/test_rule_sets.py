@@ -1,12 +1,14 @@
 import re
+import shutil
 from pathlib import Path
 from typing import get_args
 
 import pytest
 
+from forewarn.engine.exceedances import rules
 from forewarn.engine.exceedances.editing import InvalidRulesError, edited
 from forewarn.engine.exceedances.measurements import MEASURES
-from forewarn.engine.exceedances.rules import RuleSet, default_rules, known_type
+from forewarn.engine.exceedances.rules import RuleSet, completed, default_rules, known_type
 from forewarn.engine.flight.flight import AircraftClass
 
 CLASSES = get_args(AircraftClass)
@@ -29,8 +31,8 @@ def test_the_manual_gives_every_rule_with_its_limits(aircraft_class):
 
 @pytest.mark.parametrize("aircraft_class", CLASSES)
 def test_a_rule_set_survives_json(aircraft_class):
-    rules = default_rules(aircraft_class)
-    assert RuleSet.model_validate_json(rules.model_dump_json()) == rules
+    ruleset = default_rules(aircraft_class)
+    assert RuleSet.model_validate_json(ruleset.model_dump_json()) == ruleset
 
 
 @pytest.mark.parametrize(
@@ -51,6 +53,40 @@ def test_a_rule_set_survives_json(aircraft_class):
 def test_a_type_is_known_however_it_is_spelt(aircraft_class, name, known):
     assert known_type(aircraft_class, name) == known
     assert (default_rules(aircraft_class, name).reference.max_speed is None) == (known is None)
+
+
+NEW_RULES = """
+[hot_oil]
+label = "Hot oil"
+group = "Engines"
+signal = "oil_temp_2"
+for.transport = { low = 120, high = 140 }
+
+[windy]
+label = "Strong wind on approach"
+group = "Weather"
+signal = "wind_speed"
+phase = "approach"
+for.transport = { medium = 30 }
+"""
+
+
+def test_a_rule_is_one_file_and_reaches_a_set_that_was_edited_before(jet, tmp_path, monkeypatch):
+    stored = edited(JET, {(*BANK, "low"): "25"})
+    assert completed(stored, None) == stored
+    shutil.copytree(rules._DEFAULTS, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "ours.toml").write_text(NEW_RULES)
+    monkeypatch.setattr(rules, "_DEFAULTS", tmp_path)
+    for cached in ("_entries", "default_rules"):
+        monkeypatch.setattr(rules, cached, getattr(rules, cached).__wrapped__)
+
+    script = jet().set("oil_temp_2", 500, 520, 150).set("wind_speed", 0, 2000, 35)
+    script.rules = completed(stored, None)
+    found = script.set("roll", 600, 610, 27).found()
+    assert set(found) == {"hot_oil", "windy", "steep_bank"}
+    assert found["hot_oil"].summary.startswith("Hot oil: engine 2 oil temperature reached 150 °C")
+    ids = [rule.id for rule in script.rules.rules]
+    assert ids[ids.index("thrust_split") + 1] == "hot_oil"
 
 
 def test_an_edited_limit_and_a_switch_change_the_findings(jet):
