@@ -1,5 +1,6 @@
 """From a file to a cleaned recording."""
 
+import io
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -8,11 +9,14 @@ from pathlib import Path
 
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.recording import Note, Recording
-from forewarn.engine.readers import dashlink
+from forewarn.engine.readers import limits
+from forewarn.engine.readers.binary import find_reader
 from forewarn.engine.readers.cleaning import clean, quality_notes
 from forewarn.engine.readers.mapping import NeedsMapping, Profile
+from forewarn.engine.readers.matlab import InflateError
 from forewarn.engine.readers.sources import Source, scan
 
+_GZIP, _BLOCK_BYTES = b"\x1f\x8b", 2**22
 _EARLIEST_YEAR = 1981  # a receiver without a date starts in January 1980
 
 
@@ -52,12 +56,28 @@ def _decode(
 ) -> Recording:
     if reason := source.problem or source.skipped:
         raise ForewarnError(reason)
-    if source.data.startswith(b"MATLAB"):
-        return dashlink.read_mat(source.name, source.data, variables)
+    data = _gunzip(source.data) if source.data.startswith(_GZIP) else source.data
+    if reader := find_reader(data):
+        return reader.read(source.name, data, variables, profiles)
     # Loading Arrow takes longer than reading a flight, so it waits until a table needs it.
-    from forewarn.engine.readers.containers import read_bytes
+    from forewarn.engine.readers.characters import read_characters
+    from forewarn.engine.readers.tabular import read_table
 
-    return read_bytes(source.name, source.data, variables, profiles)
+    return read_table(source.name, read_characters(data), variables, profiles)
+
+
+def _gunzip(data: bytes) -> bytes:
+    from isal import igzip
+
+    expanded = io.BytesIO()
+    try:
+        with igzip.open(io.BytesIO(data)) as stream:  # type: ignore[no-untyped-call]
+            while block := stream.read(_BLOCK_BYTES):
+                expanded.write(block)
+                limits.check_size(expanded.tell())
+    except (OSError, EOFError, InflateError) as error:
+        raise ForewarnError(f"the gzip file is damaged or cut off ({error})") from error
+    return expanded.getvalue()
 
 
 def _date_notes(started: datetime | None) -> list[Note]:

@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -32,6 +32,7 @@ TOPIC_FILE = re.compile(
     r"|emergency_responder)\b[^/]*)\.csv",
     re.IGNORECASE,
 )
+ZIP, _EMPTY_ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0"
 _SIDE_TABLE_BYTES, _SIDE_TABLE_ROWS = 2**17, 1000
 # A damaged offset or name is a ValueError, and a password or an unknown method a RuntimeError.
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, RuntimeError)
@@ -152,13 +153,13 @@ def _scan_file(
     try:
         limits.check_size(entry.size)
         with _opened(entry) as stream:
-            is_zip = stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+            is_zip = stream.read(4) in (ZIP, _EMPTY_ZIP)
             stream.seek(0)
             if is_zip:
                 # Seeking in a compressed member inflates it again, so a nested zip is held whole.
                 seekable = io.BytesIO(stream.read(entry.size)) if depth else stream
                 with zipfile.ZipFile(seekable) as archive:
-                    if not is_workbook(archive):
+                    if not _is_workbook(archive):
                         yield from _scan_archive(archive, location, depth + 1, budget or _Budget())
                         return
                 stream.seek(0)
@@ -205,7 +206,14 @@ def _scan_archive(
     yield from _scan_entries(entries, location, depth, budget)
 
 
-def is_workbook(archive: zipfile.ZipFile) -> bool:
+def holds_workbook(data: bytes) -> bool:
+    if data.startswith(ZIP):
+        with suppress(*ZIP_ERRORS, OSError), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return _is_workbook(archive)
+    return data.startswith(_OLD_WORKBOOK)
+
+
+def _is_workbook(archive: zipfile.ZipFile) -> bool:
     return not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.isdisjoint(archive.namelist())
 
 

@@ -18,6 +18,7 @@ DAY_S = 86_400
 _EXCEL_EPOCH_DAYS = 25_569
 _EXCEL_DAYS = (20_000, 80_000)
 _UNIX_S = (1e8, 1e10)
+_NO_YEAR = datetime(1904, 1, 1)  # for `4-Mar`: a leap year, and too early to count as a date
 _MOST_DATES = 1000  # a column with more is not the date of one recording
 _CLOCK = (
     r"(?i)^\s*(?P<date>.*?)[\sT,]*(?P<h>\d{1,3}):(?P<m>\d\d(?:[.,]\d+)?)"
@@ -57,9 +58,9 @@ def read_dates(column: Column, order: str) -> Stamps:
 
 
 def read_offsets(column: Column) -> Floats:
-    """Offsets from UTC, as `-05:00` or in hours."""
+    """Offsets from UTC, as `-05:00` or in hours. NaN where it is neither."""
     if not column.is_text:
-        return column.values * 3600
+        return np.where(np.abs(column.values) <= 14, column.values * 3600, np.nan)
     texts, codes = distinct(column.cells)
     return np.array([*map(_offset_s, texts), np.nan])[codes]
 
@@ -190,7 +191,9 @@ def _day(text: str, day_first: bool) -> float:
         return np.nan
     year_first = bool(re.match(r"\d{4}", text))
     try:
-        day = parser.parse(text, dayfirst=day_first and not year_first, ignoretz=True)
+        day = parser.parse(
+            text, default=_NO_YEAR, dayfirst=day_first and not year_first, ignoretz=True
+        )
     except (ValueError, OverflowError):
         return np.nan
     return day.replace(tzinfo=UTC).timestamp()

@@ -76,6 +76,7 @@ def _columns(document: Any) -> dict[str, Collection[Any]]:
         rows = [row for row in document if isinstance(row, dict)]
         names = dict.fromkeys(name for row in rows for name in row)
         limits.check_columns(len(names))
+        limits.check_size(8 * len(names) * len(rows))  # rows may leave out what is empty
         return {name: [row.get(name) for row in rows] for name in names}
     if not isinstance(document, dict):
         return {}

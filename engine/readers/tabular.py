@@ -15,6 +15,7 @@ from forewarn.engine.readers.assignment import Assignment, held
 from forewarn.engine.readers.cells import Table
 from forewarn.engine.readers.clock import Pace, Timeline, find_pace, make_timeline, true_order
 from forewarn.engine.readers.continuity import WITNESSES
+from forewarn.engine.readers.fuel import weigh_fuel
 from forewarn.engine.readers.inquiry import Inquiry
 from forewarn.engine.readers.mapping import NeedsMapping, Profile
 from forewarn.engine.readers.origin import Origin
@@ -154,11 +155,7 @@ def _settle_units(origin: Origin, plan: Plan, signals: Signals) -> None:
         text = f"Kept but not analysed, for lack of a unit: {listing(headers)}."
         plan.notes.append(Note("assumed", text))
         plan.assignments = {n: a for n, a in plan.assignments.items() if a not in unknown}
-    fuel = (a for name, a in plan.assignments.items() if name.startswith("fuel"))
-    if any(units.is_volume(a.unit, describe(a.variable).unit) for a in fuel):
-        plan.notes.append(
-            Note("assumed", "Fuel is taken to weigh 6 lb a US gallon, as avgas does.")
-        )
+    weigh_fuel(origin, plan, recorded)
 
 
 def _lacks_unit(assignment: Assignment) -> bool:

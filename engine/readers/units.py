@@ -43,10 +43,6 @@ def is_unit(text: str) -> bool:
     return _squeeze(text) in _every_spelling()
 
 
-def is_volume(unit: str, target: str) -> bool:
-    return usual(unit, target) in ("gal", "L", "gal/h", "L/h")
-
-
 def choices(target: str) -> list[str]:
     """The usual units of a variable that is kept in `target`."""
     return list(_families().get(target, [target]))

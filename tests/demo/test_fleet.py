@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,8 @@ from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.flight.frame import prepare
 from forewarn.engine.flight.phases import find_phases
 from forewarn.engine.flight.variables import AIRCRAFT_VARIABLES, describe, per_engine
+
+from ..recordings import small_fleet
 
 PAPER_VARIABLES = (
     *list(AIRCRAFT_VARIABLES)[:13],
@@ -20,6 +24,7 @@ def fleet():
     return simulate_fleet()
 
 
+@cache
 def only_flight(demo):
     (flight,) = find_flights(demo.recording)
     return flight
@@ -118,7 +123,7 @@ def test_one_engine_rolls_back_with_its_lever_untouched(fleet):
 
 
 def test_a_small_fleet_has_the_three_events_and_follows_its_seed():
-    first, again, other = (simulate_fleet(seed, size=4) for seed in (1, 1, 2))
+    first, again, other = small_fleet(), simulate_fleet(0, size=4), simulate_fleet(1, size=4)
     kinds = {demo.event.kind for demo in first if demo.event}
     assert kinds == {"speed_decay", "spiral", "engine_rollback"}
     pitch = [fleet[0].recording.channels["pitch"].values for fleet in (first, again, other)]

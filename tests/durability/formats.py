@@ -15,6 +15,7 @@ import scipy.io
 import xlsxwriter
 
 from .samples import as_csv, circuit, spin
+from .workbooks import compound_file, xls_stream, xlsb_parts, xlsb_sheet
 
 _SECONDS = 200
 
@@ -125,6 +126,8 @@ def _flights():
         "json-columns": Sample("flight", table, lambda one: one.to_json().encode()),
         "parquet": Sample("flight", table, pd.DataFrame.to_parquet),
         "workbook": _workbook("flight", table),
+        "xls": Sample("flight", xls_stream(table), compound_file),
+        "xlsb": Sample("flight", xlsb_sheet(table), lambda sheet: zipped(xlsb_parts(sheet))),
         "open-document": _open_document(table),
         "gzip": Sample("flight", as_csv(table), lambda data: gzip.compress(data, mtime=0)),
         "zip": Sample("flight", garmin, lambda data: zipped({"é/in.zip": zipped({"a.csv": data})})),

@@ -1,6 +1,7 @@
 """Gives every reader mutations of its sample. Each must end in a result or a clear error.
 
-`python -m tests.durability.fuzz FIRST COUNT [CASE...]` runs those cases, and lists any that do not.
+`python -m tests.durability.fuzz FIRST COUNT [SAMPLE:SEED...]` runs those seeds over the samples in
+turn, then the cases named, and lists any that do not.
 """
 
 import re
@@ -19,7 +20,7 @@ import pandas as pd
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.flight.phases import find_phases
-from forewarn.engine.readers import read_source
+from forewarn.engine.readers import limits, read_source
 from forewarn.engine.readers.follow import Follower
 from forewarn.engine.readers.sources import scan
 from forewarn.engine.risk.readers.reading import read_register
@@ -125,16 +126,19 @@ def read(reader, path):
     return len([find_phases(flight) for one in recordings for flight in find_flights(one)])
 
 
-def run(cases, path):
-    outcomes, all_ = Counter(), list(samples().items())
-    for name, sample in all_:
+def run(seeds, named, path):
+    outcomes, all_ = Counter(), samples()
+    for name, sample in all_.items():
         path.write_bytes(sample.wrap(sample.inner))
         assert read(sample.reader, path), f"the sample of {name} gives nothing"
+    # The process that opens a workbook inherits the cap on memory, and has its own on time.
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
+    limits.MAX_WORKBOOK_CPU_S = MOST_CPU_S
     signal.signal(signal.SIGPROF, signal.default_int_handler)
-    for case in cases:
-        name, sample = all_[case % len(all_)]
-        path.write_bytes(mutated(sample, Random(case)))
+    for case in (*(f"{list(all_)[seed % len(all_)]}:{seed}" for seed in seeds), *named):
+        name, seed = case.split(":")
+        sample = all_[name]
+        path.write_bytes(mutated(sample, Random(int(seed))))
         print(f"\rcase {case}", end="", file=sys.stderr)  # in case native code ends the process
         signal.setitimer(signal.ITIMER_PROF, MOST_CPU_S)
         try:
@@ -147,14 +151,14 @@ def run(cases, path):
             frames = traceback.extract_tb(error.__traceback__)
             own = [frame for frame in frames if "site-packages" not in frame.filename]
             where = " < ".join(f"{Path(f.filename).name}:{f.lineno}" for f in own[:-4:-1])
-            print(f"{case} {name}: {error!r:.120} at {where}", flush=True)
+            print(f"{case}: {error!r:.120} at {where}", flush=True)
         signal.setitimer(signal.ITIMER_PROF, 0)
     return outcomes
 
 
 if __name__ == "__main__":
-    first, count, *others = map(int, sys.argv[1:])
+    first, count = map(int, sys.argv[1:3])
     with TemporaryDirectory() as folder:
-        found = run([*range(first, first + count), *others], Path(folder, "sample"))
+        found = run(range(first, first + count), sys.argv[3:], Path(folder, "sample"))
     print(f"{found['read']} read, {found['refused']} refused, {found['wrong']} wrong")
     sys.exit(found["wrong"] > 0)

@@ -14,7 +14,7 @@ import pytest
 import xlsxwriter
 
 from forewarn.engine.errors import ForewarnError
-from forewarn.engine.readers import limits, read, read_source, workbook
+from forewarn.engine.readers import limits, read, read_source
 from forewarn.engine.readers.sources import scan
 from forewarn.engine.risk.readers import tables
 from forewarn.engine.risk.readers.reading import read_register
@@ -22,10 +22,12 @@ from forewarn.engine.spin import trace
 
 from .formats import zipped
 from .samples import as_csv, spin
+from .workbooks import compound_file, xls_stream, xlsb_parts, xlsb_sheet
 
 LOG = b"Time (s),Pitch (deg)\n0,3\n1,4\n2,5\n"
 REGISTER = b"Date,Severity,Category\n" + b"2020-01-14,Incident,Maintenance\n" * 3
 SIZE = 50_000
+TABLE = pd.read_csv(io.BytesIO(LOG))
 
 
 def padded(data, size):
@@ -48,6 +50,14 @@ def sheet(*far_cell):
     with zipfile.ZipFile(file) as archive:
         parts = {name: archive.read(name) for name in archive.namelist()}
     return zipped({name: re.sub(rb"<dimension .*?>", b"", xml) for name, xml in parts.items()})
+
+
+def xls(*far_cell):
+    return compound_file(xls_stream(TABLE, *far_cell))
+
+
+def xlsb(*far_cell):
+    return zipped(xlsb_parts(xlsb_sheet(TABLE, *far_cell)))
 
 
 def nested(depth):
@@ -86,6 +96,8 @@ CASES = {
     "Parquet's columns": (5000, lambda n: wide(n).to_parquet(), read),
     "sheet's columns": (5000, lambda n: sheet(1, n - 1), read),
     "sheet's cells": (1000, lambda n: sheet(n - 1, 49), read),
+    "xls sheet's cells": (1000, lambda n: xls(n - 1, 49), read),
+    "xlsb sheet's cells": (1000, lambda n: xlsb(n - 1, 49), read),
     "trace": (SIZE, lambda n: padded(as_csv(spin()), n), trace.read_trace),
     "register": (SIZE, lambda n: padded(REGISTER, n), read_register),
     "register's rows": (100, rows, read_register),
@@ -98,7 +110,7 @@ def test_a_limit_takes_the_last_and_refuses_the_next(case, tmp_path, monkeypatch
         monkeypatch.setattr(limits, "MAX_FILE_BYTES", SIZE)
     if case == "archive's size":
         monkeypatch.setattr(limits, "MAX_ARCHIVE_BYTES", SIZE + 1000)
-    monkeypatch.setattr(workbook, "_MOST_CELLS", SIZE)
+    monkeypatch.setattr(limits, "MAX_SHEET_CELLS", SIZE)
     monkeypatch.setattr(trace, "MAX_BYTES", SIZE)
     monkeypatch.setattr(tables, "MAX_BYTES", SIZE)
     monkeypatch.setattr(tables, "MAX_ROWS", 100)
@@ -110,10 +122,30 @@ def test_a_limit_takes_the_last_and_refuses_the_next(case, tmp_path, monkeypatch
         take(path)
 
 
-def test_one_stray_cell_cannot_exhaust_the_memory(tmp_path):
-    (tmp_path / "stray.xlsx").write_bytes(sheet(1_048_575, 4000))
-    with pytest.raises(ForewarnError, match="spans more than 100,000,000 cells"):
-        read(tmp_path / "stray.xlsx")
+@pytest.mark.parametrize("make", [sheet, xlsb])
+@pytest.mark.parametrize("take", [read, read_register])
+def test_one_stray_cell_cannot_exhaust_the_memory(make, take, tmp_path):
+    (tmp_path / "stray").write_bytes(make(1_048_575, 4000))
+    with pytest.raises(ForewarnError, match=r"spans more than (100|20),000,000 cells"):
+        take(tmp_path / "stray")
+
+
+@pytest.mark.parametrize("make", [xls, xlsb])
+def test_a_binary_workbook_is_read(make, tmp_path):
+    (tmp_path / "log").write_bytes(make())
+    assert read(tmp_path / "log").channels["pitch"].values.tolist() == [3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("limit", "value"), [("MAX_WORKBOOK_CPU_S", 0), ("MAX_WORKBOOK_MEMORY", 2**26)]
+)
+def test_a_workbook_is_stopped_at_its_limit_of_time_or_memory(limit, value, tmp_path, monkeypatch):
+    """This one is small, but 160 MB once its one text is in every cell."""
+    monkeypatch.setattr(limits, limit, value)
+    with xlsxwriter.Workbook(tmp_path / "long.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["x" * 32_000] * 5000)
+    with pytest.raises(ForewarnError, match=r"within \d+ s and .* GiB"):
+        read(tmp_path / "long.xlsx")
 
 
 def test_a_folder_leaves_out_nothing_unsaid(tmp_path):

@@ -11,8 +11,8 @@ from forewarn.engine.flight.channel import Channel
 from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.flight.recording import Recording
 from forewarn.engine.monitor import analyse
-from forewarn.engine.readers import read_source
-from forewarn.engine.readers.sources import scan
+
+from ..recordings import recording_of, sources_under
 
 # Seconds, feet above the runway, knots.
 JET = [
@@ -118,8 +118,8 @@ def real(data):
 
     @cache
     def flights(path):
-        sources = (source for source in scan(data / path) if not source.skipped)
-        return [flight for source in sources for flight in find_flights(read_source(source))]
+        recordings = map(recording_of, sources_under(data / path).values())
+        return [flight for recording in recordings for flight in find_flights(recording)]
 
     return flights
 

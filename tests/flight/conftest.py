@@ -1,29 +1,14 @@
 from dataclasses import replace
-from functools import cache
 
 import pytest
 
-from forewarn.engine.demo.fleet import simulate_fleet
-from forewarn.engine.readers import read_source
-from forewarn.engine.readers.sources import scan
-
-SIDE_TABLES = ("events.csv", "SEQUENCES.tsv")
+from ..recordings import recording_of, small_fleet, sources_under
 
 
 @pytest.fixture(scope="session")
 def recordings(data):
     """Every recording of one data set, by file name."""
-
-    @cache
-    def of(folder):
-        sources = (
-            source
-            for source in scan(data / folder)
-            if source.name not in SIDE_TABLES and not source.skipped
-        )
-        return {source.name: read_source(source) for source in sources}
-
-    return of
+    return lambda folder: {n: recording_of(s) for n, s in sources_under(data / folder).items()}
 
 
 @pytest.fixture(scope="session")
@@ -54,4 +39,4 @@ def without():
 
 @pytest.fixture(scope="session")
 def simulated():
-    return simulate_fleet(size=4)[0].recording
+    return small_fleet()[0].recording

@@ -2,10 +2,11 @@ from itertools import pairwise
 
 import pytest
 
-from forewarn.engine.demo.fleet import simulate_fleet
 from forewarn.engine.flight.airports import airport, nearest_airport
 from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.flight.phases import find_phases, phase_at
+
+from ..recordings import small_fleet
 
 
 def test_phases_cover_each_flight_without_a_hole(recordings):
@@ -19,7 +20,7 @@ def test_phases_cover_each_flight_without_a_hole(recordings):
 
 
 def test_the_phases_of_a_flight_that_goes_around():
-    demo = simulate_fleet(size=3)[-1]
+    demo = small_fleet()[-1]
     (flight,) = find_flights(demo.recording)
     phases = find_phases(flight)
     assert phase_at(phases, flight.liftoff_s - 15) == "take-off"

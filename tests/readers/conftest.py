@@ -1,23 +1,23 @@
-from functools import cache
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from forewarn.engine.flight.variables import lookup
 from forewarn.engine.readers import read_source
-from forewarn.engine.readers.sources import Source, scan
+from forewarn.engine.readers.sources import Source
+
+from ..recordings import recording_of, sources_under
 
 
 @pytest.fixture(scope="session")
 def sources(data):
     """The real files of one data set, by name."""
-    return cache(lambda folder: {s.name: s for s in scan(data / folder) if not s.skipped})
+    return lambda folder: sources_under(data / folder)
 
 
 @pytest.fixture(scope="session")
 def real(sources):
-    return cache(lambda folder, name: read_source(sources(folder)[name]))
+    return lambda folder, name: recording_of(sources(folder)[name])
 
 
 @pytest.fixture

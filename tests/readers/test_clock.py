@@ -161,6 +161,15 @@ def test_a_doubtful_date_is_imported_and_marked(flight, load, notes, start, spel
     np.testing.assert_allclose(elapsed(recording), flight[TIME])
 
 
+def test_no_year_or_zone_is_made_up(flight, load):
+    yearless = load(stamped(flight, "2023-03-04 23:55", Date="%d-%b", Time="%H:%M:%S"))
+    assert yearless.started is None
+    np.testing.assert_allclose(elapsed(yearless), flight[TIME])
+    table = stamped(flight, "2023-03-04 12:00", Timestamp="%Y-%m-%d %H:%M:%S")
+    for offset, started in ((-5, "2023-03-04T12:00:00-05:00"), (-500, "2023-03-04T12:00:00")):
+        assert load(table.assign(UTCOfst=offset)).started.isoformat() == started
+
+
 def test_more_than_two_days_is_refused(load):
     with pytest.raises(ForewarnError, match=r"49\.0 h, and the limit is 48 h"):
         load(f"time (s),pitch\n0,3\n1,3\n2,3\n{49 * 3600},3\n")

@@ -92,7 +92,7 @@ def test_the_table_of_units_agrees_with_pint():
         "s",
     ):
         for unit in units.choices(target):
-            if unit != "FL" and not units.is_volume(unit, target):
+            if unit != "FL" and not unit.startswith(("gal", "L")):
                 scale, offset = units.conversion(unit, target)
                 expected = registry.Quantity(7.0, names.get(unit, unit)).m_as(
                     names.get(target, target)

@@ -6,7 +6,6 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-import xlsxwriter
 
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.readers import limits, read, read_source
@@ -126,13 +125,6 @@ def test_limit_of_columns(load):
     assert len(load(table(5000).replace("pitch", "IAS")).channels) == 4999
     with pytest.raises(ForewarnError, match="5,001 columns, and the limit is 5,000"):
         load(table(5001))
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file) as book:
-        sheet = book.add_worksheet()
-        sheet.write(0, 0, "time")
-        sheet.write(1_000_000, 4000, "stray")
-    with pytest.raises(ForewarnError, match="spans more than"):
-        load(file.getvalue())
 
 
 def test_a_large_zip_is_held_one_member_at_a_time(tmp_path):

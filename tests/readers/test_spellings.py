@@ -45,6 +45,7 @@ SPELLINGS = {
     "all quoted": lambda t: csv(t, quoting=1),
     "thousands": lambda t: csv(t.map(lambda x: f"{x:,.6f}".rstrip("0"))),
     "title": lambda t: "Flight 12, Cessna, morning\nDate:,2023-05-01\n\n" + csv(t),
+    "a title like a file's mark": lambda t: "MATLAB export\n" + csv(t),
     "units above": lambda t: units_apart(t, above=True),
     "units below": lambda t: units_apart(t, above=False),
     "upper case": lambda t: csv(t).upper(),

@@ -12,16 +12,15 @@ from typing import Final
 
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.readers.header import VALUE, make_headings
-from forewarn.engine.readers.sources import ZIP_ERRORS, scan
+from forewarn.engine.readers.sources import ZIP_ERRORS, holds_workbook, scan
 from forewarn.engine.readers.text import to_lines
-from forewarn.engine.readers.workbook import open_workbook
+from forewarn.engine.readers.workbook import every_sheet
 from forewarn.engine.risk.readers.contents import MAX_BYTES, UnreadRow
 from forewarn.engine.risk.readers.wordings import target_of
 
 MAX_ROWS: Final = 500_000
 MAX_CELLS: Final = 20_000_000
 _SEPARATORS, _HEAD_ROWS, _SHOWN = ",;\t|", 50, 160
-_ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 Row = tuple[int, list[str]]  # its line, and its cells
 
 
@@ -59,7 +58,7 @@ def find_tables(path: Path) -> list[Table]:
             raise ForewarnError(source.problem)
         check_size(size := size + len(source.data))
         # A short list is no recording, but it is what is wanted here. Notes come without data.
-        is_workbook = source.data.startswith((_ZIP, _OLD_WORKBOOK))
+        is_workbook = holds_workbook(source.data)
         sheets = (
             _sheets(source.name, source.data) if is_workbook else _text(source.name, source.data)
         )
@@ -70,14 +69,10 @@ def find_tables(path: Path) -> list[Table]:
 
 
 def _sheets(name: str, data: bytes) -> Iterator[tuple[str, Iterable[Row]]]:
-    with open_workbook(data) as workbook:
-        for title in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
-            last_row, last_column = sheet.end or (0, 0)
-            _check_cells(last_row * last_column)
-            rows = sheet.to_python(skip_empty_area=False)
-            label = f"{name}, sheet “{title}”" if len(workbook.sheet_names) > 1 else name
-            yield label, enumerate(([_as_text(cell) for cell in row] for row in rows), 1)
+    sheets = every_sheet(data, MAX_CELLS)
+    for title, rows in sheets.items():
+        label = f"{name}, sheet “{title}”" if len(sheets) > 1 else name
+        yield label, enumerate(([_as_text(cell) for cell in row] for row in rows), 1)
 
 
 def _as_text(cell: object) -> str:
