@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from forewarn.engine.arrays import Bools, Floats
 from forewarn.engine.precursors.masked.features import TREND_S
-from forewarn.engine.precursors.masked.offsets import Offsets, blocks
+from forewarn.engine.precursors.masked.offsets import Offsets
 from forewarn.engine.precursors.masked.physics import ENERGY_MEMORY_S
 
 # The upper bounds keep a fleet whose every flight has manoeuvres or faults from going blind.
@@ -39,7 +39,8 @@ class Baselines:
 
 def combined(excess: Floats) -> Floats:
     """An 8-norm: several variables count for more than one, and quiet ones for nothing."""
-    return np.asarray(np.nansum(np.square(np.square(np.square(excess))), axis=-1) ** 0.125)
+    powers = np.square(np.square(np.square(excess)))
+    return np.asarray(np.fmax(powers, 0).sum(axis=-1) ** 0.125)  # NaN counts for nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +53,7 @@ class Errors:
 
     @classmethod
     def of(cls, time_s: Floats, error: Floats, spread: Floats, tolerance: Floats) -> "Errors":
-        offsets = Offsets(tolerance)
-        offset, doubt = np.empty((2, *error.shape))
-        for block in blocks(time_s):
-            offset[block], doubt[block] = offsets.at(time_s[block.start])
-            offsets.observe(error[block], spread[block])
+        offset, doubt = Offsets(tolerance).follow(time_s, error, spread)
         return cls(error - offset, spread, doubt)
 
     def excess(self, baselines: Baselines) -> Floats:

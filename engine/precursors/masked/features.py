@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Literal
 
 import numpy as np
@@ -84,10 +85,12 @@ class Layout:
         self.families = [head.family for head in self.heads]
         self.variable_of_head = np.array([self.scored.index(head.variable) for head in self.heads])
         self.input_of_head = np.array(self.scored_columns)[self.variable_of_head]
-        # By input and head: whether the head has nothing to stand on without the input.
-        self.anchored_on = np.array(
-            [[_ANCHORS.get(head.variable) == name for head in self.heads] for name in inputs]
-        )
+        # By head: the input without which it has nothing to stand on.
+        self.anchor_of_head = {
+            number: self.inputs.index(_ANCHORS[head.variable])
+            for number, head in enumerate(self.heads)
+            if head.variable in _ANCHORS
+        }
         # By input and feature: whether the feature shows the input's present value.
         self.shows = np.array([[name in f.sources for f in probe.values()] for name in inputs])
 
@@ -119,7 +122,7 @@ class Layout:
         return heads
 
     def _features(self, rows: Floats, airborne: Bools) -> dict[str, Derived]:
-        columns = dict(zip(self.inputs, rows.T, strict=True))
+        columns = dict(zip(self.inputs, np.ascontiguousarray(rows.T), strict=True))
         if "altitude" in columns:
             columns["altitude"] = pressure_altitude(columns)
         levels = {
@@ -195,7 +198,10 @@ def _with_motion(*levels: str) -> list[str]:
 def _consensus(names: Sequence[str], columns: dict[str, Floats]) -> Derived:
     """The median. Among three or more, no single engine shows through it."""
     sources = tuple(names) if len(names) < 3 else ()
-    ordered = np.sort([columns[name] for name in names], axis=0)
+    ordered = np.array([columns[name] for name in names])
+    # `np.sort` is ten times slower on so few engines. This too puts NaN last.
+    for one, other in combinations(ordered, 2):
+        one[:], other[:] = np.fmin(one, other), np.maximum(one, other)
     lower, upper = ordered[(len(names) - 1) // 2], ordered[len(names) // 2]
     if np.isnan(ordered[-1]).any():
         count, rows = np.maximum(np.isfinite(ordered).sum(axis=0), 1), np.arange(len(lower))

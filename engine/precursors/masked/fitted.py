@@ -26,9 +26,12 @@ class Fitted:
 
     def band(self, spread: Floats, doubt: Floats, missing: Bools) -> Floats:
         """Each head's local baseline, wider for each input that it has to do without."""
-        doubt = np.sqrt(doubt**2 + missing @ self.reliance**2)
-        band = self.baselines.band(spread, doubt)
-        return np.where(missing @ self.layout.anchored_on, np.nan, band)
+        if not missing.any():
+            return self.baselines.band(spread, doubt)
+        band = self.baselines.band(spread, np.sqrt(doubt**2 + missing @ self.reliance**2))
+        for head, anchor in self.layout.anchor_of_head.items():
+            band[missing[:, anchor], head] = np.nan
+        return band
 
     @classmethod
     def restore(cls, network: Network, stored: Mapping[str, NDArray[Any]]) -> "Fitted":

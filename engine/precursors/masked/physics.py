@@ -35,19 +35,27 @@ class Derived:
 
 
 def lagged(values: Floats, seconds: int) -> Floats:
-    earlier = np.full_like(values, np.nan)
-    earlier[seconds:] = values[: max(len(values) - seconds, 0)]
+    earlier = np.empty_like(values)
+    earlier[:seconds], earlier[seconds:] = np.nan, values[: max(len(values) - seconds, 0)]
     return earlier
 
 
 def trailing_mean(values: Floats, seconds: int) -> Floats:
     """NaN unless the whole window is recorded."""
-    missing = np.isnan(values)
-    start = np.zeros((1, *values.shape[1:]))
-    sums = np.concatenate((start, np.where(missing, 0, values).cumsum(axis=0)))
-    holes = np.concatenate((start, missing.cumsum(axis=0)))
-    means = (sums - lagged(sums, seconds)) / seconds
-    return np.where(holes == lagged(holes, seconds), means, np.nan)[1:]
+    sums = np.empty_like(values)
+    sums[: seconds - 1] = np.nan
+    if len(values) >= seconds:
+        # Sums of 1, 2, 4… seconds make up the window. Unlike a running sum, they forget a NaN.
+        total, width, done = sums[seconds - 1 :], 1, 0
+        total[:] = 0
+        while done < seconds:
+            if seconds & width:
+                total += values[done : done + len(total)]
+                done += width
+            values = values[width:] + values[:-width] if done < seconds else values
+            width *= 2
+        total /= seconds
+    return sums
 
 
 def pressure_altitude(columns: Mapping[str, Floats]) -> Floats:

@@ -1,5 +1,8 @@
 """Scores a flight with the masked autoencoder."""
 
+import copy
+from dataclasses import dataclass
+
 import numpy as np
 
 from forewarn.engine.arrays import Bools, Floats, Indices, Singles
@@ -14,6 +17,24 @@ from forewarn.engine.precursors.masked.physics import ENERGY_MEMORY_S
 from forewarn.engine.precursors.scores import AlarmRule, Scores
 
 _NO_OFFSET_BEYOND = 1.5  # bands: such an error stays a finding for as long as it lasts
+_RUN_BLOCKS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """Airborne rows. A slice is a view, so what is written to it is written to the whole."""
+
+    time_s: Floats
+    features: Singles
+    missing: Bools  # by input
+    # By head.
+    targets: Floats
+    centre: Floats
+    spread: Floats
+    band: Floats
+
+    def __getitem__(self, rows: slice) -> "_Rows":
+        return _Rows(*(values[rows] for values in vars(self).values()))
 
 
 class MaskedScorer:
@@ -25,7 +46,7 @@ class MaskedScorer:
         self._history: Floats = np.empty((0, len(model.layout.inputs) + 1))
         self._offsets = Offsets(model.reconstruct.tolerance)
         self._dead = DeadChannels(model.layout)
-        self._block = -np.inf
+        self._block_s = -np.inf
         # When each input was in violation, in a row for each second of the clock that comes round.
         self._violated_s = np.full((HISTORY_ROWS, len(model.layout.inputs)), -np.inf)
         self._lingering = np.zeros(len(model.layout.inputs), bool)
@@ -80,36 +101,56 @@ class MaskedScorer:
     def _reconstruct(
         self, time_s: Floats, features: Singles, missing: Bools, targets: Floats
     ) -> tuple[Floats, Floats]:
-        model = self._model
-        centres, spreads = model.reconstruct(features)
-        bands = np.empty_like(spreads)
-        for block in blocks(time_s):
-            centre, band, start_s = centres[block], bands[block], time_s[block.start]
-            if start_s // BLOCK_S != self._block:
-                self._block = start_s // BLOCK_S
-                # A variable that has just recovered still shows in its changes and trends.
-                self._lingering = start_s - self._violated_s.max(axis=0) <= TREND_S
-            offset, doubt = self._offsets.at(start_s)
-            band[:] = model.band(spreads[block], doubt, missing[block])
-            self._distrust_faulty_past(time_s[block], targets[block])
-            wanted = targets[block] - offset
-            if (np.abs(self._layout.judged(wanted - centre)) > band).any():
-                inputs = features[block], missing[block]
-                isolate(model, *inputs, wanted, doubt, self._lingering, centre, band)
-                rows, heads = np.nonzero(np.abs(self._layout.judged(wanted - centre)) > band)
-                at_s = time_s[block][rows]
-                self._violated_s[_slot(at_s), self._layout.input_of_head[heads]] = at_s
-            plain_fault = np.abs(wanted - centre) > _NO_OFFSET_BEYOND * band
-            self._offsets.observe(
-                np.where(plain_fault, np.nan, targets[block] - centre), spreads[block]
-            )
-            centre += offset
-        return np.where(np.isnan(bands), np.nan, centres), bands
+        centre, spread = self._model.reconstruct(features)
+        rows = _Rows(time_s, features, missing, targets, centre, spread, np.empty_like(spread))
+        cut = blocks(time_s)
+        for first in range(0, len(cut), _RUN_BLOCKS):
+            run = cut[first : first + _RUN_BLOCKS]
+            if len(run) == 1 or not self._pass_if_quiet(rows[run[0].start : run[-1].stop]):
+                for block in run:
+                    self._examine(rows[block])
+        centre[np.isnan(rows.band)] = np.nan
+        return centre, rows.band
+
+    def _pass_if_quiet(self, rows: _Rows) -> bool:
+        """Does what `_examine` would for many blocks at once, unless one of them needs a look."""
+        self._distrust_faulty_past(rows.time_s, rows.targets)
+        offsets, errors = copy.copy(self._offsets), rows.targets - rows.centre
+        offset, doubt = offsets.follow(rows.time_s, errors, rows.spread)
+        band = self._model.band(rows.spread, doubt, rows.missing)
+        excess = (errors - offset) / band
+        highest = np.where(self._layout.energy_heads, _NO_OFFSET_BEYOND, 1)
+        if (excess < -1).any() or (excess > highest).any():
+            return False
+        self._offsets, rows.band[:] = offsets, band
+        rows.centre[:] += offset
+        return True
+
+    def _examine(self, rows: _Rows) -> None:
+        """One block: its bands, its culprits, and what it teaches of the offsets."""
+        model, centre, band = self._model, rows.centre, rows.band
+        if (start_s := rows.time_s[0] // BLOCK_S * BLOCK_S) != self._block_s:
+            self._block_s = start_s
+            # A variable that has just recovered still shows in its changes and trends.
+            self._lingering = start_s - self._violated_s.max(axis=0) <= TREND_S
+        offset, doubt = self._offsets.at(start_s)
+        band[:] = model.band(rows.spread, doubt, rows.missing)
+        self._distrust_faulty_past(rows.time_s, rows.targets)
+        wanted = rows.targets - offset
+        if (np.abs(self._layout.judged(wanted - centre)) > band).any():
+            inputs = rows.features, rows.missing
+            isolate(model, *inputs, wanted, doubt, self._lingering, centre, band)
+            violated, heads = np.nonzero(np.abs(self._layout.judged(wanted - centre)) > band)
+            at_s = rows.time_s[violated]
+            self._violated_s[_slot(at_s), self._layout.input_of_head[heads]] = at_s
+        plain_fault = np.abs(wanted - centre) > _NO_OFFSET_BEYOND * band
+        self._offsets.observe(np.where(plain_fault, np.nan, rows.targets - centre), rows.spread)
+        centre += offset
 
     def _distrust_faulty_past(self, time_s: Floats, targets: Floats) -> None:
         """Else the end of an airspeed fault would be reported again, as its opposite."""
         then_s = time_s - ENERGY_MEMORY_S
-        for head in np.flatnonzero(self._layout.energy_heads):
+        for head in self._layout.energy_heads.nonzero()[0]:
             faulty = self._violated_s[_slot(then_s), self._layout.input_of_head[head]] == then_s
             targets[faulty, head] = np.nan
 
