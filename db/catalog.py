@@ -3,11 +3,12 @@
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from copy import copy
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from sqlalchemy import (
     URL,
     Connection,
@@ -26,7 +27,7 @@ from forewarn.db.tables.base import RevisionRow
 from forewarn.engine.errors import ForewarnError
 
 # The newest migration. It is written here so that an up-to-date catalog never loads Alembic.
-REVISION = "0005"
+REVISION = "0006"
 _WAIT_FOR_WRITER_S = 60
 _MISTAKES = (IntegrityError, DataError, ProgrammingError)  # of the statement, not the catalog
 _COUNT_A_CHANGE = update(RevisionRow).values(number=RevisionRow.number + 1)
@@ -36,6 +37,7 @@ class Catalog:
     _engine: Engine
     _reader: Engine
     _writer: Engine
+    _turn: AbstractContextManager[object] = nullcontext()
     _asker: object = None
 
     def __init__(
@@ -86,12 +88,16 @@ class Catalog:
         """All or nothing, one writer at a time. Only a job's progress goes uncounted."""
         session = Session(self._writer, expire_on_commit=False, info={"asker": self._asker})
         try:
-            with session, session.begin():
+            with self._turn, session, session.begin():
                 if self._engine.name == "postgresql":
                     session.execute(select(RevisionRow.id).with_for_update())
                 yield session
                 if counted:
                     session.connection().execute(_COUNT_A_CHANGE)
+        except Timeout as error:
+            raise ForewarnError(
+                f"The catalog {self.name} cannot be used: another writer has it locked."
+            ) from error
         except _MISTAKES:
             raise
         except DatabaseError as error:
@@ -114,6 +120,9 @@ class Catalog:
         event.listen(self._engine, "connect", _configure)
         event.listen(self._engine, "begin", _begin)
         self._writer = self._engine.execution_options(begin="BEGIN IMMEDIATE")
+        # A commit checkpoints after SQLite's own lock is released. Before 3.51.3, another writer
+        # that gets in just then can have its commit lost.
+        self._turn = FileLock(path.with_suffix(".lock"), _WAIT_FOR_WRITER_S, poll_interval=0.005)
 
     def _open_postgresql(self, address: str) -> None:
         try:

@@ -53,6 +53,14 @@ class DisclosureRow(Table):
     ends_at: Mapped[datetime]
 
 
+class FormerAircraftRow(Table):
+    """Comments may go on naming an aircraft whose flights are gone, and it has to stay hidden."""
+
+    __tablename__ = "former_aircraft"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+
+
 class SecretRow(Table):
     """Random keys, made with the catalog: one for aliases, and one that signs cookies."""
 

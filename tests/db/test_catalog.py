@@ -8,7 +8,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import func, select
+from sqlalchemy import event, func, select
 from sqlalchemy.exc import IntegrityError
 
 from forewarn.db.catalog import REVISION, Catalog
@@ -114,3 +114,22 @@ def test_a_reader_does_not_wait_for_a_writer(catalog):
         writer.flush()
         with catalog.reading() as reader:
             assert reader.scalar(select(ImportRow)) is None
+
+
+def test_no_writer_begins_until_a_commit_and_its_checkpoint_are_over(path, monkeypatch):
+    monkeypatch.setattr("forewarn.db.catalog._WAIT_FOR_WRITER_S", 0.05)
+    refusals = []
+
+    def rival(_session):
+        with pytest.raises(ForewarnError, match="locked") as refused, other.writing():
+            pass
+        refusals.append(refused)
+
+    with (
+        closing(Catalog(path)) as one,
+        closing(Catalog(path)) as other,
+        ThreadPoolExecutor(1) as pool,
+        one.writing() as session,
+    ):
+        event.listen(session, "after_commit", lambda done: pool.submit(rival, done).result())
+    assert len(refusals) == 1
