@@ -2,16 +2,17 @@
 
 import hmac
 from base64 import b32encode
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache, partial
 from threading import Lock
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, insert, select
 from sqlalchemy.orm import Session
 
-from forewarn.db.tables.accounts import SecretRow
+from forewarn.db.tables.accounts import FormerAircraftRow, SecretRow
 from forewarn.db.tables.flights import FlightRow
 from forewarn.db.tables.imports import ImportEntryRow
 from forewarn.service.access import OWNER, Actor
@@ -70,6 +71,13 @@ def anonymous(workspace: Workspace, text: str, flight_id: int | None = None) -> 
         return Veil(session).text(text, flight_id)
 
 
+def remember_aircraft(session: Session, where: Sequence[ColumnElement[bool]]) -> None:
+    """Before those flights are deleted, or given another registration."""
+    names = select(FlightRow.aircraft).where(*where, FlightRow.aircraft.is_not(None)).distinct()
+    new = names.where(FlightRow.aircraft.not_in(select(FormerAircraftRow.name)))
+    session.execute(insert(FormerAircraftRow).from_select(["name"], new))
+
+
 def month_of(when: datetime | None) -> str | None:
     return f"{when.year:04}-{when.month:02}" if when else None
 
@@ -79,7 +87,7 @@ class _Known:
 
     def __init__(self) -> None:
         self._names = Names()
-        self._read_to: tuple[int, ...] = (0, 0)
+        self._read_to: tuple[int, ...] = (-1, -1)
         # Every flight of a type has the same few hundred channels' names.
         self.redact = lru_cache(maxsize=4096)(partial(redact, names=self._names))
 
@@ -90,6 +98,7 @@ class _Known:
             for table, last in zip(tables, self._read_to, strict=True):
                 self._names.add_files(session.scalars(select(table.source).where(table.id > last)))
             self._names.add_aircraft(_aircraft(session))
+            self._names.add_aircraft(session.scalars(select(FormerAircraftRow.name)))
             self._read_to = newest
             self.redact.cache_clear()
         return self

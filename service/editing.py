@@ -15,6 +15,7 @@ from forewarn.db.tables.models import AssessmentRow, ModelRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.type_names import class_named
 from forewarn.service.access import needs
+from forewarn.service.aliases import remember_aircraft
 from forewarn.service.choice import refresh_status, rules_of
 from forewarn.service.groups import (
     AircraftType,
@@ -135,6 +136,7 @@ def erase(workspace: Workspace, session: Session, where: Where) -> list[Path]:
     """Deletes flights, and gives the files to remove once the transaction has gone through."""
     keys = session.scalars(select(FlightRow.signals).where(*where)).all()
     files = [*map(workspace.store.signals, keys), *forget_analyses(workspace, session, where)]
+    remember_aircraft(session, where)
     session.execute(delete(FlightRow).where(*where))
     return files
 

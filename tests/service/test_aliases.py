@@ -8,6 +8,7 @@ from forewarn.engine.flight.channel import Channel
 from forewarn.engine.flight.recording import Note
 from forewarn.service.access import Actor
 from forewarn.service.aliases import Veil, anonymous
+from forewarn.service.editing import delete_flights
 from forewarn.service.fleet import FlightFilter, get_summary, list_aircraft, list_flights
 from forewarn.service.flights import get_flight, load_channels
 from forewarn.service.import_reports import get_overview, get_report, list_entries
@@ -48,6 +49,12 @@ def analyst(workspace):
         ("off blocks 1616Z, 16:16 local", "off blocks [time], [time]"),
         ("BA1234 and DLH400A", "[flight number] and [flight number]"),
         ("EZY45KG on 13/11, again on 14.11.", "[flight number] on [date], again on [date]."),
+        (
+            "BA 123, DL45, ba1234 and ezy45kg",
+            ", ".join(["[flight number]"] * 3) + " and [flight number]",
+        ),
+        ("D-AIBL, PH-BXA, 9V-SKA, B-1234, JA8089, C-FABC", ", ".join(["[aircraft]"] * 6)),
+        ("left at 16:16, 09:05:30, 4:15 pm or 4pm", "left at [time], [time], [time] or [time]"),
         ("as flight BA 12, callsign Speedbird 12", "as [flight number], [flight number]"),
     ],
 )
@@ -63,6 +70,8 @@ def test_identities_leave_free_text(text, shown):
         "Like Flight 652 and Flight 12 of AC-ABC234, in November 2001 (2001-11).",
         "Flap 30 may be too much, and 2 marginal approaches followed. KMSP-KCLE, 12.5 kt.",
         "QNH1013, HDG270 and RVR550, settling on 1.5 g and on 12.5 kt.",
+        "G-LOAD in a GO-AROUND, AP-OFF, LOC-I, SCF-NP, V-NAV, B-737, DC-10, DA40, SR22, MD11.",
+        "FL 350, VS 1200, GS 140, EGT 900, CG 250 lb, at140kt, ILS27, RW09L, ch101, 2 amps.",
         '<a href="/">A link</a>, in ft/min and/or kt.',
     ],
 )
@@ -165,6 +174,14 @@ def test_no_filter_or_order_confirms_a_guess(workspace, analyst, add, recordings
     assert {one.flown for one in list_aircraft(analyst)} == {"2031-06", "2031-07", "2031-08"}
     assert anonymous(analyst, "G-ZZQX or G-MZQX") == "[aircraft] or [aircraft]"
     assert anonymous(workspace, "G-ZZQX") == "G-ZZQX"
+
+
+def test_a_deleted_aircraft_stays_hidden_after_a_restart(workspace, analyst, add, recordings):
+    for _ in range(2):
+        delete_flights(workspace, [add(recordings[0], aircraft="Ship Seven", span=(0, 900))])
+    restarted = Workspace(workspace.root).acting_as(analyst.actor)
+    assert anonymous(restarted, "ship seven again") == "[aircraft] again"
+    restarted.catalog.close()
 
 
 def test_an_alias_cannot_be_worked_out_in_another_workspace(analyst, add, recordings, tmp_path):
