@@ -1,13 +1,18 @@
 """How often each rule is broken, and how the routine measurements are spread."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from heapq import nlargest
+from itertools import chain
+from operator import attrgetter
+from typing import Literal, TypeVar, get_args
 
-from sqlalchemy import ColumnElement, Integer, Select, and_, cast, func, or_, select
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 
-from forewarn.db.tables.analyses import CoverageRow, FindingRow, MeasurementRow
+from forewarn.db.tables.analyses import FindingRow, MeasurementRow
 from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.evaluation.estimates import Estimate, share
 from forewarn.engine.exceedances.rules import default_rules
@@ -15,14 +20,25 @@ from forewarn.engine.findings import SEVERITIES, Severity
 from forewarn.engine.flight.flight import AircraftClass
 from forewarn.service.access import needs
 from forewarn.service.aliases import Veil
+from forewarn.service.event_flights import (
+    COUNTS_AS_AN_EVENT,
+    LABELS,
+    CheckedFlight,
+    checked_flights,
+    flights_from,
+    month_flown,
+    of_type,
+)
 from forewarn.service.groups import AircraftType, list_types
+from forewarn.service.memo import until_changed
 from forewarn.service.workspace import Workspace
 
 Breakdown = Literal["month", "aircraft", "origin", "destination"]
 MAX_EVENTS_LISTED = 12
 USUAL_FLIGHTS = 2000  # of a larger fleet, the latest so many are counted unless all are asked for
 SMALLEST_GROUP = 5  # a rate among fewer flights points at one of them
-_LABELS = (FlightRow.flown_at, FlightRow.date_doubtful, FlightRow.aircraft)
+_Key = TypeVar("_Key")
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -65,6 +81,7 @@ class EventRates:
     by_rule: list[Rate]  # of every rule, the most often broken first
     by: dict[Breakdown, list[Rate]]
     worst: list[ListedEvent]
+    withheld: int = 0  # flights of types that are too small for this role
 
 
 @dataclass(frozen=True)
@@ -90,10 +107,11 @@ def rule_labels() -> dict[str, str]:
 
 
 @needs("aggregates")
+@until_changed
 def count_outstanding(workspace: Workspace, type_id: int | None) -> int:
     """Flights with no analysis, or with one by other rules or another model than today's."""
     due = FlightRow.status.in_(("not_analysed", "out_of_date"))
-    query = select(func.count()).where(_flights_of(type_id), due)
+    query = select(func.count()).where(of_type(type_id), due)
     with workspace.catalog.reading() as session:
         return session.scalar(query) or 0
 
@@ -101,126 +119,130 @@ def count_outstanding(workspace: Workspace, type_id: int | None) -> int:
 @needs("aggregates")
 def first_of_latest(workspace: Workspace, type_id: int | None) -> int:
     """The `first_id` that keeps `USUAL_FLIGHTS` flights; 0 where there are no more than that."""
-    query = select(FlightRow.id).where(_flights_of(type_id)).order_by(FlightRow.id.desc())
+    beyond = select(FlightRow.id).offset(USUAL_FLIGHTS).limit(1)
     with workspace.catalog.reading() as session:
-        return (
-            (left_out + 1)
-            if (left_out := session.scalar(query.offset(USUAL_FLIGHTS).limit(1)))
-            else 0
-        )
+        if not session.scalar(beyond.where(of_type(type_id))):
+            return 0
+        latest = beyond.where(of_type(type_id, indexed=False)).order_by(FlightRow.id.desc())
+        return session.execute(latest).scalar_one() + 1
 
 
 @needs("aggregates")
+@until_changed
 def event_rates(workspace: Workspace, selection: Selection) -> EventRates | None:
     """Without what was dismissed, or is suggested as intentional and not confirmed.
 
     For a role that sees no flights, nothing in it points at one: None where all of it would.
     """
-    chosen = _flights_of(selection.type_id, selection.first_id)
-    of_a_rule = _of_a_rule(selection)
-    of_rule = [CoverageRow.check == selection.rule] if selection.rule else []
-    events = _events(selection).where(chosen)
-    assessed = select(CoverageRow.flight_id).where(of_a_rule, CoverageRow.assessed, *of_rule)
+    labels, chosen = rule_labels(), flights_from(selection.type_id, selection.first_id)
     with workspace.catalog.reading() as session:
-        broken = events.where(*of_rule).with_only_columns(FindingRow.flight_id)
-        flights = session.execute(
-            select(
-                *_LABELS,
-                FlightRow.origin,
-                FlightRow.destination,
-                FlightRow.id.in_(assessed).label("assessed"),
-                FlightRow.id.in_(broken.correlate(None)).label("broken"),
-            ).where(chosen)
-        ).all()
-        counting = events.with_only_columns(FindingRow.rule, func.count(FlightRow.id.distinct()))
-        with_event = dict(session.execute(counting.group_by(FindingRow.rule)).all())
-        rules = session.execute(
-            select(
-                CoverageRow.check,
-                func.max(CoverageRow.label),
-                func.sum(cast(CoverageRow.assessed, Integer)),
-            )
-            .join(FlightRow)
-            .where(of_a_rule, chosen)
-            .group_by(CoverageRow.check)
-        ).all()
-        worst = session.execute(
-            events.where(*of_rule)
-            .order_by(*(FindingRow.severity != level for level in reversed(SEVERITIES)))
-            .order_by(FlightRow.id.desc(), FindingRow.id)
-            .limit(MAX_EVENTS_LISTED)
-        ).all()
+        flights = checked_flights(session, chosen, labels, selection.least_severity)
+        if not workspace.actor.may("flights"):
+            return _for_a_manager(flights, selection.rule, labels)
         veil = Veil(session)
-        shown_as = {name: veil.aircraft(name) for name in {flight.aircraft for flight in flights}}
-
-    by_rule = [
-        Rate(check, label, with_event.get(check, 0), count, len(flights) - count)
-        for check, label, count in rules
-    ]
-    by_rule.sort(key=lambda rate: (-rate.with_event, not rate.assessed, rate.label))
-    rates = EventRates(
-        overall=_rate(None, flights),
-        by_rule=by_rule,
-        by={
-            "month": sorted(_rates(flights, _month), key=lambda rate: rate.key or "~"),
-            "aircraft": _rates(flights, lambda flight: shown_as[flight.aircraft]),
-            "origin": _rates(flights, lambda flight: flight.origin),
-            "destination": _rates(flights, lambda flight: flight.destination),
-        },
-        worst=[
-            ListedEvent(flight_id, finding_id, veil.source(flight_id, source), *what)
-            for flight_id, finding_id, source, *what in worst
-        ],
-    )
-    return rates if workspace.actor.may("flights") else _without_flights(rates)
+        rates = _count(flights, selection.rule, labels, cache(veil.aircraft))
+        return replace(rates, worst=_worst(session, veil, flights, selection))
 
 
 @needs("flights")
 def readings(workspace: Workspace, type_id: int, first_id: int = 0) -> dict[str, list[Reading]]:
     """By measurement. For one type only, since another's speeds are not comparable."""
-    measured = MeasurementRow
-    query = (
-        select(
-            measured.name,
-            measured.flight_id,
-            measured.value,
-            measured.touch_and_go,
-            measured.airport,
-        )
-        .join(FlightRow)
-        .where(_flights_of(type_id, first_id), measured.flight_id >= first_id)
+    measured, chosen = MeasurementRow, flights_from(type_id, first_id)
+    query = select(
+        measured.name, measured.flight_id, measured.value, measured.touch_and_go, measured.airport
     )
     with workspace.catalog.reading() as session:
-        shown_as = Veil(session).fleet()
-        flights = select(FlightRow.id, *_LABELS).where(_flights_of(type_id, first_id))
-        labels = {f.id: (_month(f), shown_as.get(f.aircraft)) for f in session.execute(flights)}
+        shown_as = cache(Veil(session).aircraft)
+        flights = session.execute(select(FlightRow.id, *LABELS).where(chosen))
+        labels = {f.id: (month_flown(f), shown_as(f.aircraft)) for f in flights}
+        rows = session.execute(query.join(FlightRow).where(chosen).order_by(measured.flight_id))
         found = defaultdict(list)
-        for name, flight_id, value, touch_and_go, airport in session.execute(query):
+        for name, flight_id, value, touch_and_go, airport in rows:
             found[name].append(Reading(flight_id, value, touch_and_go, *labels[flight_id], airport))
     return dict(found)
 
 
-def _flights_of(type_id: int | None, first_id: int = 0) -> ColumnElement[bool]:
-    chosen = ~FlightRow.simulated if type_id is None else FlightRow.type_id == type_id
-    return and_(chosen, FlightRow.id >= first_id) if first_id else chosen
+def _count(
+    flights: Sequence[CheckedFlight],
+    rule: str | None,
+    labels: dict[str, str],
+    shown_as: Callable[[str | None], str | None] | None,
+) -> EventRates:
+    """Without `shown_as`, there is no breakdown by aircraft."""
+
+    def rate(key: str | None, some: Sequence[CheckedFlight]) -> Rate:
+        assessed = sum(rule in one.assessed if rule else bool(one.assessed) for one in some)
+        broken = sum(rule in one.broken if rule else bool(one.broken) for one in some)
+        return Rate(key, key, broken, assessed, len(some) - assessed)
+
+    def by(key_of: Callable[[CheckedFlight], str | None]) -> list[Rate]:
+        return [rate(key, some) for key, some in _grouped(flights, key_of).items()]
+
+    broken = Counter(chain.from_iterable(one.broken for one in flights))
+    assessed = Counter[str]()
+    for (listed, checked), count in Counter((one.rules, one.assessed) for one in flights).items():
+        assessed.update({name: count * (name in checked) for name in listed})
+    by_rule = [Rate(r, labels[r], broken[r], n, len(flights) - n) for r, n in assessed.items()]
+    breakdowns: dict[Breakdown, list[Rate]] = {
+        name: by(attrgetter(name)) for name in get_args(Breakdown) if name != "aircraft"
+    }
+    if shown_as:
+        breakdowns["aircraft"] = by(lambda one: shown_as(one.aircraft))
+    return _in_order(rate(None, flights), by_rule, breakdowns)
 
 
-def _of_a_rule(selection: Selection) -> ColumnElement[bool]:
-    """The learnt detectors have their coverage too, but no rate."""
-    return and_(
-        CoverageRow.method == "default",
-        CoverageRow.check.in_(list(rule_labels())),
-        CoverageRow.flight_id >= selection.first_id,
-    )
+def _in_order(overall: Rate, by_rule: list[Rate], by: dict[Breakdown, list[Rate]]) -> EventRates:
+    """Months by date and the others by how busy they are, with the unknown last."""
+
+    def ordered(name: Breakdown) -> list[Rate]:
+        return sorted(by[name], key=lambda r: (not r.key, -r.assessed * (name != "month"), r.key))
+
+    by_rule = sorted(by_rule, key=lambda rate: (-rate.with_event, not rate.assessed, rate.label))
+    return EventRates(overall, by_rule, {name: ordered(name) for name in by}, [])
 
 
-def _without_flights(rates: EventRates) -> EventRates | None:
-    if rates.overall.assessed < SMALLEST_GROUP:
+def _worst(
+    session: Session, veil: Veil, flights: Sequence[CheckedFlight], selection: Selection
+) -> list[ListedEvent]:
+    """The gravest, and among equals those of the latest flights."""
+    broken = {
+        one.id: own
+        for one in flights
+        if (own := {r: level for r, level in one.broken.items() if selection.rule in (None, r)})
+    }
+    ids = nlargest(MAX_EVENTS_LISTED, broken, key=lambda one: (max(broken[one].values()), one))
+    query = select(FindingRow, FlightRow.source).join(FlightRow).where(FlightRow.id.in_(ids))
+    grave = SEVERITIES[SEVERITIES.index(selection.least_severity) :]
+    events = [
+        ListedEvent(f.flight_id, f.id, veil.source(f.flight_id, source), f.severity, f.summary)
+        for f, source in session.execute(query.where(COUNTS_AS_AN_EVENT))
+        if f.rule in broken[f.flight_id] and f.severity in grave
+    ]
+    events.sort(key=lambda one: (-grave.index(one.severity), -one.flight_id, one.finding_id))
+    return events[:MAX_EVENTS_LISTED]
+
+
+def _for_a_manager(
+    flights: Sequence[CheckedFlight], rule: str | None, labels: dict[str, str]
+) -> EventRates | None:
+    """The sum of what each type shows alone, or the fleet less the others would give one away."""
+    shown, withheld = [], 0
+    for own in _grouped(flights, attrgetter("type_id")).values():
+        if (rates := _count(own, rule, labels, None)).overall.assessed >= SMALLEST_GROUP:
+            shown.append(rates)
+        else:
+            withheld += len(own)
+    if not shown:
         return None
-    by_rule = [rate for rate in rates.by_rule if not 0 < rate.assessed < SMALLEST_GROUP]
-    by = {name: _pooled(groups) for name, groups in rates.by.items()}
-    del by["aircraft"]
-    return EventRates(rates.overall, by_rule, by, [])
+    overall = _sum(None, None, [rates.overall for rates in shown])
+    of_rules = (r for rates in shown for r in rates.by_rule if not 0 < r.assessed < SMALLEST_GROUP)
+    total = overall.assessed + overall.not_assessed
+    by_rule = [replace(rate, not_assessed=total - rate.assessed) for rate in _merged(of_rules)]
+    by = {
+        name: _merged(rate for rates in shown for rate in _pooled(rates.by[name]))
+        for name in shown[0].by
+    }
+    return replace(_in_order(overall, by_rule, by), withheld=withheld)
 
 
 def _pooled(rates: list[Rate]) -> list[Rate]:
@@ -231,43 +253,21 @@ def _pooled(rates: list[Rate]) -> list[Rate]:
         apart[-1].assessed < SMALLEST_GROUP or 0 < sum(r.assessed for r in pool) < SMALLEST_GROUP
     ):
         pool.append(apart.pop())
-    counts = ((rate.with_event, rate.assessed, rate.not_assessed) for rate in pool)
-    others = [Rate(None, "Others", *map(sum, zip(*counts, strict=True)))] if pool else []
-    return [rate for rate in rates if rate in apart] + others
+    return [*apart, _sum(None, "Others", pool)] if pool else apart
 
 
-def _events(selection: Selection) -> Select[*tuple[Any, ...]]:
-    """Only on flights where the rule was assessed: the others are not in the denominator."""
-    same_rule = and_(CoverageRow.flight_id == FlightRow.id, CoverageRow.check == FindingRow.rule)
-    undecided = or_(FindingRow.verdict.is_(None), FindingRow.verdict == "follow_up")
-    unintended = and_(undecided, ~FindingRow.intentional)
-    return (
-        select(FlightRow.id, FindingRow.id, FlightRow.source)
-        .add_columns(FindingRow.severity, FindingRow.summary)
-        .select_from(FindingRow)
-        .join(FlightRow)
-        .join(CoverageRow, same_rule)
-        .where(_of_a_rule(selection), CoverageRow.assessed, FindingRow.method == "default")
-        .where(FindingRow.severity.in_(SEVERITIES[SEVERITIES.index(selection.least_severity) :]))
-        .where(FindingRow.flight_id >= selection.first_id)
-        .where(or_(unintended, FindingRow.verdict == "confirmed"))
-    )
+def _merged(rates: Iterable[Rate]) -> list[Rate]:
+    alike = _grouped(rates, attrgetter("key", "label"))
+    return [_sum(key, label, some) for (key, label), some in alike.items()]
 
 
-def _month(flight: Any) -> str | None:
-    return f"{flight.flown_at:%Y-%m}" if flight.flown_at and not flight.date_doubtful else None
+def _sum(key: str | None, label: str | None, rates: Sequence[Rate]) -> Rate:
+    counts = ((rate.with_event, rate.assessed, rate.not_assessed) for rate in rates)
+    return Rate(key, label, *map(sum, zip(*counts, strict=True)))
 
 
-def _rates(flights: Iterable[Any], key_of: Callable[[Any], str | None]) -> list[Rate]:
-    """The busiest first, and the unknown last."""
+def _grouped(items: Iterable[_Item], key_of: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
     groups = defaultdict(list)
-    for flight in flights:
-        groups[key_of(flight)].append(flight)
-    rates = [_rate(key, group) for key, group in groups.items()]
-    return sorted(rates, key=lambda rate: (rate.key is None, -rate.assessed, rate.key))
-
-
-def _rate(key: str | None, flights: Iterable[Any]) -> Rate:
-    counts = Counter((bool(flight.assessed), bool(flight.broken)) for flight in flights)
-    with_event = counts[True, True]
-    return Rate(key, key, with_event, with_event + counts[True, False], counts[False, False])
+    for item in items:
+        groups[key_of(item)].append(item)
+    return groups

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, exists, func, select
 from sqlalchemy.orm import Session
 
 from forewarn.db.tables.flights import FlightRow, TypeRow
@@ -89,7 +89,12 @@ def list_groups(workspace: Workspace, *, simulated: bool | None = None) -> list[
 
 @needs("aggregates")
 def list_types(workspace: Workspace, *, simulated: bool | None = None) -> list[AircraftType]:
-    return [g.type for g in list_groups(workspace, simulated=simulated) if not g.group.plan]
+    """Those that have flights, by name."""
+    query = select(TypeRow).where(exists().where(FlightRow.type_id == TypeRow.id))
+    with workspace.catalog.reading() as session:
+        simulated = shows_simulated(session, FlightFilter(simulated=simulated))
+        rows = session.scalars(query.filter_by(simulated=simulated).order_by(TypeRow.folded_name))
+        return [view_of(AircraftType, row) for row in rows]
 
 
 @needs("aggregates")

@@ -105,7 +105,10 @@ def test_simulated_flights_stand_apart(workspace):
 
 def test_a_managers_rates_point_at_no_flight_and_a_large_fleet_is_bounded(workspace, monkeypatch):
     manager = workspace.acting_as(Actor("manager", "manager"))
-    own, shown = (event_rates(asker, Selection()) for asker in (workspace, manager))
+    jets = Selection(find_type(workspace, "Jet").id)
+    own, shown = event_rates(workspace, jets), event_rates(manager, Selection())
+    # The fleet less the jets would be the one trainer.
+    assert shown == replace(event_rates(manager, jets), withheld=1)
     assert (shown.overall, shown.worst, "aircraft" in shown.by) == (own.overall, [], False)
     assert len(own.by["month"]) > len(shown.by["month"])
     for groups in shown.by.values():
