@@ -68,7 +68,8 @@ class ImportTask(Task):
         )
         analysing = part_of(on_progress, 0.7, 1)
         ids = {*report.flight_ids}
-        due = [one for one in outstanding(workspace, FlightFilter(simulated=False)) if one in ids]
+        sides = (FlightFilter(simulated=simulated) for simulated in (False, True))
+        due = [one for where in sides for one in outstanding(workspace, where) if one in ids]
         batch = analyse_flights(workspace, due, on_progress=analysing)
         message = " ".join([report.summary, *batch.failures[:1]])
         return Outcome(message, (report.id,), report.failed)

@@ -7,7 +7,7 @@ from forewarn.db.tables.jobs import JobRow
 from forewarn.engine.progress import Progress
 from forewarn.service import background as supervision
 from forewarn.service.background import background
-from forewarn.service.fleet import list_flights
+from forewarn.service.fleet import FlightFilter, list_flights
 from forewarn.service.groups import Group, find_type
 from forewarn.service.import_reports import get_report, list_reports
 from forewarn.service.jobs import cancel, get_job, list_jobs, restart, submit
@@ -65,6 +65,18 @@ def test_an_upload_is_imported_analysed_and_cleared_away(workspace, write_csv):
     assert (report.label, report.entries[0].location) == ("first.csv", "first.csv")
     assert [flight.status for flight in list_flights(workspace)] == ["analysed"]
     assert not folder.exists()
+
+
+def test_a_simulated_upload_is_analysed_beside_real_flights(workspace, write_csv):
+    folder = workspace.new_upload_folder()
+    write_csv(folder / "real.csv")
+    header, *rows = write_csv(path := folder / "simulated.csv", 1).read_text().splitlines()
+    path.write_text("\n".join([f"{header},Simulated", *(f"{row},1" for row in rows)]))
+    submit(workspace, ImportTask((folder,)))
+    work(workspace, "flights", idle_s=0)
+    for simulated in (False, True):
+        (flight,) = list_flights(workspace, FlightFilter(simulated=simulated))
+        assert flight.status == "analysed"
 
 
 def test_the_loss_curve_shows_while_it_runs(workspace, run_as_demo):
