@@ -18,8 +18,8 @@ _ADVICE = (
     "drop the file on the Risk page."
 )
 _OVERLAP_ADVICE = (
-    "Nothing was imported. Add --overlap replace if this file is the newer version of that list, "
-    "or --overlap add if both lists count."
+    "Nothing was imported. Add --overlap replace if this file has the newer version of the same "
+    "events, or --overlap add if both count."
 )
 
 

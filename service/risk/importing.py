@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
+from forewarn.db import store
 from forewarn.db.tables.risk import (
     MonthMarkRow,
     OccurrenceRow,
@@ -58,7 +58,7 @@ def import_register(
 ) -> RegisterImport:
     """All or nothing. Raises `NeedsAnswers`; `answers` are saved for every file of its shape.
 
-    `overlap` is heeded only where it is in doubt whether the file replaces an earlier one.
+    `overlap` is heeded only where it is in doubt whether the file replaces earlier events.
     """
     return _import(workspace, Path(path), answers or Answers(), {}, overlap)
 
@@ -207,9 +207,12 @@ def _import_bytes(
     answered: dict[str, Answers],
     overlap: Overlap | None,
 ) -> RegisterImport:
-    with TemporaryDirectory(dir=workspace.root) as folder:
-        (path := Path(folder, name)).write_bytes(content)
-        return _import(workspace, path, Answers(), answered, overlap)
+    folder = workspace.new_upload_folder()  # where one that a kill leaves is swept away
+    try:
+        (folder / name).write_bytes(content)
+        return _import(workspace, folder / name, Answers(), answered, overlap)
+    finally:
+        store.remove(folder)
 
 
 def _is_theirs(workspace: Workspace, author: str) -> bool:

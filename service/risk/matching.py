@@ -8,7 +8,7 @@ from typing import Any
 
 from forewarn.engine.risk.readers.contents import Occurrence
 
-_CORRECTED_BY_DAYS = 31
+_CORRECTED_BY_DAYS, _MISREMEMBERED_DAYS = 31, 3
 
 
 def facts_of(event: Any) -> list[str]:
@@ -84,6 +84,12 @@ class Matching:
 
             self._pair(self.new(), key, rows, lambda row: [key(row)])
 
+    def by_likeness(self, rows: Sequence[Any]) -> None:
+        """For what was typed in: the same words, else the day, else the category on a near day."""
+        self._near(rows, "description", _CORRECTED_BY_DAYS)
+        self.by_day(rows)
+        self._near(rows, "category", _MISREMEMBERED_DAYS)
+
     def release(self, row_ids: set[int]) -> None:
         for row_id in row_ids & self.taken.keys():
             del self.rows[self.taken.pop(row_id)]
@@ -112,6 +118,16 @@ class Matching:
             rows,
             lambda row: {key(row, row.arrived_as), key(row, facts_of(row))},
         )
+
+    def _near(self, rows: Sequence[Any], name: str, most_days: int) -> None:
+        alike = defaultdict(list)
+        for at in self.new() if rows else ():
+            alike[self.events[at].day, getattr(self.events[at], name)].append(at)
+        for days in sorted(range(-most_days, most_days + 1), key=abs):
+            for row in self.free(rows):
+                places = alike.get((row.day + timedelta(days), getattr(row, name)))
+                if places and getattr(row, name):
+                    self._give(places.pop(), row)
 
     def _pair(
         self,

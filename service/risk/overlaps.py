@@ -1,16 +1,19 @@
 """Whether a list is a newer export of an earlier one, or another list of the same days.
 
 Ids settle that. Without them it is judged by how much of the earlier list the new one repeats, and
-asked about where that leaves a doubt, since either guess would falsify the index.
+asked about where that leaves a doubt, since either guess would falsify the index. So is an event
+that was typed in, and that the list may have with other facts.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import Any, Final, Literal
 
 from forewarn.engine.errors import ForewarnError
-from forewarn.engine.risk.months import month_of, span_name
+from forewarn.engine.readers.wording import listing
+from forewarn.engine.risk.months import month_name, month_of, span_name
 from forewarn.engine.risk.readers.contents import Occurrence
 from forewarn.service.risk.matching import Matching, facts_of, redated
 from forewarn.service.views import counted
@@ -24,10 +27,16 @@ class OverlapError(ForewarnError):
     """It takes an `Overlap` to go on."""
 
 
+@dataclass(frozen=True)
+class Reconciled:
+    rows: dict[int, Any]  # of the list's events, by their places in it
+    dropped: list[Any]  # rows that the list takes out
+    retyped: set[int]  # ids of rows that were typed in, and that take the list's facts
+
+
 def reconcile(
     events: Sequence[Occurrence], rows: Sequence[Any], overlap: Overlap | None
-) -> tuple[dict[int, Any], list[Any]]:
-    """The events' rows by their places in the list, and the rows that the list takes out."""
+) -> Reconciled:
     by_id = Matching(events)
     by_id.by_id(rows)
     (matching := by_id.copy()).by_facts(rows)
@@ -36,22 +45,53 @@ def reconcile(
         if row.import_id and not row.removed:
             lists[row.import_id].append(row)
     first, last = min(event.day for event in events), max(event.day for event in events)
-    dropped, apart = [], set()
-    for own in lists.values():
-        earlier = _Earlier(own, first, last)
+    earlier_lists = [_Earlier(own, first, last) for own in lists.values()]
+    dropped, apart, doubts = [], set(), []
+    for earlier in earlier_lists:
         if not (earlier.in_doubt(matching, by_id) and matching.new()):
             continue
-        if overlap is None:
-            raise OverlapError(earlier.doubt(matching))
+        doubts.append(earlier.doubt(matching))
         if overlap == "replace":
             matching.by_day(() if earlier.touching else earlier.rows)
             dropped += matching.free(earlier.inner)
         elif not earlier.is_repeated(matching):
             apart |= {row.id for row in earlier.rows}
+    # Unless it repeats other days too, and so is an export that overlaps on purpose.
+    if matching.new() and all(row.day in (first, last) for row in matching.rows.values()):
+        met = [row for one in earlier_lists if one.meeting for row in by_id.free(one.rows)]
+        if alike := [row for row in met if row.id in matching.taken]:
+            doubts.append(_doubt_where_they_meet(alike))
+            apart |= {row.id for row in met if overlap == "add"}
     if apart:  # what the two had in common was chance
         matching.release(apart - by_id.taken.keys())
         matching.by_facts([row for row in rows if row.id not in apart])
-    return matching.rows, [row for row in dropped if not row.changed_by]
+
+    typed = [row for row in rows if not (row.import_id or row.reference or row.removed)]
+    (trial := matching.copy()).by_likeness(typed)
+    retyped = [row for row in matching.free(typed) if row.id in trial.taken]
+    if overlap is None and (doubts or retyped):
+        said = [*doubts[:1], _doubt_about_typed(retyped) if retyped else None]
+        raise OverlapError(". And ".join(filter(None, said)))
+    dropped = [row for row in dropped if not row.changed_by]
+    if overlap == "replace":
+        return Reconciled(trial.rows, dropped, {row.id for row in retyped})
+    return Reconciled(matching.rows, dropped, set())
+
+
+def _doubt_where_they_meet(alike: Sequence[Any]) -> str:
+    return (
+        f"it meets an earlier list on a day in {month_name(alike[0].month)}, and there has "
+        f"{counted(len(alike), 'event')} like that list's. Nothing shows whether it repeats that "
+        "day or continues it"
+    )
+
+
+def _doubt_about_typed(rows: Sequence[Any]) -> str:
+    named = listing([f"{row.severity}, {row.category}, {month_name(row.month)}" for row in rows])
+    return (
+        f"it lacks {counted(len(rows), 'event')} typed in here ({named}), and has as many on or "
+        "near the same day with other facts. Nothing shows whether they are the same"
+    )
 
 
 class _Earlier:
@@ -60,8 +100,10 @@ class _Earlier:
     def __init__(self, rows: Sequence[Any], first: date, last: date) -> None:
         since, until = min(row.day for row in rows), max(row.day for row in rows)
         self.first, self.last = max(since, first), min(until, last)
-        # One list may end in the middle of the day on which the next begins.
+        # One list may end in the middle of the day on which the next begins. They also meet where
+        # one of them has that day alone.
         self.touching = since < until == first < last or first < last == since < until
+        self.meeting = (until == first or last == since) and (since < until or first < last)
         self.rows = [row for row in rows if first <= row.day <= last]
         cut = (first if since < first else None), (last if last < until else None)
         self.inner = [row for row in self.rows if row.day not in cut]

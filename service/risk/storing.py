@@ -58,12 +58,19 @@ def _store_list(
     table = OccurrenceRow.__table__
     query = select(table).where(table.c.simulated == entry.simulated).order_by(table.c.id)
     rows = session.execute(query).all()
-    matched, dropped = reconcile(events, rows, overlap)
+    found = reconcile(events, rows, overlap)
+    matched, dropped = found.rows, found.dropped
     new = [_new_row(entry, event) for at, event in enumerate(events) if at not in matched]
     changes, updated, overruled = [(row, {"removed": True}) for row in dropped], 0, 0
     for at, row in matched.items():
         change: dict[str, Any] = _change(events[at], row)
-        if row.changed_by:
+        if row.id in found.retyped:
+            change |= {
+                "import_id": entry.id,
+                "arrived_as": facts_of(events[at]),
+                "changed_by": None,
+            }
+        elif row.changed_by:
             overruled, change = overruled + bool(change), {}
         updated += bool(change)
         if (reference := events[at].reference) and reference != row.reference:

@@ -156,6 +156,37 @@ def test_like_events_on_the_day_on_which_two_lists_meet_are_asked_about(workspac
     assert load(*second, overlap="add").added == 2
 
 
+@pytest.mark.parametrize(("begins", "ends"), [("03", "28"), ("03", "10"), ("10", "28")])
+def test_a_list_cut_in_the_middle_of_a_day_loses_no_like_event(workspace, load, begins, ends):
+    load(*january(f"{begins},crew,incident", "10,other,incident"))
+    second = january("10,other,incident", f"{ends},weather,incident")
+    with pytest.raises(NeedsAnswers, match="repeats that day or continues it"):
+        load(*second)
+    for overlap, total in (("replace", 3), ("add", 4)):
+        report = load(*second, overlap=overlap)
+        assert index(workspace) == {"2023-01": total}
+        importing.undo_import(workspace, report.id)
+
+
+@pytest.mark.parametrize(
+    "row", ["10,mechanical,accident,", "12,weather,accident,", "25,other,accident,Hail"]
+)
+def test_an_event_that_was_typed_in_and_comes_with_other_facts_counts_once(workspace, load, row):
+    typed = register.add_occurrence(
+        workspace, date(2023, 1, 10), "weather", "incident", description="Hail"
+    )
+    rows = (f"{PLAIN},summary", "2023-01-03,crew,incident,", f"2023-01-{row}")
+    with pytest.raises(NeedsAnswers, match=r"1 event typed in here \('incident, weather, Jan"):
+        load(*rows)
+    for overlap, total in (("replace", 11), ("add", 12)):
+        reports = [load(*rows, overlap=overlap), load(*rows)]
+        assert index(workspace) == {"2023-01": total}
+        for report in reversed(reports):
+            importing.undo_import(workspace, report.id)
+        assert register.list_occurrences(workspace).events == [typed]
+    assert load(*january("11,crew,incident", "20,weather,incident")).added == 2
+
+
 def test_undoing_an_import_gives_back_what_was_typed_in(workspace, load):
     load("month,index", "2022-01,7")
     mark_months(workspace, "2022-01", flights=500)
