@@ -116,9 +116,10 @@ def _catalogued(
     results.failures += batch.failures
     failed = {*due} - {*batch.analysed}
     analyses = get_analyses(workspace, [one for one in ids if one not in failed], method)
+    notes = get_notes(workspace, list(analyses))
     for summary in get_summaries(workspace, [one for one in ids if one in analyses]):
-        done, notes = analyses[summary.id], get_notes(workspace, summary.id)
-        found = found_json(done.findings, done.coverage, notes, done.model, done.why)
+        done = analyses[summary.id]
+        found = found_json(done.findings, done.coverage, notes[summary.id], done.model, done.why)
         results.flights.append(vars(summary) | found)
 
 

@@ -1,5 +1,7 @@
 """The entry point. Commands import the services only as they run, so that `--help` is instant."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -76,6 +78,10 @@ def with_command(arguments: list[str]) -> list[str]:
 
 
 def main() -> None:
+    # Most objects are modules that stay to the end. Searching them for garbage, as they load and
+    # again at exit, is a quarter of a short command's time.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         app(with_command(sys.argv[1:]), prog_name="forewarn")
     except Exception as error:

@@ -32,6 +32,7 @@ def write_arrays(path: Path, arrays: Sequence[NDArray[Any]], index: Any) -> None
             use_dictionary=False,
             use_byte_stream_split=True,
             write_statistics=False,
+            write_batch_size=2**14,
             write_page_checksum=True,
             store_schema=False,
         ) as writer,

@@ -159,6 +159,7 @@ class _Run:
         self._workspace = workspace
         self._method = method
         self._unclaimed = unclaimed
+        self._choices: dict[tuple[int, str | None], tuple[Choice, str, Path | None]] = {}
 
     def order(self, flight_id: int) -> _Order:
         files = self._workspace.store
@@ -167,17 +168,13 @@ class _Run:
                 row = require(session, FlightRow, flight_id, "flight")
             except ForewarnError as error:
                 return _Order(flight_id, None, error)
-            choice = choose(session, row.type, row.plan, self._method)
-            model = choice.model and session.get_one(ModelRow, choice.model.id).files
+            if (group := (row.type_id, row.plan)) not in self._choices:
+                choice = choose(session, row.type, row.plan, self._method)
+                key = choice.model and session.get_one(ModelRow, choice.model.id).files
+                self._choices[group] = choice, choice.basis, files.model(key) if key else None
             self._unclaimed.add(scores := files.scores(store.new_key()))
-            work = _Work(
-                as_flight(row, {}),
-                files.signals(row.signals),
-                choice,
-                choice.basis,
-                files.model(model) if model else None,
-                scores,
-            )
+            signals = files.signals(row.signals)
+            work = _Work(as_flight(row, {}), signals, *self._choices[group], scores)
             return _Order(flight_id, f"{row.source} (flight {flight_id})", work)
 
     def receive(self, order: _Order, outcome: Callable[[], _Found]) -> None:
@@ -198,6 +195,7 @@ class _Run:
             row = require(session, FlightRow, order.flight_id, "flight")
             basis = choose(session, row.type, row.plan, method).basis
             if (row.signals, row.plan, basis) != (work.signals.stem, work.flight.plan, work.basis):
+                self._choices.clear()
                 return False
             stored = session.get(AnalysisRow, (row.id, method))
             stored = stored or AnalysisRow(flight_id=row.id, method=method)

@@ -15,6 +15,7 @@ from forewarn.db.tables.base import now
 from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.phases import find_phases
+from forewarn.service.aliases import remember_aircraft
 from forewarn.service.editing import forget_analyses, retype
 from forewarn.service.flights import KNOWN
 from forewarn.service.groups import fold
@@ -86,7 +87,9 @@ def add_unless_known(
         return Catalogued(add_flight(session, staged, original, type_name).id, None, True)
     row, source, replaced = twin.row, twin.row.source, twin.row.original
     stored = workspace.store.signals(row.signals)
-    if is_intact(stored) and not _is_fuller(staged.flight, row, stored):
+    # A newer reader, or another profile, may make something else of the same file.
+    reads_otherwise = row.original == original and row.notes != staged.columns["notes"]
+    if not reads_otherwise and is_intact(stored) and not _is_fuller(staged.flight, row, stored):
         unused.append(staged.path)
         return Catalogued(row.id, source, False)
     unused += [stored, *forget_analyses(workspace, session, [FlightRow.id == row.id])]
@@ -108,6 +111,7 @@ def _is_fuller(flight: Flight, row: FlightRow, stored: Path) -> bool:
 def _replace(session: Session, twin: Twin, staged: Staged, original: str) -> None:
     """The flight keeps its id, its labels and its verdicts."""
     row, route = twin.row, _route(staged.flight)
+    remember_aircraft(session, [FlightRow.id == row.id])
     if row.plan is None:
         row.origin, row.destination, row.plan = route.values()
     for name, value in staged.columns.items():

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from forewarn.db.tables.analyses import AnalysisRow
 from forewarn.db.tables.flights import FlightRow, TypeRow
 from forewarn.db.tables.models import ComparisonRow, ModelRow
-from forewarn.engine.exceedances.rules import RuleSet, default_rules
+from forewarn.engine.exceedances.rules import RuleSet, completed, default_rules
 from forewarn.engine.precursors.card import Method
 from forewarn.service.access import needs
 from forewarn.service.groups import Group
@@ -52,7 +52,7 @@ def choose(session: Session, kind: TypeRow, plan: str | None, method: Method) ->
 
 def rules_of(kind: TypeRow) -> RuleSet:
     if kind.rules is not None:
-        return RuleSet.model_validate(kind.rules)
+        return completed(RuleSet.model_validate(kind.rules), kind.name)
     return default_rules(kind.aircraft_class, kind.name)
 
 

@@ -26,10 +26,8 @@ from forewarn.service.choice import choose
 from forewarn.service.concern import priority
 from forewarn.service.models import ModelSummary, summarise_model
 from forewarn.service.verdicts import Verdict
-from forewarn.service.views import require, view_of
+from forewarn.service.views import in_batches, require, view_of
 from forewarn.service.workspace import Workspace
-
-_AT_ONCE = 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,8 +73,8 @@ def get_analyses(
     """By flight, without the flights that have not been analysed."""
     analyses: dict[int, StoredAnalysis] = {}
     with workspace.catalog.reading() as session:
-        for first in range(0, len(flight_ids), _AT_ONCE):
-            analyses |= _analyses(session, flight_ids[first : first + _AT_ONCE], method)
+        for some in in_batches(flight_ids):
+            analyses |= _analyses(session, some, method)
     return analyses
 
 

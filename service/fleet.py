@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, case, exists, extract, func, or_, select
+from sqlalchemy import ColumnElement, Row, Select, case, exists, extract, func, or_, select
 from sqlalchemy.orm import Session
 
 from forewarn.db.tables.analyses import FindingRow
@@ -18,7 +18,7 @@ from forewarn.service.access import needs
 from forewarn.service.aliases import Veil, month_of
 from forewarn.service.memo import until_changed
 from forewarn.service.verdicts import Verdict
-from forewarn.service.views import LARGEST_ID, find, require, view_of
+from forewarn.service.views import LARGEST_ID, find, in_batches, require, view_of
 from forewarn.service.workspace import Workspace
 
 Status = Literal["not_analysed", "out_of_date", "analysed"]
@@ -131,6 +131,8 @@ class AircraftSummary:
 
 
 EVERY_FLIGHT = FlightFilter()
+# Plain rows, which are read in half the time of mapped ones.
+_SUMMED_UP = select(*(c for c in FlightRow.__table__.c if c.name in FlightSummary.__annotations__))
 
 
 @needs("flights")
@@ -149,10 +151,8 @@ def list_flights(
         order = (key.desc() if descending else key.asc()).nulls_last()
         # The ids alone are sorted, which an index can do without the table.
         ids = select(FlightRow.id).where(*conditions(session, where)).order_by(order, FlightRow.id)
-        query = select(FlightRow).where(
-            FlightRow.id.in_(ids.offset(offset).limit(limit).correlate(None))
-        )
-        return summarise(session, session.scalars(query.order_by(order, FlightRow.id)).all())
+        query = _SUMMED_UP.where(FlightRow.id.in_(ids.offset(offset).limit(limit).correlate(None)))
+        return summarise(session, session.execute(query.order_by(order, FlightRow.id)).all())
 
 
 @needs("flights")
@@ -163,8 +163,14 @@ def get_summary(workspace: Workspace, flight_id: int) -> FlightSummary:
 @needs("flights")
 def get_summaries(workspace: Workspace, flight_ids: Sequence[int]) -> list[FlightSummary]:
     with workspace.catalog.reading() as session:
-        rows = [require(session, FlightRow, one, "flight") for one in dict.fromkeys(flight_ids)]
-        return summarise(session, rows)
+        ids = list(dict.fromkeys(flight_ids))
+        rows = {
+            row.id: row
+            for some in in_batches([one for one in ids if abs(one) <= LARGEST_ID])
+            for row in session.execute(_SUMMED_UP.where(FlightRow.id.in_(some)))
+        }
+        found = [rows.get(one) or require(session, FlightRow, one, "flight") for one in ids]
+        return summarise(session, found)
 
 
 @needs("flights")
@@ -188,7 +194,10 @@ def totals(workspace: Workspace, where: FlightFilter = EVERY_FLIGHT) -> Totals:
         count.filter(analysed, ~FlightRow.precursors_assessed),
     )
     with workspace.catalog.reading() as session:
-        return Totals(*session.execute(query.where(*conditions(session, where))).one())
+        query = query.where(*_flight_conditions(session, where))
+        if finding_conditions(where):
+            query = query.where(FlightRow.id.in_(_flights_with_finding(where).correlate(None)))
+        return Totals(*session.execute(query).one())
 
 
 @needs("flights")
@@ -230,6 +239,24 @@ def shows_simulated(session: Session, where: FlightFilter = EVERY_FLIGHT) -> boo
 
 def conditions(session: Session, where: FlightFilter) -> list[ColumnElement[bool]]:
     """The filter as conditions on `FlightRow`, for any query of the services."""
+    found = _flight_conditions(session, where)
+    return [*found, _has_finding(where)] if finding_conditions(where) else found
+
+
+def _has_finding(where: FlightFilter) -> ColumnElement[bool]:
+    own = (FindingRow.flight_id == FlightRow.id, FindingRow.method == "default")
+    return exists().where(*own, *finding_conditions(where)).correlate(FlightRow)
+
+
+def _flights_with_finding(where: FlightFilter) -> Select[Any]:
+    """For a sum over the fleet, where looking each flight up in another order is slow."""
+    if where.severity:  # which the review queue's indexes lack
+        return select(FlightRow.id).where(_has_finding(where))
+    queued = FindingRow.priority.is_not(None)  # as every finding of the default method is
+    return select(FindingRow.flight_id).where(queued, *finding_conditions(where))
+
+
+def _flight_conditions(session: Session, where: FlightFilter) -> list[ColumnElement[bool]]:
     equal = (
         (FlightRow.simulated, shows_simulated(session, where)),
         (FlightRow.type_id, where.type_id),
@@ -237,31 +264,34 @@ def conditions(session: Session, where: FlightFilter) -> list[ColumnElement[bool
         (FlightRow.status, where.status),
     )
     found = [column == value for column, value in equal if value is not None]
-    found += _identity_conditions(Veil(session), where)
-    if of_finding := finding_conditions(where):
-        own = (FindingRow.flight_id == FlightRow.id, FindingRow.method == "default")
-        found.append(exists().where(*own, *of_finding).correlate(FlightRow))
-    return found
+    return [*found, *_identity_conditions(Veil(session), where)]
 
 
-def summarise(session: Session, rows: Sequence[FlightRow]) -> list[FlightSummary]:
+def summarise(session: Session, rows: Sequence[FlightRow | Row[Any]]) -> list[FlightSummary]:
     kinds: dict[int, set[str]] = defaultdict(set)
     verdicts: dict[int, set[str]] = defaultdict(set)
     ids = [row.id for row in rows if row.finding_count]
     query = select(FindingRow.flight_id, FindingRow.kind, FindingRow.verdict).distinct()
-    for first in range(0, len(ids), 10_000):  # under SQLite's limit on parameters
-        among = FindingRow.flight_id.in_(ids[first : first + 10_000])
-        for flight_id, kind, verdict in session.execute(
-            query.where(among, FindingRow.method == "default")
-        ):
+    for some in in_batches(ids):
+        own = query.where(FindingRow.flight_id.in_(some), FindingRow.method == "default")
+        for flight_id, kind, verdict in session.execute(own):
             kinds[flight_id].add(kind)
             verdicts[flight_id].update([verdict] if verdict else [])
     veil = Veil(session)
-    return [_summary(veil, row, kinds[row.id], verdicts[row.id]) for row in rows]
+    types = {one: session.get_one(TypeRow, one).name for one in {row.type_id for row in rows}}
+    return [
+        _summary(
+            veil,
+            row,
+            type=types[row.type_id],
+            kinds=(*sorted(kinds[row.id]),),
+            verdicts=(*sorted(verdicts[row.id]),),
+        )
+        for row in rows
+    ]
 
 
-def _summary(veil: Veil, row: FlightRow, kinds: set[str], verdicts: set[str]) -> FlightSummary:
-    own = {"type": row.type.name, "kinds": (*sorted(kinds),), "verdicts": (*sorted(verdicts),)}
+def _summary(veil: Veil, row: FlightRow | Row[Any], **own: object) -> FlightSummary:
     if not veil.hides(row.id):
         return view_of(FlightSummary, row, **own)
     return view_of(

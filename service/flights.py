@@ -1,9 +1,12 @@
 """One catalogued flight: what is known about it, and its samples."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+
+from sqlalchemy import select
+from sqlalchemy.orm import undefer_group
 
 from forewarn.db.signals import ChannelInfo, list_signals, read_signals
 from forewarn.db.tables.flights import FlightRow
@@ -16,7 +19,7 @@ from forewarn.service.access import needs
 from forewarn.service.aliases import Veil
 from forewarn.service.fleet import FlightSummary, summarise
 from forewarn.service.telling_channels import has_telling_name, telling_channels
-from forewarn.service.views import require, view_of
+from forewarn.service.views import in_batches, require, view_of
 from forewarn.service.workspace import Workspace
 
 KNOWN = frozenset(ALL_VARIABLES)  # all that a detector reads
@@ -65,11 +68,15 @@ def get_flight(workspace: Workspace, flight_id: int) -> FlightDetails:
 
 
 @needs("flights")
-def get_notes(workspace: Workspace, flight_id: int) -> tuple[Note, ...]:
-    """What was masked, repaired and assumed, without opening the flight's samples."""
+def get_notes(workspace: Workspace, flight_ids: Sequence[int]) -> dict[int, tuple[Note, ...]]:
+    """What was masked, repaired and assumed in each, without opening the flights' samples."""
     with workspace.catalog.reading() as session:
-        row = require(session, FlightRow, flight_id, "flight")
-        return _veiled(Veil(session), row, as_flight(row, {})).recording.notes
+        veil, whole = Veil(session), select(FlightRow).options(undefer_group("details"))
+        return {
+            row.id: _veiled(veil, row, as_flight(row, {})).recording.notes
+            for some in in_batches(flight_ids)
+            for row in session.scalars(whole.where(FlightRow.id.in_(some)))
+        }
 
 
 @needs("flights")

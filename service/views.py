@@ -1,6 +1,8 @@
 """Services return frozen values, never the catalog's rows."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
+from functools import cache
 from typing import Any, TypeVar
 
 from sqlalchemy.orm import Session
@@ -11,6 +13,7 @@ View = TypeVar("View")
 Row = TypeVar("Row")
 
 LARGEST_ID = 2**31 - 1  # of PostgreSQL's INTEGER
+_AT_ONCE = 1000
 
 
 class NotFoundError(ForewarnError):
@@ -19,8 +22,18 @@ class NotFoundError(ForewarnError):
 
 def view_of(kind: type[View], row: object, **given: Any) -> View:
     """A dataclass with the fields that are not given taken from the row."""
-    names = (field.name for field in fields(kind))  # type: ignore[arg-type]
+    names = _field_names(kind)  # type: ignore[arg-type]
     return kind(**{name: given[name] if name in given else getattr(row, name) for name in names})
+
+
+@cache
+def _field_names(kind: type) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind))
+
+
+def in_batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    """Few enough at a time for the parameters of one statement."""
+    return (ids[first : first + _AT_ONCE] for first in range(0, len(ids), _AT_ONCE))
 
 
 def find(session: Session, table: type[Row], row_id: int) -> Row | None:

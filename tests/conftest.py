@@ -19,6 +19,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+# Folders whose tests share the fixtures of another.
+TOGETHER = dict.fromkeys(("flight", "exceedances", "demo"), "readers")
 
 
 def pytest_addoption(parser):
@@ -85,7 +87,8 @@ def postgresql(postgresql_server):
 def pytest_collection_modifyitems(items):
     """A folder's tests share trained models, so they stay in one process."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+        folder = item.path.parent.name
+        item.add_marker(pytest.mark.xdist_group(TOGETHER.get(folder, folder)))
 
 
 def pytest_sessionfinish(session):

@@ -1,7 +1,8 @@
 """Follows each variable's violations of the baselines, and gathers them into precursors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -80,6 +81,21 @@ class Experience:
         return long_enough and (self.in_doubt or self.precursors >= allowed)
 
 
+def _violating_rows(scores: Scores) -> Iterator[tuple[int, float, list[tuple[int, float, float]]]]:
+    """Each row past the global baseline, its time, and each local violation's column and size."""
+    rows = np.flatnonzero(scores.global_score > 1)
+    if not rows.size:
+        return
+    beyond = np.abs(scores.excess[rows]) > 1
+    among, columns = np.nonzero(beyond)
+    at = rows[among], columns
+    errors = scores.observed[at] - scores.expected[at]
+    cells = zip(columns.tolist(), scores.excess[at].tolist(), errors.tolist(), strict=True)
+    counts = beyond.sum(axis=1).tolist()
+    for row, time_s, count in zip(rows.tolist(), scores.time_s[rows].tolist(), counts, strict=True):
+        yield row, time_s, list(islice(cells, count))
+
+
 class ViolationTracker:
     def __init__(self, rule: AlarmRule) -> None:
         self.open: list[Precursor] = []
@@ -87,6 +103,7 @@ class ViolationTracker:
         self._rule = rule
         self._experience = Experience()
         self._latest: dict[str, Violation] = {}
+        self._none_ends_by_s = -np.inf
 
     @property
     def scored_seconds(self) -> int:
@@ -102,19 +119,15 @@ class ViolationTracker:
         """The precursors that have ended."""
         scored = self.scored_seconds + np.isfinite(scores.global_score).cumsum()
         ended = []
-        for row in np.flatnonzero(scores.global_score > 1).tolist():
-            time_s = float(scores.time_s[row])
+        for row, time_s, beyond in _violating_rows(scores):
             self._experience.scored_seconds = int(scored[row])
             ended += self._end_before(time_s)
-            columns = np.flatnonzero(np.abs(scores.excess[row]) > 1)
-            errors = (scores.observed[row] - scores.expected[row])[columns].tolist()
-            excesses = scores.excess[row, columns].tolist()
-            for column, excess, error in zip(columns.tolist(), excesses, errors, strict=True):
+            for column, excess, error in beyond:
                 violation = self._violation_of(scores.variables[column], time_s)
                 violation.add(time_s, excess, error)
                 if violation.confirmed_s is None and self._is_enough(violation):
                     self._confirm(violation, time_s, situation_at(row))
-            self._experience.strange_seconds += len(columns) >= 2
+            self._experience.strange_seconds += len(beyond) >= 2
             if self._rule.knows_its_limits and self.open and self._experience.exceeded:
                 self.unfamiliar = self.open[0]
                 self.unfamiliar.unfamiliar = True
@@ -153,10 +166,11 @@ class ViolationTracker:
         self._experience.precursors += 1
 
     def _end_before(self, time_s: float) -> list[Precursor]:
-        if not self.open or self._holding_together:
+        if not self.open or time_s <= self._none_ends_by_s or self._holding_together:
             return []
         ended = [found for found in self.open if time_s - found.last_s > MERGE_GAP_S]
         self.open = [found for found in self.open if found not in ended]
+        self._none_ends_by_s = MERGE_GAP_S + min((f.last_s for f in self.open), default=time_s)
         for violation in (violation for found in ended for violation in found.violations):
             if self._latest.get(violation.variable) is violation:
                 del self._latest[violation.variable]

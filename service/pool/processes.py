@@ -25,6 +25,12 @@ _ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
+# Each flight's arrays take the memory of the last one's, which the system need not clear again.
+_KEEP_MEMORY = {
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "MALLOC_TOP_PAD_": str(64 * 2**20),
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+}
 
 
 class Processes:
@@ -86,7 +92,7 @@ def _executor(count: int) -> Executor:
     # Loky replaces a worker whose memory has grown, and warns of that.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     executor: Executor = ProcessPoolExecutor(
-        count, env=_ONE_THREAD, initializer=end_with, initargs=(os.getpid(),)
+        count, env=_ONE_THREAD | _KEEP_MEMORY, initializer=end_with, initargs=(os.getpid(),)
     )
     return executor
 

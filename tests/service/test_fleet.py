@@ -112,7 +112,7 @@ def test_new_rules_or_labels_put_analyses_out_of_date(workspace, fleet):
     save_rules(workspace, type_id, rules)
     assert outstanding(workspace, EVERY_FLIGHT) == [unseen]
 
-    kept = tuple(rule for rule in rules.rules if rule.kind != "stall")
+    kept = tuple(r.model_copy(update={"enabled": r.kind != "stall"}) for r in rules.rules)
     save_rules(workspace, type_id, rules.model_copy(update={"rules": kept}))
     assert listed(workspace, status="out_of_date") == [stalled, quiet]
     assert get_analysis(workspace, stalled).out_of_date
