@@ -26,7 +26,7 @@ HEADINGS = {
 
 
 # What these try is mostly SQL, so they run on both databases.
-ON_POSTGRESQL_TOO = ("test_fleet", "test_risk_fleet", "test_types")
+ON_POSTGRESQL_TOO = ("test_fleet", "test_types")
 
 
 def pytest_generate_tests(metafunc):
@@ -48,12 +48,25 @@ def empty_catalog(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def copy_empty_database(postgresql_server):
+    import psycopg
+
+    def create(name, template):
+        with psycopg.connect(f"{postgresql_server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        return f"{postgresql_server}/{name}"
+
+    Catalog(create("migrated", "template1")).close()
+    return lambda: create(f"catalog_{uuid.uuid4().hex}", "migrated")
+
+
 @pytest.fixture
 def workspace(tmp_path, database, empty_catalog, request):
     settings = ["workers = 1"]  # the pool has its own tests
     (tmp_path / "workspace").mkdir()
     if database == "postgresql":
-        settings.append(f'catalog = "{request.getfixturevalue("postgresql")}"')
+        settings.append(f'catalog = "{request.getfixturevalue("copy_empty_database")()}"')
     else:
         shutil.copy(empty_catalog, tmp_path / "workspace")
     (tmp_path / "workspace" / "settings.toml").write_text("\n".join(settings))
