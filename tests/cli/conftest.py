@@ -1,37 +1,67 @@
+import gc
 import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
+from unittest.mock import patch
 
 import pytest
+
+from forewarn.cli.main import main
 
 COMMAND = Path(sys.executable).with_name("forewarn")
 
 
+@contextmanager
+def sent_to(file, name, descriptor):
+    """By its descriptor too, so that what native code prints is caught."""
+    before = os.dup(descriptor)
+    os.dup2(file.fileno(), descriptor)
+    try:
+        with os.fdopen(descriptor, "w", closefd=False) as stream, patch.object(sys, name, stream):
+            yield
+    finally:
+        os.dup2(before, descriptor)
+        os.close(before)
+
+
 @dataclass
 class Forewarn:
-    """The installed command, on one workspace."""
+    """The command, on one workspace. With `process`, it is the installed one, started afresh."""
 
     workspace: Path
 
-    def start(self, *arguments, **settings):
+    def run(self, *arguments, status=0, process=False, **settings):
         environment = {k: v for k, v in os.environ.items() if not k.startswith("FOREWARN_")}
-        return subprocess.Popen(
-            [COMMAND, *map(str, arguments)],
-            env=environment | {"FOREWARN_WORKSPACE": str(self.workspace)} | settings,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
-
-    def run(self, *arguments, status=0, **settings):
-        process = self.start(*arguments, **settings)
-        self.out, self.err = process.communicate()
-        assert process.returncode == status, self.err
+        environment |= {"FOREWARN_WORKSPACE": str(self.workspace)} | settings
+        command = list(map(str, (COMMAND, *arguments)))
+        with TemporaryFile("w+") as out, TemporaryFile("w+") as err:
+            if process:
+                ended = subprocess.run(command, env=environment, stdout=out, stderr=err).returncode
+            else:
+                ended = self._call(command, environment, out, err)
+            out.seek(0)
+            err.seek(0)
+            self.out, self.err = out.read(), err.read()
+        assert ended == status, self.err
         assert "Traceback" not in self.out + self.err
         return self.out
+
+    def _call(self, command, environment, out, err):
+        with (
+            patch.dict(os.environ, environment, clear=True),
+            patch.object(sys, "argv", command),
+            patch.object(gc, "set_threshold"),
+            sent_to(out, "stdout", 1),
+            sent_to(err, "stderr", 2),
+            pytest.raises(SystemExit) as exit_,
+        ):
+            main()
+        return exit_.value.code
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--json", **options))
@@ -39,7 +69,7 @@ class Forewarn:
     def json_and_modules(self, *arguments):
         """With the names of all the modules that it imported."""
         paths = filter(None, (str(self._spy()), os.environ.get("PYTHONPATH")))
-        result = self.json(*arguments, PYTHONPATH=os.pathsep.join(paths))
+        result = self.json(*arguments, process=True, PYTHONPATH=os.pathsep.join(paths))
         return result, set(self.workspace.with_name("modules").read_text().split())
 
     def _spy(self):
@@ -60,7 +90,9 @@ def forewarn(tmp_path):
 @pytest.fixture(scope="module")
 def shared_forewarn(tmp_path_factory):
     """For a module whose tests share one trained workspace."""
-    return Forewarn(tmp_path_factory.mktemp("shared") / "workspace")
+    (folder := tmp_path_factory.mktemp("shared") / "workspace").mkdir()
+    (folder / "settings.toml").write_text("workers = 1")  # the pool has its own tests
+    return Forewarn(folder)
 
 
 @pytest.fixture(scope="session")

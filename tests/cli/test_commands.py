@@ -91,7 +91,7 @@ def test_with_no_command_it_serves(arguments, serves):
 def test_help_loads_no_service_and_writes_nothing(forewarn):
     code = "import sys, forewarn.cli.main; sys.exit(bool({'sqlalchemy', 'numpy'} & {*sys.modules}))"
     subprocess.run([sys.executable, "-c", code], check=True)
-    assert "analyze" in forewarn.run("--help")
+    assert "analyze" in forewarn.run("--help", process=True)
     assert not forewarn.workspace.exists()
 
 
@@ -109,7 +109,7 @@ def test_the_server_takes_a_watched_file_and_its_worker_ends_with_it(
         while not [f for f in forewarn.json("flights") if f["status"] == "analysed"]:
             assert server.poll() is None
             assert time.monotonic() < deadline
-            time.sleep(2)
+            time.sleep(0.3)
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with direct.open(f"http://127.0.0.1:{port}/") as page:
             assert b"Forewarn" in page.read()

@@ -8,7 +8,7 @@ from forewarn.engine.demo.fleet import simulate_fleet
 
 @pytest.fixture(scope="module")
 def flights(shared_forewarn):
-    made = shared_forewarn.json("demo")
+    made = shared_forewarn.json("demo", process=True)  # TensorFlow must load without a word
     assert all(line.split()[0].endswith("%") for line in shared_forewarn.err.splitlines()[:-1])
     return made
 

@@ -1,3 +1,4 @@
+import shutil
 import zipfile
 
 import pytest
@@ -7,13 +8,23 @@ from forewarn.service.workspace import Workspace
 from .keep_workspace import KEPT
 
 
+def unpacked(folder):
+    with zipfile.ZipFile(KEPT / "0.1.0.zip") as archive:
+        archive.extractall(folder)
+    (folder / "settings.toml").write_text("workers = 1  # the pool has its tests\n")
+    return folder
+
+
 @pytest.fixture
 def root(tmp_path):
     """The first release's workspace, as it left it."""
-    with zipfile.ZipFile(KEPT / "0.1.0.zip") as archive:
-        archive.extractall(tmp_path / "workspace")
-    (tmp_path / "workspace" / "settings.toml").write_text("workers = 1  # the pool has its tests\n")
-    return tmp_path / "workspace"
+    return unpacked(tmp_path / "workspace")
+
+
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    Workspace(folder := unpacked(tmp_path_factory.mktemp("migrated") / "workspace")).catalog.close()
+    return folder
 
 
 @pytest.fixture
@@ -30,5 +41,5 @@ def open_workspace():
 
 
 @pytest.fixture
-def workspace(root, open_workspace):
-    return open_workspace(root)
+def workspace(migrated, tmp_path, open_workspace):
+    return open_workspace(shutil.copytree(migrated, tmp_path / "workspace"))
