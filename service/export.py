@@ -12,7 +12,6 @@ import pyarrow.csv
 import pyarrow.parquet
 from numpy.typing import NDArray
 
-from forewarn.db import store
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.channel import Channels
 from forewarn.engine.flight.filters import DEFAULT
@@ -25,7 +24,7 @@ from forewarn.service.fleet import get_summary
 from forewarn.service.flights import KNOWN, load_flight
 from forewarn.service.groups import Group
 from forewarn.service.models import open_model
-from forewarn.service.sheets import inert
+from forewarn.service.sheets import EXCEL_ROWS, inert, writing_output
 from forewarn.service.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -34,7 +33,6 @@ if TYPE_CHECKING:
 Columns = dict[str, NDArray[Any]]
 
 MAX_NATIVE_CELLS = 200_000_000
-_EXCEL_ROWS = 1_048_576
 
 
 @needs("flights")
@@ -53,8 +51,6 @@ def export_flight(
     """
     if (write := _WRITERS.get(output.suffix.lower())) is None:
         raise ForewarnError(f"{output}: its extension must be one of {', '.join(FORMATS)}.")
-    if not output.parent.is_dir():
-        raise ForewarnError(f"{output}: the folder {output.parent} does not exist.")
     flight = load_flight(workspace, flight_id, None if native else KNOWN)
     if native:
         columns = _recorded(flight.channels)
@@ -63,12 +59,10 @@ def export_flight(
     rows = len(columns["time_s"])
     if flight.recording.simulated:
         columns["simulated"] = np.ones(rows)
-    try:
-        with store.writing(output) as partial:
-            write(columns, partial)
-    except (OSError, ForewarnError) as error:
-        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
-        raise ForewarnError(f"{output} cannot be written: {cause}.") from error
+    if write is _write_excel and rows > EXCEL_ROWS:
+        raise ForewarnError(f"{output}: a sheet cannot hold {rows:,} rows. Choose CSV or Parquet.")
+    with writing_output(output) as partial:
+        write(columns, partial)
     return rows
 
 
@@ -159,8 +153,6 @@ def _write_json(columns: Columns, path: Path) -> None:
 def _write_excel(columns: Columns, path: Path) -> None:
     import xlsxwriter
 
-    if len(columns["time_s"]) >= _EXCEL_ROWS:
-        raise ForewarnError("it has more rows than a sheet holds, so choose CSV or Parquet")
     with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
         sheet = book.add_worksheet("Flight")
         sheet.freeze_panes(1, 1)

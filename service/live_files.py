@@ -1,12 +1,11 @@
 """The files that a browser may ask to follow: text logs in the watched folder, and no others."""
 
-import os
-from contextlib import suppress
 from pathlib import Path
 
 from forewarn.service.access import needs
 from forewarn.service.aliases import Veil
 from forewarn.service.views import NotFoundError, storable
+from forewarn.service.watch import visible_files
 from forewarn.service.workspace import Workspace
 
 _TEXT = (".csv", ".tsv", ".txt", ".log")
@@ -18,13 +17,11 @@ def growing_files(workspace: Workspace) -> dict[str, Path]:
     """By their names within the folder, or their aliases, the most recently written first."""
     if (folder := workspace.watched) is None:
         return {}
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [f for f in folders if f[0] != "." and Path(parent, f) != workspace.root]
-        for path in (Path(parent, name) for name in names if name[0] != "."):
-            with suppress(OSError):  # it has gone since the folder was listed
-                if path.suffix.lower() in _TEXT and path.is_file() and not path.is_symlink():
-                    found.append((path.stat().st_mtime, path))
+    found = [
+        (changed_ns, path)
+        for path, (_, changed_ns) in visible_files(workspace, folder)
+        if path.suffix.lower() in _TEXT and not path.is_symlink()
+    ]
     latest = (path for _, path in sorted(found, reverse=True)[:_MOST_LISTED])
     named = {storable(path.relative_to(folder).as_posix()): path for path in latest}
     if workspace.actor.knows():

@@ -21,12 +21,11 @@ from forewarn.service.findings import StoredFinding, stored_finding
 from forewarn.service.fleet import EVERY_FLIGHT, FlightFilter, FlightSummary, conditions, summarise
 from forewarn.service.memo import until_changed
 from forewarn.service.verdicts import Verdict
-from forewarn.service.views import find
+from forewarn.service.views import find, in_batches
 from forewarn.service.workspace import Workspace
 
 COUNTED_UP_TO = 1000
 MOST_AT_ONCE = 5000
-_AT_ONCE = 500
 _IN_ONE_TRANSACTION = 200  # so that other writers wait a second at most
 _FEW_FLIGHTS, _SOME_FLIGHTS = 200, 3000
 
@@ -87,11 +86,7 @@ def list_queue(
             query = query.where(tuple_(*position) < after)
         query = query.order_by(verdict.desc(), *(column.desc() for column in position))
         positions = [Position(*row[1:]) for row in session.execute(query.limit(limit))]
-        return [
-            episode
-            for first in range(0, len(positions), _AT_ONCE)
-            for episode in _episodes(session, positions[first : first + _AT_ONCE], where)
-        ]
+        return [one for some in in_batches(positions) for one in _episodes(session, some, where)]
 
 
 @needs("aggregates")

@@ -27,12 +27,11 @@ from forewarn.service.fleet import (
     summarise,
 )
 from forewarn.service.sheets import PROTECTED, PROTECTED_USE, Cell, Sheet, write_sheets
-from forewarn.service.views import require
+from forewarn.service.views import in_batches, require
 from forewarn.service.workspace import Workspace
 
 Cells = list[Cell]
 
-_FLIGHTS_AT_ONCE = 200
 _OF_FLIGHT = ("flight_id", "source", "type", "plan", "aircraft", "flown", "simulated")
 _OF_FINDING = ("kind", "rule", "severity", "start_s", "end_s", "raised_s", "phase", "summary")
 _ASSESSMENT = ("category", "risk_severity", "likelihood", "risk_region", "note")
@@ -172,8 +171,8 @@ def _flights(
     with workspace.catalog.reading() as session:
         chosen = _chosen(session, where, flight_id).where(exists().where(own == FlightRow.id))
         ids = sorted(session.scalars(chosen))
-    for first in range(0, len(ids), _FLIGHTS_AT_ONCE):
-        some = select(FlightRow).where(FlightRow.id.in_(ids[first : first + _FLIGHTS_AT_ONCE]))
+    for batch in in_batches(ids):
+        some = select(FlightRow).where(FlightRow.id.in_(batch))
         with workspace.catalog.reading() as session:
             flights = summarise(session, session.scalars(some).all())
         yield {flight.id: flight for flight in flights}

@@ -17,7 +17,7 @@ Cell = str | float | bool | date | None
 SHEET_FORMATS = (".csv", ".xlsx")
 PROTECTED = "Protected safety data"
 PROTECTED_USE = "For improving safety only: not for discipline, prosecution or publication."
-_EXCEL_ROWS = 1_048_575  # beneath the headings
+EXCEL_ROWS = 1_048_575  # beneath the headings
 _WIDTHS = (12, 60)
 
 
@@ -95,9 +95,9 @@ def _add_sheet(book: Any, name: str, sheet: Sheet) -> int:
     begin()
     count = 0
     for cells in sheet.rows:
-        if count and not count % _EXCEL_ROWS:
+        if count and not count % EXCEL_ROWS:
             begin()
-        part, row = parts[-1], count % _EXCEL_ROWS + 1
+        part, row = parts[-1], count % EXCEL_ROWS + 1
         count += 1
         for column, cell in enumerate(cells):
             if isinstance(cell, str):

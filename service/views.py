@@ -31,7 +31,7 @@ def _field_names(kind: type) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind))
 
 
-def in_batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+def in_batches(ids: Sequence[Row]) -> Iterator[Sequence[Row]]:
     """Few enough at a time for the parameters of one statement."""
     return (ids[first : first + _AT_ONCE] for first in range(0, len(ids), _AT_ONCE))
 

@@ -1,6 +1,7 @@
 """Hands each file of a watched folder to the import, once it is complete."""
 
 import os
+import stat
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -53,8 +54,9 @@ class Watcher:
     def poll(self) -> None:
         now, before, self._settling = time.monotonic(), self._settling, {}
         ready = {}
-        for path, stamp in self._files():
-            if self._taken.get(storable(path)) == stamp:
+        for path, stamp in visible_files(self._workspace, self._folder):
+            on_its_way = not stamp[0] or path.name.lower().endswith(_IN_TRANSIT)
+            if on_its_way or self._taken.get(storable(path)) == stamp:
                 continue
             seen, since = before.get(path, (None, now))
             if seen == stamp and now - since >= self._settle_s:
@@ -76,15 +78,12 @@ class Watcher:
             enqueue(session, ImportTask(tuple(sorted(paths))))
         self._taken |= taken
 
-    def _files(self) -> Iterator[tuple[Path, _Stamp]]:
-        for parent, folders, names in os.walk(self._folder):
-            folders[:] = [
-                name
-                for name in folders
-                if not name.startswith(".") and Path(parent, name) != self._workspace.root
-            ]
-            for name in names:
-                if not name.startswith((".", "~$")) and not name.lower().endswith(_IN_TRANSIT):
-                    with suppress(OSError):  # it has gone since the folder was listed
-                        if (status := (path := Path(parent, name)).stat()).st_size:
-                            yield path, (status.st_size, status.st_mtime_ns)
+
+def visible_files(workspace: Workspace, folder: Path) -> Iterator[tuple[Path, _Stamp]]:
+    """Without hidden ones, and without a workspace that lies in the folder."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [f for f in folders if f[0] != "." and Path(parent, f) != workspace.root]
+        for path in (Path(parent, name) for name in names if not name.startswith((".", "~$"))):
+            with suppress(OSError):  # it has gone since the folder was listed
+                if stat.S_ISREG((status := path.stat()).st_mode):
+                    yield path, (status.st_size, status.st_mtime_ns)
