@@ -10,7 +10,7 @@ from forewarn.engine.exceedances.rules import Condition, Rule
 from forewarn.engine.exceedances.signals import SIGNALS
 from forewarn.engine.findings import Finding, Severity
 from forewarn.engine.flight.airports import nearest_airport
-from forewarn.engine.flight.variables import describe
+from forewarn.engine.flight.variables import describe, with_unit
 
 _OF_A_WHOLE_MANOEUVRE = ("best_rotation_rate", "rejected_speed", "height_lost")
 _TERRAIN_WITHIN_KM = 60
@@ -18,7 +18,6 @@ _PRACTICE_CEILING_FT = 14_000
 _PRACTICE_LOSS_FT = 2000
 _PRACTICE_STALL_KT = 90  # what stalls faster is no trainer, or is being mishandled
 _LARGEST_ESTIMATE_DEG = 40  # beyond it the pitot, and so the flight path, cannot be trusted
-_ATTACHED = {"deg": "°", "deg/s": "°/s", "%": "%", "": ""}
 
 
 def finding_of(event: Event, figures: Reference) -> Finding:
@@ -45,7 +44,7 @@ def finding_of(event: Event, figures: Reference) -> Finding:
 
 def amount(value: float, unit: str, decimals: int = 0) -> str:
     number = f"{round(value, decimals) + 0:,.{decimals}f}".replace("-", "−")
-    return number + _ATTACHED.get(unit, f" {unit}")
+    return with_unit(number, unit)
 
 
 def amount_of(signal: str, value: float) -> str:

@@ -116,7 +116,7 @@ ALL_VARIABLES = (*AIRCRAFT_VARIABLES, *per_engine(*ENGINE_VARIABLES))
 def in_sentence(name: str) -> str:
     """Its label, as it stands in the middle of a sentence."""
     label = describe(name).label
-    return label if label[1].isupper() else label[0].lower() + label[1:]
+    return label if label[1].isupper() or name == "mach" else label[0].lower() + label[1:]
 
 
 def listed(names: Sequence[str], most: int = 6) -> str:
@@ -127,6 +127,8 @@ def listed(names: Sequence[str], most: int = 6) -> str:
 def quantity(name: str, value: float) -> str:
     """A value as a sentence gives it: `31 kt`, `6.0°`, `1,200 ft/min`."""
     variable = describe(name)
-    number = f"{value:,.{variable.decimals}f}"
-    attached = {"deg": "°", "deg/s": "°/s", "%": "%", "": ""}
-    return number + attached.get(variable.unit, f" {variable.unit}")
+    return with_unit(f"{value:,.{variable.decimals}f}", variable.unit)
+
+
+def with_unit(number: str, unit: str) -> str:
+    return number + {"deg": "°", "deg/s": "°/s", "%": "%", "": ""}.get(unit, f" {unit}")

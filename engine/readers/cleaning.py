@@ -100,13 +100,13 @@ def _mask_missing_fix(channels: dict[str, Channel]) -> None:
 def quality_notes(channels: Channels) -> Iterator[Note]:
     fills: list[Masked] = []
     for name, channel in channels.items():
-        label = describe(name).label
         for mask in channel.masked:
             if mask.reason == FILL:
                 fills.append(mask)
                 continue
             text = (
-                f"{label}: {count(len(mask.raw), 'sample')} masked ({mask.reason}), the first "
+                f"{describe(name).label}: {count(len(mask.raw), 'sample')} masked "
+                f"({mask.reason}), the first "
                 f"{f'{mask.raw[0]:,.6g} {channel.unit}'.strip()} at {mask.time_s[0]:,.0f} s."
             )
             yield Note("masked", text, name)

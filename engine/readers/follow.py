@@ -8,9 +8,9 @@ import codecs
 import io
 import math
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from forewarn.engine.arrays import Floats
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.channel import Channel, between
 from forewarn.engine.flight.recording import Recording
+from forewarn.engine.flight.variables import in_sentence
 from forewarn.engine.readers import tabular
 from forewarn.engine.readers.cleaning import clean
 from forewarn.engine.readers.clock import Pace
@@ -28,6 +29,7 @@ from forewarn.engine.readers.origin import Origin
 from forewarn.engine.readers.plan import Plan
 from forewarn.engine.readers.recognition import recognise
 from forewarn.engine.readers.rows import Layout
+from forewarn.engine.readers.signals import Signals
 from forewarn.engine.readers.text import as_lines, find_encoding, find_layout
 from forewarn.engine.readers.timing import read_clocks
 
@@ -35,6 +37,7 @@ _WARM_UP_S = 16.0  # four samples of a recorder's slow parameters
 _PATIENCE_LINES = 400  # a log may start without a clock, but not for longer than this
 _HISTORY_S = 120.0
 _LONGEST_WAIT_S = 60.0
+_CONTRADICTIONS = 3  # of a unit, each over its own history: a strong wind explains fewer
 _BLOCK_BYTES = 2**20
 _LONGEST_LINE_BYTES = 2**21
 _POLL_S = 0.2
@@ -55,6 +58,8 @@ class _Log:
     filled: set[int]  # the columns that have held anything
     pieces: deque[tuple[bytes, int]]  # lines, with the number of good rows among them
     time_s: Floats  # of those rows
+    checked_s: float = 0.0  # when the units that were assumed were last looked at
+    contradicted: Counter[str] = field(default_factory=Counter)
 
 
 class Follower:
@@ -148,6 +153,7 @@ class Follower:
         anchor = int(log.time_s.searchsorted(self._until_s)) - 1
         offset_s = log.time_s[anchor] - found.timeline.time_s[anchor] if anchor >= 0 else 0.0
         log.time_s = (found.timeline.time_s + float(offset_s)).round(6)
+        _check_assumed_units(log, found.signals)
         signals = replace(found.signals, time_s=log.time_s)
         channels, undecided_s = clean(signals.channels(log.plan, log.plan.assignments))
         until_s = min(undecided_s, round(found.timeline.undecided_s + offset_s, 6))
@@ -184,3 +190,25 @@ class Follower:
         while len(log.pieces) > 1 and log.pieces[0][1] <= spare:
             rows = log.pieces.popleft()[1]
             log.time_s, spare = log.time_s[rows:], spare - rows
+
+
+def _check_assumed_units(log: _Log, signals: Signals) -> None:
+    """A log that starts at rest shows its units only once it moves.
+
+    One agreement settles a unit, so that a sensor which fails later cannot stop the monitor.
+    """
+    if not log.plan.unchecked or log.time_s[-1] < log.checked_s + _HISTORY_S:
+        return
+    log.checked_s = float(log.time_s[-1])
+    shown = tabular.units_shown(signals)
+    for name in sorted(log.plan.unchecked.intersection(shown)):
+        if (assumed := log.plan.assignments[name].unit) == shown[name]:
+            log.plan.unchecked.remove(name)
+            continue
+        log.contradicted[name] += 1
+        if log.contradicted[name] == _CONTRADICTIONS:
+            raise ForewarnError(
+                f"its {in_sentence(name)} states no unit and was taken to be in {assumed}, but the "
+                f"flight shows {shown[name]}, so what was found so far is wrong. Put the unit in "
+                "the column's name, or save a mapping profile"
+            )

@@ -14,6 +14,7 @@ from forewarn.engine.readers.origin import Origin
 from forewarn.engine.readers.plan import Plan
 
 _VOLUMES = ("gal", "L", "gal/h", "L/h")
+_OF_TURBINES = {"n1", "n2", "epr", "torque"}
 _TURBINE_TEMPERATURE = re.compile("itt|tgt|turbine", re.IGNORECASE)
 _BEYOND_PISTONS = {"airspeed": 250, "altitude": 30_000, "fuel_flow_1": 400}
 _AVGAS = "Fuel is taken to weigh 6 lb a US gallon, as avgas does."
@@ -52,21 +53,23 @@ def _by_type_or_engine(origin: Origin, plan: Plan) -> str | None:
     named = match_columns(origin.dialect, origin.table.names)
     places = {name: matches[0].columns[0] for name, matches in named.items()}
     places |= {name: assignment.columns[0] for name, assignment in plan.assignments.items()}
-    headers = {
-        describe(name).stem: columns[at].header
-        for name, at in places.items()
-        if not columns[at].is_empty
-    }
-    if is_diesel(origin.type) or headers.keys() & {"n1", "n2", "epr"}:
+    present = [(describe(name).stem, columns[at]) for name, at in places.items()]
+    # Some logs have the columns of every kind of engine, blank or 0 where they do not apply.
+    headers = {stem: column.header for stem, column in present if (column.values > 0).any()}
+    if is_diesel(origin.type):
         return "jet"
     if headers.keys() & {"cht", "manifold_pressure"}:
         return "avgas"
-    if "torque" in headers or _TURBINE_TEMPERATURE.search(headers.get("egt", "")):
+    if headers.keys() & _OF_TURBINES or _TURBINE_TEMPERATURE.search(headers.get("egt", "")):
         return "jet"
     if class_named(origin.type):
         return "jet"
     # A diesel's pilot has no mixture to lean, and so no exhaust temperature to watch.
-    return "avgas" if {"egt", "rpm"} <= headers.keys() else None
+    if {"egt", "rpm"} <= headers.keys():
+        return "avgas"
+    # A live log may begin before the engines are started.
+    at_rest = {stem for stem, column in present if (column.values == 0).any()}
+    return "jet" if at_rest & _OF_TURBINES and "rpm" not in headers.keys() | at_rest else None
 
 
 def _by_performance(plan: Plan, recorded: Callable[[str], Floats]) -> str | None:

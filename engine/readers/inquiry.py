@@ -37,6 +37,7 @@ class Inquiry:
         self.assignments = dict(assignments)
         self.notes: list[Note] = []
         self.doubts: dict[str, str] = {}
+        self.unchecked: set[str] = set()  # whose unit is only the usual one
         self._recorded = recorded
 
     @property
@@ -92,6 +93,7 @@ class Inquiry:
             if not stated and self._metric and not usual:
                 self.doubts[name] = "it states no unit, and other columns are metric"
             elif not stated:
+                self.unchecked.add(name)
                 self._take(
                     name, likely, "the file states no unit, and nothing in it can check this"
                 )

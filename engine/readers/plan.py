@@ -37,6 +37,7 @@ class Plan:
     assignments: dict[str, Assignment]
     settled: bool = False  # by a profile, so that nothing is left to check
     notes: list[Note] = field(default_factory=list)
+    unchecked: set[str] = field(default_factory=set)  # variables whose unit nothing has shown
     doubts: dict[int, str] = field(default_factory=dict)  # by column
     guesses: dict[int, str] = field(default_factory=dict)  # variables, for columns that have none
     questions: list[str] = field(default_factory=list)  # about the whole table

@@ -199,7 +199,7 @@ def _scan_archive(
     entries = [
         _Entry(member.filename.replace("\\", "/"), member.file_size, partial(archive.open, member))
         for member in archive.infolist()
-        if not member.is_dir()
+        if not member.filename.endswith("/")  # `is_dir` fails on a name that damage has emptied
     ]
     if all(_SYSTEM_FILE.fullmatch(entry.path) for entry in entries):
         raise ForewarnError("the archive is empty")

@@ -194,6 +194,6 @@ def _day(text: str, day_first: bool) -> float:
         day = parser.parse(
             text, default=_NO_YEAR, dayfirst=day_first and not year_first, ignoretz=True
         )
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):  # dateutil reads a long number as a Decimal
         return np.nan
     return day.replace(tzinfo=UTC).timestamp()

@@ -1,6 +1,6 @@
 """From a table of any format to a recording."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -126,14 +126,28 @@ def _check_clock(origin: Origin, plan: Plan, clocks: Clocks) -> bool:
     return plan.settled or at not in plan.doubts
 
 
-def _settle_units(origin: Origin, plan: Plan, signals: Signals) -> None:
+def units_shown(signals: Signals) -> dict[str, str]:
+    """The units that these rows state or bear out."""
+    assignments = plan_by_dialect(signals.origin).assignments
+    inquiry = Inquiry(assignments, _each_second(signals, assignments))
+    inquiry.run(check_stated=False)
+    unsure = inquiry.unchecked.union(inquiry.doubts)
+    return {name: a.unit for name, a in inquiry.assignments.items() if name not in unsure}
+
+
+def _each_second(signals: Signals, assignments: dict[str, Assignment]) -> Callable[[str], Floats]:
     grid_s = np.arange(0.0, min(signals.time_s[-1], limits.MAX_DURATION_S) + 1)
 
     @cache
     def recorded(name: str) -> Floats:
-        channel = signals.recorded(plan.assignments[name])
+        channel = signals.recorded(assignments[name])
         return held(channel, grid_s, channel.max_step_s)
 
+    return recorded
+
+
+def _settle_units(origin: Origin, plan: Plan, signals: Signals) -> None:
+    recorded = _each_second(signals, plan.assignments)
     inquiry = Inquiry(plan.assignments, recorded)
     if plan.settled:
         inquiry.check_gravity()
@@ -142,7 +156,7 @@ def _settle_units(origin: Origin, plan: Plan, signals: Signals) -> None:
     plan.notes += inquiry.notes
     if not plan.settled and (remark := origin.dialect.settings.get("assumption")):
         plan.notes.append(Note("assumed", remark))
-    plan.assignments = inquiry.assignments
+    plan.assignments, plan.unchecked = inquiry.assignments, inquiry.unchecked
     for name, why in inquiry.doubts.items():
         if name in ESSENTIAL:
             plan.doubts[plan.assignments[name].columns[0]] = why

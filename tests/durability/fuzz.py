@@ -24,7 +24,7 @@ from forewarn.engine.readers import limits, read_source
 from forewarn.engine.readers.follow import Follower
 from forewarn.engine.readers.sources import scan
 from forewarn.engine.risk.readers.reading import read_register
-from forewarn.engine.spin.trace import read_trace
+from forewarn.engine.spin.trace import parse_trace
 
 from .formats import samples
 
@@ -48,11 +48,13 @@ _TOKEN = re.compile(rb"[\w.:+-]+")
 
 
 def mutate_bytes(data, random):
-    tokens = list(_TOKEN.finditer(data[: random.choice([400, 4000, len(data)])]))
+    reach = random.choice([400, 4000, len(data)])
     start = random.randint(0, random.choice([min(400, len(data)), len(data)]))
     end = start + random.choice([1, 4, 40, 4000])
     lines = data.splitlines(keepends=True) or [b""]
-    match random.randrange(10):
+    kind = random.randrange(10)
+    tokens = list(_TOKEN.finditer(data[:reach])) if kind > 5 else []
+    match kind:
         case 0:
             return data[:start]
         case 1:
@@ -111,7 +113,7 @@ def mutated(sample, random):
 def read(reader, path):
     """What it holds: flights, chunks, rows or months."""
     if reader == "spin":
-        return len(read_trace(path).time_s)
+        return len(parse_trace(path.name, path.read_bytes()).time_s)
     if reader == "register":
         return len(read_register(path).months)
     if reader == "live":

@@ -3,7 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-_FOUND = ("dashlink:2641", "json-columns:6683")  # by the long run
+# By the long run.
+_FOUND = ("register-cenipa:6749", "garmin:3027", "dashlink:2641", "json-columns:6683")
 
 
 def test_a_mutated_file_gives_a_result_or_a_clear_error():

@@ -10,6 +10,8 @@ import re
 import zipfile
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
@@ -36,7 +38,13 @@ def padded(data, size):
 
 def wide(columns):
     names = ["Time (s)", "Airspeed (kt)", *(f"c{n}" for n in range(columns - 2))]
-    return pd.DataFrame([[t] + [3] * (columns - 1) for t in range(3)], columns=names)
+    return dict.fromkeys(names, (3, 3, 3)) | {"Time (s)": (0, 1, 2)}
+
+
+def parquet(columns):
+    file = io.BytesIO()
+    pq.write_table(pa.table(columns), file)
+    return file.getvalue()
 
 
 def sheet(*far_cell):
@@ -92,13 +100,17 @@ CASES = {
     "archive's entries": (20_000, entries, every),
     "archive's depth": (3, nested, every),
     "duration": (48 * 3600, spanning, read),
-    "JSON's columns": (5000, lambda n: json.dumps(wide(n).to_dict("list")).encode(), read),
-    "Parquet's columns": (5000, lambda n: wide(n).to_parquet(), read),
+    "JSON's columns": (5000, lambda n: json.dumps(wide(n)).encode(), read),
+    "Parquet's columns": (5000, lambda n: parquet(wide(n)), read),
     "sheet's columns": (5000, lambda n: sheet(1, n - 1), read),
     "sheet's cells": (1000, lambda n: sheet(n - 1, 49), read),
     "xls sheet's cells": (1000, lambda n: xls(n - 1, 49), read),
     "xlsb sheet's cells": (1000, lambda n: xlsb(n - 1, 49), read),
-    "trace": (SIZE, lambda n: padded(as_csv(spin()), n), trace.read_trace),
+    "trace": (
+        SIZE,
+        lambda n: padded(as_csv(spin()), n),
+        lambda path: trace.parse_trace(path.name, path.read_bytes()),
+    ),
     "register": (SIZE, lambda n: padded(REGISTER, n), read_register),
     "register's rows": (100, rows, read_register),
 }

@@ -19,7 +19,8 @@ BANK = ("rules", [rule.id for rule in JET.rules].index("steep_bank"))
 
 @pytest.mark.parametrize("aircraft_class", CLASSES)
 def test_the_manual_gives_every_rule_with_its_limits(aircraft_class):
-    rows = re.findall(r"^\| `(\w+)` \|(.*)\|$", MANUAL.read_text("utf-8"), re.MULTILINE)
+    text = re.sub(r"(?s)## Adding a rule.*?\n## ", "", MANUAL.read_text("utf-8"))
+    rows = re.findall(r"^\| `(\w+)` \|(.*)\|$", text, re.MULTILINE)
     cells = {name: [cell.strip() for cell in rest.split("|")] for name, rest in rows}
     every_rule = {rule.id for name in CLASSES for rule in default_rules(name).rules}
     assert cells.keys() == every_rule | MEASURES.keys()

@@ -28,6 +28,11 @@ def circuits(recordings):
     return between(recordings("garmin")["log_180801_114937_KGFK.csv"].channels, 500, 1600)
 
 
+@pytest.fixture(scope="module")
+def at_once(circuits):
+    return track(circuits, "light")
+
+
 @given(cuts=st.lists(st.floats(0, 1), max_size=25), lacking=st.sets(st.sampled_from(OPTIONAL)))
 def test_chunking_changes_nothing(simulated, without, cuts, lacking):
     channels = without(simulated, *lacking).channels
@@ -37,15 +42,15 @@ def test_chunking_changes_nothing(simulated, without, cuts, lacking):
 
 @settings(max_examples=8)
 @given(step_s=st.floats(7, 200))
-def test_chunking_changes_nothing_on_touch_and_goes(circuits, step_s):
+def test_chunking_changes_nothing_on_touch_and_goes(circuits, at_once, step_s):
     cuts = np.arange(500, 1600, step_s)
-    np.testing.assert_array_equal(track(circuits, "light", cuts), track(circuits, "light"))
+    np.testing.assert_array_equal(track(circuits, "light", cuts), at_once)
 
 
 @given(end_s=st.floats(510, 1600))
-def test_no_state_depends_on_a_later_sample(circuits, end_s):
+def test_no_state_depends_on_a_later_sample(circuits, at_once, end_s):
     _, early = track(between(circuits, 0, end_s), "light")
-    np.testing.assert_array_equal(early, track(circuits, "light")[1][: len(early)])
+    np.testing.assert_array_equal(early, at_once[1][: len(early)])
 
 
 def test_it_is_prompt_at_the_fatal_lift_off_and_stays_down_after_the_impact(recordings):

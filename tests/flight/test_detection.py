@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -26,6 +27,9 @@ DROPPED = {
     "attitude": (*HEIGHTS, "pitch", "roll"),
     "all but airspeed and attitude": (*ALTITUDES, *POSITION, "ground_speed"),
 }
+
+
+as_recorded = cache(find_flights)
 
 
 def cut(recording, start_s, end_s):
@@ -65,7 +69,7 @@ def sketch(seconds, **corners):
 @pytest.mark.parametrize("lacking", DROPPED)
 def test_airline_flights_are_found_without(recordings, without, lacking):
     for recording in recordings("dashlink").values():
-        (whole,) = find_flights(recording)
+        (whole,) = as_recorded(recording)
         (flight,) = find_flights(without(recording, *DROPPED[lacking]))
         assert flight.airborne == (pytest.approx(whole.airborne[0], abs=8),)
         assert flight.liftoff_s == pytest.approx(whole.liftoff_s, abs=3)
@@ -75,7 +79,7 @@ def test_airline_flights_are_found_without(recordings, without, lacking):
 def test_light_aircraft_flights_are_found_without(recordings, without, lacking):
     for recording in recordings("garmin").values():
         wholes, flights = (
-            find_flights(recording),
+            as_recorded(recording),
             find_flights(without(recording, *DROPPED[lacking])),
         )
         for whole, flight in zip(wholes, flights, strict=True):

@@ -82,6 +82,17 @@ def test_a_row_is_handed_on_when_the_next_arrives(flight):
     assert [follower.feed(line).until_s for line in lines[101:104]] == [100, 101, 102]
 
 
+def test_a_unit_that_was_assumed_is_checked_once_the_flight_shows_it(flight):
+    def log(scale):
+        table = flight[["Time (s)", "Latitude", "Longitude"]]
+        return table.assign(GS=flight["Ground speed (kt)"] * scale).to_csv(index=False).encode()
+
+    with pytest.raises(ForewarnError, match="taken to be in kt, but the flight shows m/s"):
+        followed(log(0.5144), lambda _: 800)
+    fails_later = np.where(flight.index < 180, 1, 0.5144)
+    assert followed(log(fails_later), lambda _: 800)[-1].until_s == math.inf
+
+
 def test_memory_stays_flat_for_a_day():
     follower = Follower("log.csv")
     follower.feed(b"time (s),IAS (kt),pitch (deg)\n")

@@ -16,10 +16,12 @@ def fuelled(flight, unit="gph", **engine):
     ("engine", "pounds"),
     [
         ({"Eng1 N1": 90}, JET),
+        ({"Eng1 N1": 0}, JET),
         ({"Eng1 Torque (ft lbs)": 1100, "RPM": 1900, "EGT (°C)": 700}, JET),
         ({"ITT (°C)": 700, "RPM": 1900}, JET),
         ({"Manifold Pressure (inHg)": 25, "Torque (%)": 70}, AVGAS),
         ({"CHT (°F)": 380, "Eng1 N1": np.nan}, AVGAS),
+        ({"EGT (°F)": 1350, "RPM": 2400, "Eng1 N1": " ", "Eng1 N2": 0}, AVGAS),
         ({"EGT (°F)": 1350, "RPM": 2400}, AVGAS),
     ],
     ids=str,
