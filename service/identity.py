@@ -8,9 +8,11 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import compress
+from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, Row, Select, or_, select
 from sqlalchemy.orm import Session
 
 from forewarn.db.signals import read_signals
@@ -24,9 +26,9 @@ from forewarn.engine.flight.mechanics import shortest_turn
 from forewarn.engine.flight.variables import describe
 from forewarn.engine.readers.dialect import load_dialect
 from forewarn.service.flights import KNOWN
+from forewarn.service.sketches import TELLING, plainly_differ, rounding, sketch
 from forewarn.service.workspace import Workspace
 
-_TELLING = ("altitude", "height_agl", "airspeed", "ground_speed", "pitch", "roll", "vertical_speed")
 _LONGEST = timedelta(hours=48)
 _CLOCK_ERROR, _FURTHEST_ZONE = timedelta(minutes=1), timedelta(hours=14)
 _DETECTION_S = 2.0  # how far rounding can move a lift-off or touch-down
@@ -69,19 +71,39 @@ def find_twin(
                 return Twin(row, shift_s)
 
     exported = flight.recording.format == load_dialect("export").name
-    for row in session.scalars(others.where(*_could_be(flight, when))):
-        shifts = [0.0, row.first_airborne_s - first_s, row.airborne[-1][1] - flight.airborne[-1][1]]
-        if when and row.flown_at:
-            shifts.append(_shift_by_clock(row, when, first_s))
-        for shift_s in dict.fromkeys(shifts):
-            if _equal(workspace, row, flight, shift_s):
-                return Twin(row, shift_s)
-            if exported and _equal(workspace, row, flight, shift_s, framed=True):
-                return Twin(row, shift_s)
+    for row_id, shift_s in _possible_copies(workspace, session, flight, others, exported):
+        row = session.get_one(FlightRow, row_id)
+        if _equal(workspace, row, flight, shift_s):
+            return Twin(row, shift_s)
+        if exported and _equal(workspace, row, flight, shift_s, framed=True):
+            return Twin(row, shift_s)
     return None
 
 
-def _shift_by_clock(row: FlightRow, when: datetime, first_s: float) -> float:
+def _possible_copies(
+    workspace: Workspace, session: Session, flight: Flight, among: Select[Any], exported: bool
+) -> list[tuple[int, float]]:
+    """Stored flights, each with the shifts at which its samples could be this one's."""
+    when, first_s, last_s = flown_at(flight), flight.airborne[0][0], flight.airborne[-1][1]
+    columns = (FlightRow.first_airborne_s, FlightRow.airborne, FlightRow.flown_at)
+    query = among.with_only_columns(FlightRow.id, FlightRow.signals, *columns)
+    possible, sketches = [], []
+    for row in session.execute(query.where(*_could_be(flight, when))):
+        span = row.first_airborne_s, row.airborne[-1][1]
+        shifts = [0.0, span[0] - first_s, span[1] - last_s]
+        if when and row.flown_at:
+            shifts.append(_shift_by_clock(row, when, first_s))
+        possible += [(row.id, shift_s) for shift_s in dict.fromkeys(shifts)]
+        sketches += [sketch(workspace.store, row.signals, *span)] * len(set(shifts))
+    if exported or not possible:  # an export's samples are filtered, and so unlike the stored ones
+        return possible
+    shifts = [shift_s for _, shift_s in possible]
+    return list(compress(possible, ~plainly_differ(flight, sketches, shifts)))
+
+
+def _shift_by_clock(
+    row: FlightRow | Row[*tuple[Any, ...]], when: datetime, first_s: float
+) -> float:
     assert row.flown_at
     return (when - row.flown_at).total_seconds() + row.first_airborne_s - first_s
 
@@ -114,7 +136,7 @@ def _tracks(workspace: Workspace, row: FlightRow, flight: Flight, shift_s: float
     Two flights of one route have the same outline, so it is their small movements that must agree.
     """
     agreeing = []
-    for name, ours, theirs in _in_common(workspace, row, flight, shift_s, _TELLING):
+    for name, ours, theirs in _in_common(workspace, row, flight, shift_s, TELLING):
         lag = min(math.ceil(_MOVEMENT_S * flight.channels[name].rate_hz), len(ours) // 2)
         ours, theirs = ours[lag:] - ours[:-lag], theirs[lag:] - theirs[:-lag]
         agreeing.append(np.abs(ours - theirs).sum() <= 0.3 * np.abs(ours + theirs).sum() / 2)
@@ -128,16 +150,15 @@ def _equal(
     return all(
         (common := _in_common(workspace, row, flight, shift_s, names, framed=framed))
         and all(_same_but_for_rounding(*one) for one in common)
-        for names in (_TELLING, KNOWN)
+        for names in (TELLING, KNOWN)
     )
 
 
 def _same_but_for_rounding(name: str, ours: Floats, theirs: Floats) -> bool:
-    variable, apart = describe(name), ours - theirs
-    if variable.kind in ("bearing", "signed_angle"):
+    apart = ours - theirs
+    if describe(name).kind in ("bearing", "signed_angle"):
         apart = shortest_turn(apart)
-    rounding = max(0.003 * float(np.ptp(ours)), 0.6 * 10.0**-variable.decimals)
-    return bool(np.mean(np.abs(apart) > rounding) <= 0.001)
+    return bool(np.mean(np.abs(apart) > rounding(name, ours)) <= 0.001)
 
 
 def _in_common(

@@ -35,7 +35,9 @@ def fleet(workspace, add, add_many, stalling):
 
 
 def listed(workspace, **where):
-    return [flight.id for flight in list_flights(workspace, FlightFilter(**where))]
+    ids = [flight.id for flight in list_flights(workspace, FlightFilter(**where))]
+    assert totals(workspace, FlightFilter(**where)).flights == len(ids)
+    return ids
 
 
 def test_a_stored_flight_is_the_flight_that_was_read(workspace, add, stalling):

@@ -1,11 +1,13 @@
 from dataclasses import replace
 from datetime import timedelta
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from forewarn.engine.flight.channel import between
+from forewarn.service import identity, sketches
 from forewarn.service.analysis import analyse_flights
 from forewarn.service.annotating import annotate_finding
 from forewarn.service.editing import relabel
@@ -68,6 +70,18 @@ def test_an_aircrafts_second_recorder_gives_the_same_flight(add, recordings):
 
 def test_flights_of_one_plan_with_no_labels_stay_apart(add, recordings):
     assert len({add(recording, **ANONYMOUS) for recording in recordings}) == len(recordings)
+
+
+def test_an_undated_flight_does_not_read_each_that_lifts_off_with_it(add, recordings, monkeypatch):
+    def scaled(by):
+        return changed(recordings[0], lambda channel: channel.values * by, sketches.TELLING)
+
+    ids = [add(recordings[0], channels=scaled(1 + n / 10), **ANONYMOUS) for n in range(4)]
+    read = Mock(wraps=identity.read_signals)
+    monkeypatch.setattr(identity, "read_signals", read)
+    assert add(recordings[0], channels=scaled(0.9), **ANONYMOUS) not in ids
+    assert read.call_count == 0
+    assert add(recordings[0], channels=scaled(1.2), **ANONYMOUS) == ids[2]
 
 
 def test_another_day_or_aircraft_is_another_flight(add, recordings):
