@@ -1,19 +1,16 @@
 """A trained model: what every method offers, and how it is stored."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
-from zipfile import BadZipFile
 
-import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from forewarn.engine.errors import ForewarnError
-from forewarn.engine.faults.model import FaultModel, load_fault_model
+from forewarn.engine.faults.model import FaultModel
 from forewarn.engine.flight.filters import DEFAULT, PAPER, Preparation
+from forewarn.engine.learning.folders import naming_damage, pack, read_files, unpack, write_files
 from forewarn.engine.learning.inference import Network
 from forewarn.engine.precursors.card import ModelCard
 from forewarn.engine.precursors.masked.fitted import Fitted
@@ -64,36 +61,26 @@ class Model:
         return Fitted.restore(self.network, self.parameters)
 
     def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "card.json").write_bytes(TypeAdapter(ModelCard).dump_json(self.card))
-        (folder / "network.tflite").write_bytes(self.network.flatbuffer)
-        digest = hashlib.sha256(self.network.flatbuffer).hexdigest()
-        np.savez(
-            folder / "parameters.npz",
-            allow_pickle=False,
-            format=FORMAT,
-            digest=digest,
-            **self.parameters,
-        )
-        for stale in folder.glob("faults.*"):
-            stale.unlink()
-        if self.faults:
-            self.faults.save(folder)
+        files = {
+            "card.json": TypeAdapter(ModelCard).dump_json(self.card),
+            "network.tflite": self.network.flatbuffer,
+            "parameters.npz": pack(format=FORMAT, **self.parameters),
+        }
+        write_files(folder, files | (self.faults.files() if self.faults else {}))
 
 
 def load_model(folder: Path) -> Model:
-    try:
-        card = TypeAdapter(ModelCard).validate_json((folder / "card.json").read_bytes())
-        flatbuffer = (folder / "network.tflite").read_bytes()
-        with np.load(folder / "parameters.npz", allow_pickle=False) as stored:
-            parameters = dict(stored)
+    with naming_damage(folder):
+        files = read_files(folder)
+        parameters = unpack(files["parameters.npz"])
+        parameters.pop("digest", None)  # of the releases that had no list of checksums
         if (stored_format := parameters.pop("format")) != FORMAT:
             raise ValueError(f"it has format {stored_format}, and this release reads {FORMAT}")
-        if parameters.pop("digest") != hashlib.sha256(flatbuffer).hexdigest():
-            raise ValueError("the network is not the one that was saved")
-        faults = load_fault_model(folder)
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
-        raise ForewarnError(
-            f"The model in {folder} cannot be read ({error}). Train it again."
-        ) from error
-    return Model(card, Network(flatbuffer), parameters, faults)
+        model = Model(
+            TypeAdapter(ModelCard).validate_json(files["card.json"]),
+            Network(files["network.tflite"]),
+            parameters,
+            FaultModel.restore(files) if "faults.npz" in files else None,
+        )
+        model.scorer()  # which needs every parameter
+    return model

@@ -10,10 +10,11 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from forewarn.engine.arrays import Floats, Singles
+from forewarn.engine.learning.folders import write_files
 from forewarn.engine.learning.inference import Network
 from forewarn.engine.progress import OnProgress, Progress, ignore_progress
 from forewarn.engine.spin.card import Box, PaperReport
-from forewarn.engine.spin.model import PAPER_REPORT
+from forewarn.engine.spin.model import PAPER_CHECKSUMS, PAPER_REPORT
 from forewarn.engine.spin.own_traces import usable_traces
 from forewarn.engine.spin.trace import Trace
 from forewarn.engine.spin.window import climb_rate
@@ -32,9 +33,9 @@ class PaperModel:
     network: Network  # from the eight inputs to altitude in feet
 
     def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / PAPER_REPORT).write_bytes(TypeAdapter(PaperReport).dump_json(self.report))
-        (folder / "paper_network.tflite").write_bytes(self.network.flatbuffer)
+        report = TypeAdapter(PaperReport).dump_json(self.report)
+        files = {PAPER_REPORT: report, "paper_network.tflite": self.network.flatbuffer}
+        write_files(folder, files, PAPER_CHECKSUMS)
 
 
 def build_network(samples: Singles, seed: int) -> Any:

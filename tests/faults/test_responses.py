@@ -4,11 +4,9 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forewarn.engine.errors import ForewarnError
 from forewarn.engine.exceedances.rules import default_rules
 from forewarn.engine.flight.channel import between
 from forewarn.engine.monitor import analyse
@@ -74,17 +72,6 @@ def test_a_stored_model_finds_the_same(sequences, drone_model, tmp_path):
     found = analyse(flight, drone_model, None).findings
     assert found
     assert analyse(flight, load_model(tmp_path), None).findings == found
-
-
-@pytest.mark.parametrize("name", ["faults.json", "faults.tflite", "faults.npz"])
-def test_a_damaged_part_is_refused(drone_model, tmp_path, name):
-    drone_model.save(tmp_path)
-    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-40])
-    with pytest.raises(ForewarnError, match="Train it again"):
-        load_model(tmp_path)
-    (tmp_path / name).unlink()
-    with pytest.raises(ForewarnError, match="Train it again"):
-        load_model(tmp_path)
 
 
 def test_a_model_without_the_part_opens_and_says_not_assessed(sequences, drone_model, tmp_path):

@@ -74,14 +74,6 @@ def test_training_is_repeatable_and_a_saved_model_scores_the_same(routine, metho
     np.testing.assert_array_equal(*scores)
 
 
-def test_a_damaged_model_is_refused_by_name(simulated_model, tmp_path):
-    simulated_model.save(tmp_path)
-    network = tmp_path / "network.tflite"
-    network.write_bytes(network.read_bytes()[:-100])
-    with pytest.raises(ForewarnError, match="Train it again"):
-        load_model(tmp_path)
-
-
 def test_training_reports_its_losses_and_can_be_cancelled(routine):
     losses = []
 

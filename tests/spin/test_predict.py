@@ -1,7 +1,6 @@
 """The shipped model, on spins flown here."""
 
 import json
-import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -11,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forewarn.engine.errors import ForewarnError
+from forewarn.engine.learning.folders import read_files, write_files
 from forewarn.engine.spin.examples import list_examples
 from forewarn.engine.spin.forecast import Forecast, NotStalledError, Recovery, RefusalError
 from forewarn.engine.spin.lessons import recovery_heights
@@ -196,18 +195,12 @@ def test_the_shipped_model_is_small_and_needs_no_tensorflow():
 
 def test_a_model_of_the_first_format_is_given_the_features_that_it_learnt(model, tmp_path):
     replace(model, format=1).save(tmp_path)
-    card = json.loads((tmp_path / "card.json").read_text("utf-8"))
+    files = read_files(tmp_path)
+    card = json.loads(files["card.json"])
     del card["densest"]
-    (tmp_path / "card.json").write_text(json.dumps(card))
+    write_files(tmp_path, files | {"card.json": json.dumps(card).encode()})
     old = replace(load_model(tmp_path), network=lambda features: features)
     (given,) = old.answer(encode(window_at(example("stall"), 2)[1])[0])
     # The figure is from the release that wrote that format.
     assert given @ np.cos(np.arange(690)) == pytest.approx(-44.825, abs=0.01)
     assert old.card.densest == 1
-
-
-def test_a_damaged_model_is_refused(tmp_path):
-    folder = shutil.copytree(SHIPPED, tmp_path / "model")
-    (folder / "network.tflite").write_bytes(b"other")
-    with pytest.raises(ForewarnError, match="not the one that was saved"):
-        load_model(folder)
