@@ -27,7 +27,8 @@ def add_upload(workspace: Workspace, name: str, data: bytes) -> str:
 @needs("flights")
 def list_uploads(workspace: Workspace) -> dict[str, str]:
     """Names by key. A file's name may tell the flight, so not everyone sees it."""
-    names = {path.stem: path.read_text("utf-8") for path in _folder(workspace).glob("*.name")}
+    paths = _folder(workspace).glob("*.name")
+    names = {path.stem: path.read_text("utf-8", errors="replace") for path in paths}
     if not workspace.actor.knows():
         names = {key: f"Trace {key[:6]}" for key in names}
     return dict(sorted(names.items(), key=lambda upload: upload[1]))
@@ -48,7 +49,7 @@ def is_intact(workspace: Workspace, key: str) -> bool:
     return all(map(Path.is_file, paths)) and _key(*map(Path.read_bytes, paths)) == key
 
 
-@needs("flights")
+@needs("curate")
 def delete_upload(workspace: Workspace, key: str) -> None:
     if key in list_uploads(workspace):
         store.remove(*(_upload(workspace, key).with_suffix(end) for end in (".name", ".data")))

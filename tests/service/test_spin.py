@@ -81,6 +81,19 @@ def test_an_upload_is_nameless_to_an_analyst_and_refused_once_damaged(fleet):
     next(workspace.root.rglob(f"{key}.data")).unlink()
     with pytest.raises(ForewarnError, match="damaged"):
         uploads.open_upload(workspace, key)
+    next(workspace.root.rglob(f"{key}.name")).write_bytes(b"\xff")
+    with pytest.raises(ForewarnError, match="damaged"):
+        uploads.open_upload(workspace, key)
+
+
+def test_only_a_curator_removes_an_upload(fleet):
+    workspace, rows = fleet[0], (",".join(COLUMNS), "0" + ",2" * 9, "1" + ",2" * 9)
+    key = uploads.add_upload(workspace, "spin.csv", "\n".join(rows).encode())
+    with pytest.raises(ForewarnError):
+        uploads.delete_upload(workspace.acting_as(Actor("investigator", "investigator")), key)
+    assert key in uploads.list_uploads(workspace)
+    uploads.delete_upload(workspace.acting_as(Actor("analyst", "analyst")), key)
+    assert key not in uploads.list_uploads(workspace)
 
 
 def test_only_the_events_asked_for_are_answered(fleet):
