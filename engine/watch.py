@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from forewarn.engine.exceedances.landing import assess
-from forewarn.engine.exceedances.rules import RuleSet
-from forewarn.engine.exceedances.signals import INPUTS
+from forewarn.engine.exceedances.rules import RuleSet, inputs_of
 from forewarn.engine.findings import Coverage, Finding
 from forewarn.engine.flight import cues
 from forewarn.engine.flight.airborne import AirborneTracker
@@ -23,7 +22,6 @@ from forewarn.engine.precursors.scores import Scores, join
 
 KEPT_S = 3 * 3600.0  # a longer flight has its approaches judged an hour at a time
 _MARGIN_S = 3600.0
-_KEPT_VARIABLES = frozenset((*INPUTS, *cues.VARIABLES, "accel_vert"))
 
 
 @dataclass
@@ -111,11 +109,12 @@ class _Leg:
         self.flight = WatchedFlight()
         self._class, self._rules = aircraft_class, rules
         self._kept = Tape()
+        self._kept_variables = {*inputs_of(rules.rules if rules else ()), *cues.VARIABLES}
         self._reviewed_s = -math.inf
         self._landing_coverage: dict[str, Coverage] = {}
 
     def push(self, channels: Channels, until_s: float) -> Update:
-        self._kept.append({n: c for n, c in channels.items() if n in _KEPT_VARIABLES})
+        self._kept.append({n: c for n, c in channels.items() if n in self._kept_variables})
         if until_s == math.inf:
             update = self.monitor.close(channels)
             update.ended.extend(self._review(math.inf))
