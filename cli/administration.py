@@ -58,7 +58,17 @@ def restore(
 
 @app.command()
 def check(
-    context: typer.Context, as_json: JsonOption = False, folder: WorkspaceOption = None
+    context: typer.Context,
+    reread: Annotated[
+        bool,
+        typer.Option(
+            "--reread",
+            help="Also read every original again, and rebuild each flight that now reads "
+            "differently, as after an upgrade. Verdicts stay.",
+        ),
+    ] = False,
+    as_json: JsonOption = False,
+    folder: WorkspaceOption = None,
 ) -> None:
     """Verify every stored file, and rebuild damaged samples and scores from the originals.
 
@@ -69,7 +79,7 @@ def check(
 
     workspace = _existing(context, folder)
     with working() as on_progress:
-        checked = checking.check(workspace, on_progress)
+        checked = checking.check(workspace, on_progress, reread=reread)
     lines = {"rebuilt": [], "harmless": [], "lost": list[str]()}
     for defect in checked.defects:
         lines[defect.outcome].append(f"{defect.subject}: {defect.message}")

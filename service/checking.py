@@ -20,12 +20,12 @@ from forewarn.db.tables.models import ModelRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.model import load_model
-from forewarn.engine.progress import OnProgress, Progress, ignore_progress
+from forewarn.engine.progress import OnProgress, Progress, ignore_progress, part_of
 from forewarn.service.access import needs
 from forewarn.service.analysis import analyse_flights
 from forewarn.service.inventory import named_files
 from forewarn.service.models import summarise_model
-from forewarn.service.rebuilding import rebuild_signals
+from forewarn.service.rebuilding import rebuild_signals, reread_flights
 from forewarn.service.spin import models as spin_models
 from forewarn.service.spin import uploads as spin_uploads
 from forewarn.service.workspace import Workspace
@@ -47,17 +47,34 @@ class Checked:
 
 
 @needs("accounts")
-def check(workspace: Workspace, on_progress: OnProgress = ignore_progress) -> Checked:
-    """It may run beside the server. Flights keep their ids, labels and annotations."""
+def check(
+    workspace: Workspace, on_progress: OnProgress = ignore_progress, *, reread: bool = False
+) -> Checked:
+    """It may run beside the server. Flights keep their ids, labels and annotations.
+
+    With `reread`, a sound flight is rebuilt too if its original now reads differently.
+    """
     on_progress(Progress(0, "Checking the catalog"))
     if fault := _fault_in_catalog(workspace):
         # Nothing is rebuilt on the word of a damaged catalog.
         message = f"It is damaged ({fault}), so no file was checked. Restore a backup."
         return Checked(1, [Defect(f"The catalog {workspace.catalog.name}", "lost", message)])
-    run = _Check(workspace, on_progress)
+    run = _Check(workspace, part_of(on_progress, 0, 0.2) if reread else on_progress)
     steps = (run.originals, run.models, run.signals, run.scores, run.spins, run.strays)
     defects = [defect for step in steps for defect in step()]
+    if reread:
+        defects += _reread(workspace, part_of(on_progress, 0.2, 1))
     return Checked(1 + run.done, defects)
+
+
+def _reread(workspace: Workspace, on_progress: OnProgress) -> Iterator[Defect]:
+    found = reread_flights(workspace, on_progress)
+    for row in found.replaced:
+        yield Defect(_named(row), "rebuilt", "Its original now reads differently.")
+    for row, cause in found.unread:
+        yield Defect(_named(row), "lost", f"It cannot be read again, and stays as it was. {cause}")
+    for failure in found.failures:
+        yield Defect("An analysis", "lost", failure)
 
 
 def _fault_in_catalog(workspace: Workspace) -> str | None:

@@ -1,11 +1,13 @@
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from forewarn.db import store
+from forewarn.db.signals import write_signals
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.analysis import analyse_flights
 from forewarn.service.checking import check
@@ -70,6 +72,27 @@ def test_a_flight_that_now_reads_differently_is_analysed_again(workspace):
     assert "confirmed" in {one.verdict for one in get_analysis(workspace, STEEP).findings}
     assert get_analysis(workspace, STEEP, "paper")
     assert outcomes(workspace) == []
+
+
+def test_rereading_replaces_just_the_flights_whose_samples_have_changed(workspace):
+    check(workspace, reread=True)  # the readers have moved on since that release
+    channels = dict(load_flight(workspace, STEEP).channels)
+    roll, imported_at = channels["roll"], get_flight(workspace, STEEP).imported_at
+    channels["roll"] = replace(roll, values=roll.values / 1.12)
+    write_signals(stored(workspace, "signals", STEEP), channels)
+    delete_profile(workspace, "Simulated logger")
+    assert outcomes(workspace) == []
+
+    rebuilt, unread = check(workspace, reread=True).defects
+    assert (rebuilt.outcome, f"(flight {STEEP})" in rebuilt.subject) == ("rebuilt", True)
+    assert (unread.outcome, "stays as it was. No saved profile" in unread.message) == ("lost", True)
+    np.testing.assert_array_equal(
+        load_flight(workspace, STEEP).channels["roll"].values, roll.values
+    )
+    assert "confirmed" in {one.verdict for one in get_analysis(workspace, STEEP).findings}
+    assert get_analysis(workspace, STEEP, "paper")
+    assert get_flight(workspace, STEEP).imported_at == imported_at
+    assert len(list(workspace.root.glob("signals/*/*.parquet"))) == 5
 
 
 def test_a_deleted_flight_of_the_same_file_stays_deleted(workspace, tmp_path):
