@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 from forewarn.engine.risk.readers.contents import Occurrence
+from forewarn.service.groups import fold
 
 _CORRECTED_BY_DAYS, _MISREMEMBERED_DAYS = 31, 3
 
@@ -110,7 +111,7 @@ class Matching:
         def key(one: Any, facts: Sequence[str]) -> Hashable:
             day, category, severity = facts
             severity = severity.removeprefix("fatal ") if maybe_fatal else severity
-            return day, any_category or category, severity, described and one.description
+            return day, any_category or category, severity, described and fold(one.description)
 
         self._pair(
             places,

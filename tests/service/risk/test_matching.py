@@ -85,6 +85,9 @@ def test_lists_that_are_plainly_apart_are_added_and_renumbered_ones_asked_about(
     assert load(*january("04,other,incident", "10,other,incident", "20,other,incident")).added == 3
     described = (f"{PLAIN},summary", "2023-02-09,other,incident,Gull", "2023-02-28,other,incident,")
     load(*described)
+    assert (
+        load(described[0], "2023-02-09,other,incident,GULL", "2023-02-20,crew,incident,").added == 1
+    )
     assert load(*described, "2023-02-09,other,incident,Hare").added == 1
 
     rows = [f"2023-03-{day},weather,incident" for day in range(20, 29)]
