@@ -95,7 +95,10 @@ def annotate_span(flight_id: int, body: OnSpan) -> Annotation:
 
 @endpoint("PATCH", "/annotations/<int:annotation_id>", "annotate")
 def edit_annotation(annotation_id: int, body: Edit) -> Annotation:
-    """Change an annotation, or add a comment or a corrective action to it."""
+    """Change an annotation, or add a comment or a corrective action to it.
+
+    A field that is left out stays as it is, and null clears it.
+    """
     return annotating.edit_annotation(workspace(), annotation_id, **body.fields())
 
 

@@ -1,5 +1,6 @@
 import io
 import re
+import runpy
 import shutil
 from pathlib import Path
 
@@ -38,15 +39,18 @@ def every(client, address):
     return [item for page in pages for item in page["items"]], len(pages)
 
 
-def test_the_description_is_valid_and_agrees_with_the_manual(client):
+def test_the_description_is_valid(client):
     answer = client.get(f"{API}/openapi.json")
     described = parse_obj(answer.json)
     used = set(re.findall(r'"#/components/schemas/([^"]+)"', answer.text))
     assert used <= described.components.schemas.keys()
     assert "#/$defs" not in answer.text
-    requests = {f"{m.upper()} {path}" for path, ones in answer.json["paths"].items() for m in ones}
-    manual = (Path(__file__).resolve().parents[2] / "docs" / "api.md").read_text()
-    assert requests == set(re.findall(r"^\| `([A-Z]+ /\S+)`", manual, re.M))
+
+
+def test_the_reference_is_what_the_endpoints_say():
+    """To renew it, run tests/dashboard/api_reference.py."""
+    made = runpy.run_path(Path(__file__).with_name("api_reference.py"))
+    assert made["KEPT"].read_text(encoding="utf-8") == made["reference"]()
 
 
 def test_a_token_opens_the_api_and_nothing_else(client):
