@@ -1,7 +1,5 @@
 // Navigation, actions, notices and the theme. Dash loads scripts by name, so this comes first.
 window.forewarn = {
-  typedIn: new Set(),
-
   set(id, props) {
     dash_clientside.set_props(id, props);
   },
@@ -16,8 +14,13 @@ window.forewarn = {
     return forewarn.route();
   },
 
+  // A page that is being left shows until the next has come, but the address is no longer its own.
+  isCurrent: (element) => Boolean(element?.isConnected && !element.closest("[data-left]")),
+
   go(to) {
     if (to) history.pushState(null, "", to);
+    document.querySelector("main .page")?.setAttribute("data-left", "");
+    dispatchEvent(new Event("leaving"));
     forewarn.set("route", { data: forewarn.route() });
   },
 
@@ -47,7 +50,7 @@ window.forewarn = {
     forewarn.hasArrived = true;
   },
 
-  // An error stays until it is dismissed.
+  // An error stays until it is dismissed, and a "busy" one until its caller removes it.
   notify({ text, tone }) {
     const notices = document.getElementById("notices");
     const notice = document.getElementById("notice-template").content.firstElementChild.cloneNode(true);
@@ -56,8 +59,24 @@ window.forewarn = {
     notice.firstChild.textContent = text;
     notice.lastChild.onclick = () => notice.remove();
     notices.append(notice);
-    if (tone !== "error") setTimeout(() => notice.remove(), 6000);
+    if (tone === "info") setTimeout(() => notice.remove(), 6000);
+    return notice;
   },
+
+  fail: (text) => void forewarn.notify({ text, tone: "error" }),
+
+  // Undefined where the server refuses or gives no answer, which the user is told.
+  async ask(address, options, read = (answer) => answer.json()) {
+    try {
+      const answer = await fetch(address, options);
+      return answer.ok ? await read(answer) : forewarn.fail(await answer.text());
+    } catch {
+      forewarn.fail(`The server did not answer.${options?.method ? " Nothing was saved." : ""}`);
+    }
+  },
+
+  post: (address, body) =>
+    forewarn.ask(address, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) }),
 
   confirm(question, verb) {
     const dialog = document.getElementById("confirm");
@@ -73,14 +92,11 @@ window.forewarn = {
     if (!document.hidden) {
       const answer = await fetch("/pulse").catch(() => null);
       const now = answer?.ok ? await answer.json().catch(() => null) : null;
-      const signedOut = answer?.status === 401;
       const { viewer, ...stores } = now ?? seen;
       forewarn.viewer ??= viewer;
-      // What is on show was drawn for other rights. But a reload must not take half a comment along.
-      const typing = [...forewarn.typedIn].some((area) => area.isConnected && area.value);
-      if ((signedOut || viewer !== forewarn.viewer) && !typing) return location.reload();
-      document.getElementById("signed-out").hidden = !signedOut;
-      document.getElementById("offline").hidden = now !== null || signedOut;
+      // What is on show was drawn for other rights.
+      if (answer?.status === 401 || viewer !== forewarn.viewer) return forewarn.reload();
+      document.getElementById("offline").hidden = now !== null;
       for (const [store, data] of Object.entries(stores)) {
         if (seen[store] !== data) forewarn.set(store, { data });
       }
@@ -91,7 +107,7 @@ window.forewarn = {
 };
 
 document.documentElement.style.colorScheme = localStorage.theme ?? "";
-addEventListener("popstate", () => forewarn.set("route", { data: forewarn.route() }));
+addEventListener("popstate", () => forewarn.go());
 
 addEventListener("click", async (event) => {
   const link = event.target.closest("a[href^='/']:not([download], [target])");
@@ -121,8 +137,6 @@ addEventListener("click", async (event) => {
   }
 });
 
-addEventListener("input", ({ target }) => target.matches("textarea") && forewarn.typedIn.add(target));
-
 addEventListener("keydown", (event) => {
   const menu = event.key === "Escape" && event.target.closest(".menu[open]");
   if (!menu) return;
@@ -133,15 +147,12 @@ addEventListener("keydown", (event) => {
 // Pages share their ids, so a late answer about one flight would be drawn on the page of the next.
 {
   const send = window.fetch;
-  let pagesOpened = 0;
   window.fetch = async (address, options) => {
     if (!String(address).includes("/_dash-update-component")) return send(address, options);
     const { inputs = [], state = [] } = JSON.parse(options.body);
-    const reads = (...stores) => [...inputs, ...state].some(({ id }) => stores.includes(id));
-    const askedOn = pagesOpened;
+    const aboutThePage = [...inputs, ...state].some(({ id }) => id === "path" || id === "query");
+    const askedOn = document.querySelector("main .page");
     const answer = await send(address, options);
-    if (reads("route")) pagesOpened += 1;
-    else if (reads("path", "query") && askedOn !== pagesOpened) return new Response(null, { status: 204 });
-    return answer;
+    return aboutThePage && !forewarn.isCurrent(askedOn) ? new Response(null, { status: 204 }) : answer;
   };
 }

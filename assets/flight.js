@@ -144,7 +144,7 @@
     clamp,
     follow,
     on: (event, listener) => listeners[event].push(listener),
-    isOpen: () => page?.isConnected && flight.frame && location.pathname.replace(/\/$/, "") === `/flights/${flight.frame.id}`,
+    isOpen: () => forewarn.isCurrent(page) && flight.frame,
     // The browser begins a third frame only once the first is rastered, which other work would hold up.
     afterPaint: (work, frames = 3) => requestAnimationFrame(() => (frames > 1 ? flight.afterPaint(work, frames - 1) : setTimeout(work))),
     kept: (...names) => String(new URLSearchParams([...address()].filter(([name]) => names.includes(name)))),
@@ -156,9 +156,9 @@
         // A copy, since the page that is being left may ask for the same.
         const answer = early?.asked === asked ? (await early.answer).clone() : await fetch(asked);
         if (answer.ok) return await answer.json();
-        if (answer.status < 500) return forewarn.notify({ text: await answer.text(), tone: "error" });
+        if (answer.status < 500) return forewarn.fail(await answer.text());
       } catch {}
-      if (page.isConnected) forewarn.notify({ text: `The server did not send the flight’s ${what}.`, tone: "error" });
+      if (page.isConnected) forewarn.fail(`The server did not send the flight’s ${what}.`);
     },
 
     async open({ id, tiles, channels, fixed, sides }) {
@@ -166,7 +166,7 @@
       [parts, drawnFor, contextFor] = [{}, charted(), null];
       Object.assign(flight, { frame: null, wanted: null, playing: false, parked: NaN, tiles });
       const frame = await flight.fetch("charts", drawnFor, id);
-      if (!own.isConnected) return;
+      if (!forewarn.isCurrent(own)) return;
       early = null;
       fillAll({ ...sides, ...parts }); // the catalog may have changed meanwhile
       document.title = `${document.querySelector("#flight-head h1").textContent} · Forewarn`;
@@ -183,7 +183,7 @@
     },
 
     fillSides(sides) {
-      if (!page?.isConnected) return;
+      if (!forewarn.isCurrent(page)) return;
       fillAll(sides);
       markAddress();
     },
@@ -196,6 +196,7 @@
 
     // The parts that Dash draws hear of it after the charts, which they would otherwise hold up.
     change(state) {
+      if (!forewarn.isCurrent(page)) return;
       const query = address();
       for (const [name, value] of Object.entries(state)) value == null ? query.delete(name) : query.set(name, value);
       history.replaceState(null, "", `${location.pathname}${query.size ? "?" : ""}${query}`);
@@ -246,8 +247,7 @@
   });
 
   if (byId("flight-preview")) askEarly();
-  window.navigation?.addEventListener("currententrychange", ({ navigationType }) => {
-    if (navigationType === "replace") return;
+  addEventListener("leaving", () => {
     byId("flight-preview")?.remove();
     askEarly();
   });

@@ -1,22 +1,10 @@
 // The Review page's queue. The next episodes are fetched ahead and verdicts are sent behind, so that
 // a key never waits for the server.
 (() => {
-  // Undefined where the server refuses or gives no answer, which the user is told.
-  async function ask(address, options) {
-    let text = "The server did not answer. Nothing was saved.";
-    try {
-      const answer = await fetch(address, options);
-      if (answer.ok) return await answer.json();
-      if (answer.status < 500) text = await answer.text();
-    } catch {}
-    forewarn.notify({ text, tone: "error" });
-  }
-  forewarn.post = (address, body) =>
-    ask(address, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
-
+  const { ask } = forewarn;
   const AHEAD = 3;
   const byId = (id) => document.getElementById(`review-${id}`);
-  const isOpen = () => queue?.list.isConnected;
+  const isOpen = () => forewarn.isCurrent(queue?.list);
   const ticked = () => queue.items.filter(({ row }) => row.firstChild.checked);
   const waiting = (item) => item.verdict === queue.verdict;
   const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -61,7 +49,7 @@
   }
 
   function cardOf(item) {
-    const address = `/review/flights/${item.flight}?finding=${item.findings.join("&finding=")}`;
+    const address = `/review/flights/${item.flight}?finding=${item.findings.join("&finding=")}&height=${byId("card").clientHeight}`;
     return (item.card ??= ask(address).then((html) => (item.html = html)));
   }
 
@@ -130,7 +118,7 @@
     sending = sending.then(async () => {
       const answer = await forewarn.post("/review/verdicts", body);
       unsent--;
-      if (answer?.trouble) forewarn.notify({ text: answer.trouble, tone: "error" });
+      if (answer?.trouble) forewarn.fail(answer.trouble);
       if (own !== queue || !isOpen()) return;
       if (comment && !answer?.kept) byId("comment").querySelector("input").value ||= comment;
       if (!answer || answer.trouble) open(true);

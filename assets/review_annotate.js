@@ -18,7 +18,7 @@
 
   const isShown = () => shown.panel === panel() && JSON.stringify(shown.asked) === JSON.stringify(chosen());
   // New spans share a draft, so that an edge can be moved after the typing has begun.
-  const keyOf = (asked) => `draft ${JSON.stringify([panel().dataset.author, panel().dataset.flight, asked.span ? "span" : asked])}`;
+  const keyOf = (asked) => `draft ${JSON.stringify([document.querySelector(".bar").dataset.user, panel().dataset.flight, asked.span ? "span" : asked])}`;
   const drafts = (key = shown.key) => JSON.parse(sessionStorage[key] ?? "{}");
 
   function keep(form, draft, key = shown.key) {
@@ -120,7 +120,7 @@
       keep(name, since.length ? { ...draft, version: answer.version, values: Object.fromEntries(since) } : undefined, subject.key);
     }
     if (subject !== shown || shown.panel !== panel()) {
-      return answer.refusal && forewarn.notify({ text: "An annotation was not saved. Go back to it: your text is still there.", tone: "error" });
+      return answer.refusal && forewarn.fail("An annotation was not saved. Go back to it: your text is still there.");
     }
     if (answer.address) move(answer.address);
     await refresh(true);

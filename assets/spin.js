@@ -64,25 +64,21 @@
   addEventListener("click", (event) => {
     if (event.target.id !== "spin-upload") return;
     const { maxBytes } = event.target.dataset;
-    const input = Object.assign(document.createElement("input"), { type: "file" });
-    const fail = (text) => forewarn.notify({ text, tone: "error" });
-    input.onchange = async () => {
-      const [body] = input.files;
-      if (body.size > maxBytes) return fail(`${body.name} is over the limit of ${maxBytes / 2 ** 20} MiB for a trace.`);
-      const response = await fetch(`/spin/traces?${new URLSearchParams({ name: body.name })}`, { method: "PUT", body }).catch(() => null);
-      const { address, error } = (await response?.json().catch(() => null)) ?? { error: `${body.name} could not be sent.` };
-      if (error) fail(error);
-      else forewarn.go(address);
-    };
-    input.click();
+    forewarn.files.choose(async ([body]) => {
+      if (body.size > maxBytes) return forewarn.fail(`${body.name} is over the limit of ${maxBytes / 2 ** 20} MiB for a trace.`);
+      const { address, error } = (await forewarn.ask(`/spin/traces?${new URLSearchParams({ name: body.name })}`, { method: "PUT", body })) ?? {};
+      if (error) forewarn.fail(error);
+      if (address) forewarn.go(address);
+    });
   });
+
+  addEventListener("leaving", () => clearTimeout(resting));
 
   forewarn.spin = {
     ask: () => void ask(),
 
     // Draws the page anew with these parts of its address changed.
     open(changes) {
-      clearTimeout(resting);
       const address = new URL(location);
       for (const [name, value] of Object.entries(changes)) {
         if (value === null || value === undefined || value === "") address.searchParams.delete(name);

@@ -2,7 +2,7 @@
 (() => {
   const zone = () => document.getElementById("drop-zone");
   const megabytes = (bytes) => (bytes / 1e6).toLocaleString("en", { maximumFractionDigits: 1 });
-  const fail = (text) => forewarn.notify({ text, tone: "error" });
+  const { fail } = forewarn;
 
   function send(method, address, { body, signal, onProgress } = {}) {
     return new Promise((resolve, reject) => {
@@ -72,26 +72,13 @@
     const what = event.target.dataset.choose;
     if (!what) return;
     const { maxBytes } = zone().dataset;
-    const input = Object.assign(document.createElement("input"), { type: "file", multiple: true });
-    input.webkitdirectory = what === "folder";
-    input.onchange = () => upload([...input.files].map((file) => [file.webkitRelativePath || file.name, file]), maxBytes);
-    input.click();
+    const take = (files) => upload(files.map((file) => [file.webkitRelativePath || file.name, file]), maxBytes);
+    forewarn.files.choose(take, { multiple: true, webkitdirectory: what === "folder" });
   });
 
-  // A drop anywhere on a page with the zone counts. On other pages it must not open the file.
-  addEventListener("dragover", (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    event.dataTransfer.dropEffect = zone() ? "copy" : "none";
-    zone()?.classList.add("over");
-  });
-  addEventListener("dragleave", (event) => event.relatedTarget || zone()?.classList.remove("over"));
-  addEventListener("drop", async (event) => {
-    if (!zone() || !event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    zone().classList.remove("over");
+  forewarn.files.onDrop("drop-zone", async ({ items }) => {
     const { maxBytes } = zone().dataset;
-    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+    const entries = [...items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
     const files = [];
     try {
       for (const entry of entries) for await (const found of filesIn(entry)) files.push(found);

@@ -22,8 +22,7 @@ def action_for(right: Right) -> Callable[[Action], Action]:
     """Lets a button call the function, and offers that button only to roles with the right."""
 
     def register(function: Action) -> Action:
-        # Its arguments come back from the browser, so they are validated.
-        ACTIONS[_name(function)] = validate_call(function), right
+        ACTIONS[_name(function)] = function, right
         return function
 
     return register
@@ -78,5 +77,5 @@ def _name(function: Callable[..., None]) -> str:
 def _run(call: dict[str, Any]) -> str:
     run, right = ACTIONS[call["name"]]
     workspace().actor.require(right)
-    run(**call["arguments"])
+    validate_call(run)(**call["arguments"])  # they have come back from the browser
     return refreshed()

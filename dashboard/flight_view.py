@@ -8,12 +8,13 @@ import numpy as np
 
 from forewarn.dashboard.cache import SCORES
 from forewarn.dashboard.clocks import ELAPSED, Clock, clocks_of
-from forewarn.dashboard.figures.thinning import Window, visible
+from forewarn.dashboard.figures.thinning import Window, visible, with_lead_up
 from forewarn.dashboard.figures.timeline import Span
 from forewarn.dashboard.page import Query, finite, row_id, workspace
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.findings import SEVERITIES
 from forewarn.engine.flight.channel import Channel
+from forewarn.engine.flight.cues import ALTITUDES
 from forewarn.engine.flight.variables import ALL_VARIABLES, per_engine
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.precursors.explanation import UNFAMILIAR
@@ -26,7 +27,6 @@ from forewarn.service.overlays import Alignment, Overlay, align
 from forewarn.service.verdicts import DISMISSED, VERDICTS
 from forewarn.service.workspace import Workspace
 
-HEIGHTS = ("altitude", "altitude_gps", "height_agl", "radio_height")
 _SHORTEST_WINDOW_S = 1
 
 _USUAL_TRACES = 6
@@ -97,9 +97,7 @@ class FlightView:
         if start_s is None or end_s is None:
             if (finding := self.selected) is None:
                 return first, last
-            margin_s = max(30.0, 0.5 * (finding.end_s - finding.start_s))
-            start_s = finding.start_s - 1.5 * margin_s
-            end_s = max(finding.end_s, finding.raised_s) + margin_s
+            start_s, end_s = with_lead_up((finding.start_s, max(finding.end_s, finding.raised_s)))
         length_s = min(max(end_s - start_s, _SHORTEST_WINDOW_S), last - first)
         start_s = min(max(start_s, first), last - length_s)
         return start_s, start_s + length_s
@@ -163,7 +161,7 @@ class FlightView:
 
     @property
     def height(self) -> str | None:
-        return next((name for name in HEIGHTS if name in self.recorded), None)
+        return next((name for name in ALTITUDES if name in self.recorded), None)
 
     @property
     def instruments(self) -> tuple[str, ...]:

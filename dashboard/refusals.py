@@ -22,6 +22,7 @@ _log = logging.getLogger(__name__)
 
 def answer_failures(server: Flask) -> None:
     server.register_error_handler(ForewarnError, _refuse)
+    server.register_error_handler(OSError, lambda error: _answer(_of_the_disk(error), 500, {}))
     server.register_error_handler(HTTPException, _refuse_request)
     for log in (_log, server.logger, logging.getLogger("waitress")):
         log.addFilter(_without_texts)
@@ -38,9 +39,17 @@ def report(error: Exception) -> None:
     """For a callback that failed."""
     if isinstance(error, ForewarnError):
         notify(shown(error), "error")
+    elif isinstance(error, OSError):
+        notify(_of_the_disk(error), "error")
     else:
         _log.error("A callback failed.", exc_info=error)
         notify("That failed through a fault in Forewarn. The server's log says where.", "error")
+
+
+def _of_the_disk(error: OSError) -> str:
+    """Without its path, which may tell a flight."""
+    _log.error("A file could not be read or written.", exc_info=error)
+    return f"The server could not read or write a file: {error.strerror or 'its log says where'}."
 
 
 def _without_texts(record: logging.LogRecord) -> bool:

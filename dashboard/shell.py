@@ -67,7 +67,7 @@ def layout() -> html.Div:
     stores = ("route", "arrival", "destination", "notice", "action", REVISION, JOBS_TICK)
     return html.Div(
         [
-            html.Header(bar, className="bar"),
+            html.Header(bar, className="bar", **ui.attributes(data_user=workspace().actor.name)),
             html.Main(id="main", tabIndex=-1),
             *(dcc.Store(id=name) for name in stores),
         ]
@@ -120,7 +120,7 @@ def _open(route: dict[str, Any]) -> tuple[ui.Child, dict[str, Any], ui.Child]:
         title = "Not for your role" if isinstance(error, ForbiddenError) else "Not here"
         back = ui.link(f"Go to the {_home().title.lower()} page", _home().path, as_button=True)
         notice = ui.page(ui.card(None, ui.empty(title, cause, back)))
-        return notice, {"title": title}, identities_menu(None)
+        return html.Div(notice, key=str(route["once"])), {"title": title}, identities_menu(None)
     address = [dcc.Store(id=QUERY, data=route["query"]), dcc.Store(id=PATH, data=dict(values))]
     arrival = {"title": page.title, "section": page.under or page.path, "once": route["once"]}
     main = html.Div([content, *address], key=str(route["once"]))

@@ -36,6 +36,11 @@ def moment(when: datetime | None) -> str:
     return when.strftime("%Y-%m-%d %H:%M") if when else UNKNOWN
 
 
+def arrival(utc: datetime, *, exact: bool) -> str:
+    """When a flight came in. Where aircraft deliver daily, that would tell the day that it flew."""
+    return f"{moment(utc)} UTC" if exact else f"{utc:%Y-%m}"
+
+
 def ago(utc: datetime) -> str:
     days = (datetime.now(UTC).date() - utc.date()).days
     return "today" if days < 1 else "yesterday" if days == 1 else f"{days:,} days ago"
@@ -48,6 +53,17 @@ def label(variable: str) -> str:
 def with_unit(variable: str) -> str:
     described = describe(variable)
     return f"{described.label} ({described.unit})" if described.unit else described.label
+
+
+def percent(share: float) -> str:
+    """What is rare must not round to none, nor nearly all to all."""
+    if 0 < share < 0.1:
+        return f"{float(f'{100 * share:.2g}'):g}%"
+    return f"{min(share, 0.99) if share < 1 else share:.0%}"
+
+
+def lead_time(lead_s: float) -> str:
+    return duration(lead_s) if lead_s >= 0 else f"{duration(-lead_s)} late"
 
 
 def p_value(p: float) -> str:

@@ -11,7 +11,7 @@ from dash import Input, Output, html
 
 from forewarn.dashboard.components import annotations as shown
 from forewarn.dashboard.components import native, ui
-from forewarn.dashboard.page import QUERY, REVISION, run_in_browser, url, workspace
+from forewarn.dashboard.page import QUERY, REVISION, run_in_browser, url
 from forewarn.dashboard.wording import KINDS, sentence
 from forewarn.service.annotation_fields import BLANK, CHOICES
 from forewarn.service.annotation_wording import spell
@@ -37,8 +37,7 @@ class Subject:
 
 
 def annotation_panel(flight_id: int) -> html.Div:
-    marks = ui.attributes(data_flight=flight_id, data_author=workspace().actor.name)
-    return html.Div(id=_PANEL, **marks)
+    return html.Div(id=_PANEL, **ui.attributes(data_flight=flight_id))
 
 
 def panel_parts(subject: Subject, everything: Sequence[Annotation]) -> dict[str, ui.Child]:
@@ -157,10 +156,9 @@ def _textarea(name: str, text: str, rows: int) -> html.Textarea:
 
 def _history(subject: Subject) -> ui.Child:
     annotation, finding = subject.annotation, subject.finding
-    report = finding and html.A(
+    report = finding and ui.download(
         "Report on this finding",
-        href=url(f"/flights/{subject.flight_id}/report.html", finding=finding.id),
-        download="",
+        url(f"/flights/{subject.flight_id}/report.html", finding=finding.id),
     )
     if annotation is None or not annotation.history:
         return report

@@ -107,14 +107,18 @@ def _concern(flight: FlightSummary) -> Row:
 def _finding(flight: FlightSummary) -> Row:
     if flight.status == "not_analysed":
         return cell("No detector has looked at it yet", faint=True)
-    badges: dict[str, ui.Tone] = {VERDICTS[verdict]: "info" for verdict in flight.verdicts}
+    verdicts = [VERDICTS[verdict] for verdict in flight.verdicts]
+    badges: dict[str, ui.Tone] = {}
     if flight.status == "out_of_date":
         badges["Out of date"] = "unknown"
     if not flight.precursors_assessed:
         badges["Rules only"] = "unknown"
     if flight.headline:
-        return cell(flight.headline, badges=badges)
+        # Not as badges, which would read as verdicts on the finding beside them.
+        note = f"Verdicts on this flight: {', '.join(verdicts).lower()}" if verdicts else None
+        return cell(flight.headline, badges=badges, note=note)
     if flight.finding_count:
-        return cell("Only findings that were dismissed", badges=badges, faint=True)
+        note = ", ".join(verdicts)
+        return cell("Only findings that were dismissed", badges=badges, faint=True, note=note)
     quiet = "Nothing found" if flight.precursors_assessed else "Precursors were not assessed"
     return cell(quiet, badges=badges, faint=True)

@@ -7,16 +7,15 @@ from dash import html
 from forewarn.dashboard.actions import action_for, button
 from forewarn.dashboard.clocks import Clock
 from forewarn.dashboard.components import ui
+from forewarn.dashboard.components.coverage import coverage_note
 from forewarn.dashboard.flight_view import FlightView, method_in
 from forewarn.dashboard.page import notify, url, workspace
-from forewarn.dashboard.wording import KINDS, METHODS, VERDICTS, duration, label
+from forewarn.dashboard.wording import KINDS, METHODS, VERDICTS, duration, label, lead_time
 from forewarn.engine.episodes import Episode, group_episodes
 from forewarn.engine.findings import SEVERITIES
-from forewarn.engine.precursors.stream import CHECK
-from forewarn.service.findings import StoredAnalysis, StoredFinding
+from forewarn.service.findings import StoredFinding
 from forewarn.service.review import decide
 from forewarn.service.verdicts import Verdict
-from forewarn.service.views import counted
 
 _MOST_LEAD_TIMES = 6
 
@@ -68,28 +67,6 @@ def _gravity(episode: Episode) -> tuple[bool, int, bool, float]:
     return unplanned, severity, episode.outcome is not None, -episode.start_s
 
 
-def coverage_note(analysis: StoredAnalysis, address: str | None = None) -> ui.Child:
-    """What silence is worth: it holds only for the checks that ran."""
-    ran = sum(check.assessed for check in analysis.coverage)
-    precursors = next(check for check in analysis.coverage if check.check == CHECK)
-    found, share = bool(analysis.findings), f"{ran} of {counted(len(analysis.coverage), 'check')}"
-    checks: list[ui.Child] = [ui.link(share, address) if address else share, " could run. "]
-    if not ran:
-        return ui.callout([html.Strong("Not assessed. "), precursors.reason], tone="unknown")
-    if analysis.method == "paper":
-        lead = "" if found else "No precursor found. "
-        return ui.callout(
-            [html.Strong(lead), "The paper’s method checks no rules."], tone="unknown"
-        )
-    if not precursors.assessed:
-        lead = "Precursors not assessed. " if found else "No rule broken, precursors not assessed. "
-        reason = precursors.reason if analysis.model else None  # else it stands beneath the list
-        return ui.callout([html.Strong(lead), *checks, reason], tone="unknown")
-    if not found:
-        return ui.callout([html.Strong("Nothing found. "), *checks, precursors.reason], tone="good")
-    return html.P([*checks, precursors.reason], className="muted")
-
-
 def _episode(episode: Episode, clock: Clock) -> html.Article:
     findings = cast(tuple[StoredFinding, ...], episode.findings)
     when = f"{clock.read(episode.start_s)} – {clock.read(episode.end_s)}"
@@ -111,7 +88,7 @@ def _lead_times(episode: Episode) -> ui.Child:
     rows: list[ui.Child] = []
     for lead in leads:
         hint = f"It began {duration(lead.onset_lead_s)} before, as hindsight shows."
-        words = duration(lead.lead_s) if lead.lead_s >= 0 else f"{duration(-lead.lead_s)} late"
+        words = lead_time(lead.lead_s)
         bar = html.I(style={"width": f"{max(lead.lead_s, 0) / longest_s:.0%}"})
         rows += [html.Span(label(lead.variable)), html.Span(bar), html.Strong(words, title=hint)]
     title = ui.muted(f"Warning before the {episode.outcome.kind}")

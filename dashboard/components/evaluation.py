@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from dash import html
 
 from forewarn.dashboard.components import ui
-from forewarn.dashboard.wording import UNKNOWN
+from forewarn.dashboard.wording import UNKNOWN, percent
 from forewarn.service.views import counted
 
 if TYPE_CHECKING:
@@ -25,10 +25,8 @@ def evaluation_report(result: "Evaluation") -> list[ui.Child]:
             ".2f",
             f"{result.false_alarms} in {result.scored_hours:.1f} h",
         ),
-        tile(
-            "Planted faults found", overall.recall, ".0%", f"{overall.found} of {overall.planted}"
-        ),
-        tile("Named the right variable", overall.localisation, ".0%", "of those found"),
+        tile("Planted faults found", overall.recall, "%", f"{overall.found} of {overall.planted}"),
+        tile("Named the right variable", overall.localisation, "%", "of those found"),
         tile("Median delay (s)", result.step_delay_s, ".0f", "of step faults"),
     )
     missed = [
@@ -64,8 +62,7 @@ def evaluation_report(result: "Evaluation") -> list[ui.Child]:
 
 
 def _number(value: float, spec: str) -> str:
-    """Nearly all must not round up to all."""
-    return format(min(value, 0.99) if spec.endswith("%") and value < 1 else value, spec)
+    return percent(value) if spec == "%" else format(value, spec)
 
 
 def _interval(estimate: "Estimate", spec: str) -> str:
@@ -87,17 +84,12 @@ def figure(estimate: "Estimate | None", spec: str) -> ui.Child:
 
 
 def _row(fault: "Detection") -> list[ui.Child]:
-    bar = None
-    if recall := fault.recall:
-        span = html.I(
-            style={"left": f"{recall.lower:.1%}", "width": f"{recall.upper - recall.lower:.1%}"}
-        )
-        bar = html.Div([span, html.B(style={"left": f"{recall.value:.1%}"})], className="interval")
+    recall = fault.recall
     return [
         [html.Div(fault.name), html.Small(fault.description, className="muted")],
         f"{fault.found} of {fault.planted}",
-        figure(fault.recall, ".0%"),
-        bar,
-        figure(fault.localisation, ".0%"),
+        figure(fault.recall, "%"),
+        recall and ui.interval(recall.lower, recall.value, recall.upper),
+        figure(fault.localisation, "%"),
         figure(fault.delay_s, ".0f"),
     ]

@@ -7,8 +7,9 @@ from dash import html
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.figures.events import monthly_rates
 from forewarn.dashboard.page import url
-from forewarn.dashboard.wording import UNKNOWN
+from forewarn.dashboard.wording import UNKNOWN, percent
 from forewarn.service.events import EventRates, Rate
+from forewarn.service.views import counted
 
 _SHOWN = 12  # rows of a table, before the rest are folded away
 
@@ -20,7 +21,7 @@ def rates_view(rates: EventRates, subject: str, link_to: Callable[[str], str]) -
         ui.stat("With an event", f"{overall.with_event:,}", "each flight counts once"),
         ui.stat(
             "Rate",
-            _percent(share.value) if share else UNKNOWN,
+            percent(share.value) if share else UNKNOWN,
             _interval(overall) and f"95% interval {_interval(overall)}",
         ),
         ui.stat("Not assessed", f"{overall.not_assessed:,}", "left out of every rate"),
@@ -44,7 +45,12 @@ def rates_view(rates: EventRates, subject: str, link_to: Callable[[str], str]) -
         note="Choose a rule to see it alone. What was dismissed does not count, nor do manoeuvres "
         "suggested as intentional unless they are confirmed.",
     )
+    withheld = (
+        f"Left out for your role: {counted(rates.withheld, 'flight')}, of types so small that a "
+        "rate would point to single flights."
+    )
     return [
+        ui.callout(withheld, tone="unknown") if rates.withheld else None,
         tiles,
         ui.columns(
             ui.stack(by_rule, _worst(rates)),
@@ -97,17 +103,11 @@ def _cells(rate: Rate) -> list[ui.Child]:
     left_out = f"{rate.not_assessed:,}"
     if (share := rate.share) is None:
         return [UNKNOWN, left_out, UNKNOWN, ui.badge("Not assessed", "unknown"), None]
-    ends = {"--lower": share.lower, "--value": share.value, "--upper": share.upper}
-    bar = html.Div(className="rate-bar", style={name: f"{at:.1%}" for name, at in ends.items()})
+    bar = ui.interval(share.lower, share.value, share.upper)
     counts = f"{rate.with_event:,} of {rate.assessed:,}", left_out
-    return [*counts, html.Strong(_percent(share.value)), ui.muted(_interval(rate)), bar]
+    return [*counts, html.Strong(percent(share.value)), ui.muted(_interval(rate)), bar]
 
 
 def _interval(rate: Rate) -> str | None:
     share = rate.share
-    return f"{_percent(share.lower)[:-1]}–{_percent(share.upper)}" if share else None
-
-
-def _percent(share: float) -> str:
-    """A rare event must not round to none."""
-    return f"{100 * share:.2g}%" if 0 < share < 0.1 else f"{share:.0%}"
+    return f"{percent(share.lower)[:-1]}–{percent(share.upper)}" if share else None

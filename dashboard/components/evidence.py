@@ -11,12 +11,13 @@ from forewarn.dashboard.clocks import ELAPSED
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.figures.base import Figure
 from forewarn.dashboard.figures.drawing import drawing
-from forewarn.dashboard.figures.thinning import Window
+from forewarn.dashboard.figures.thinning import Window, with_lead_up
 from forewarn.dashboard.figures.timeline import ROW_GAP, Span, overview, timeline
 from forewarn.dashboard.figures.traces import Row, score_row, variable_row
-from forewarn.dashboard.flight_view import HEIGHTS
 from forewarn.dashboard.wording import with_unit
-from forewarn.engine.findings import SEVERITIES
+from forewarn.engine.episodes import Episode
+from forewarn.engine.findings import SEVERITIES, Onset
+from forewarn.engine.flight.cues import ALTITUDES
 from forewarn.engine.precursors.scores import Scores
 from forewarn.service.findings import StoredAnalysis, StoredFinding, load_scores
 from forewarn.service.flights import FlightDetails, load_channels
@@ -88,9 +89,8 @@ class Evidence:
         selected: StoredFinding | None = None,
     ) -> html.Div | None:
         """With its lead-up. There is always room for the height, on which most verdicts turn."""
-        margin_s = max(30.0, 0.5 * (span[1] - span[0]))
-        first, last = self._whole
-        window = max(span[0] - 1.5 * margin_s, first), min(span[1] + margin_s, last)
+        start_s, end_s = with_lead_up(span)
+        window = max(start_s, self.flight.start_s), min(end_s, self.flight.end_s)
         own = [name for name in dict.fromkeys(named) if name in self._recorded][: rows - 1]
         wanted = dict.fromkeys([*own, self._height or "", *_WITNESSES])
         if not (names := [name for name in wanted if name in self._recorded][:rows]):
@@ -114,7 +114,7 @@ class Evidence:
 
     @property
     def _height(self) -> str | None:
-        return next((name for name in HEIGHTS if name in self._recorded), None)
+        return next((name for name in ALTITUDES if name in self._recorded), None)
 
     @cached_property
     def _scores(self) -> Scores | None:
@@ -129,6 +129,18 @@ def by_gravity(findings: Sequence[StoredFinding]) -> list[StoredFinding]:
         return SEVERITIES.index(finding.severity), finding.kind in ("stall", "upset")
 
     return sorted(findings, key=gravity, reverse=True)
+
+
+def departures(episode: Episode, *, of_sensors: bool) -> list[Onset]:
+    """Each variable's first, earliest first.
+
+    A failed sensor leaves its baseline too, but that is no part of the aircraft's response.
+    """
+    alike = (f for f in episode.findings if (f.kind == "sensor_fault") == of_sensors)
+    first: dict[str, Onset] = {}
+    for onset in sorted((o for f in alike for o in f.onsets), key=lambda o: o.start_s):
+        first.setdefault(onset.variable, onset)
+    return list(first.values())
 
 
 def _drawn(figure: Figure, description: str) -> Markup:

@@ -4,6 +4,7 @@ import numpy as np
 from dash import html
 
 from forewarn.dashboard.components import ui
+from forewarn.dashboard.components.evidence import departures
 from forewarn.dashboard.figures import base
 from forewarn.dashboard.figures.base import faded
 from forewarn.dashboard.figures.drawing import drawing
@@ -15,7 +16,6 @@ from forewarn.dashboard.page import url, workspace
 from forewarn.dashboard.wording import duration, label, with_unit
 from forewarn.engine.episodes import group_episodes
 from forewarn.engine.errors import ForewarnError
-from forewarn.engine.findings import Onset
 from forewarn.engine.flight.variables import describe
 from forewarn.service.findings import StoredFinding
 from forewarn.service.percentiles import has_percentiles
@@ -32,23 +32,12 @@ def finding_context(view: FlightView, finding: StoredFinding) -> list[html.Secti
     return [_order(view, finding), _band(view, finding), _similar(view, finding)]
 
 
-def departures(findings: list[StoredFinding], finding: StoredFinding) -> list[Onset]:
-    """Each variable's first in the finding's episode, earliest first."""
-    episode = next(one for one in group_episodes(findings) if finding in one.findings)
-    # A failed sensor leaves its baseline too, but that is no part of the aircraft's response.
-    of_sensor = finding.kind == "sensor_fault"
-    alike = (f for f in episode.findings if (f.kind == "sensor_fault") == of_sensor)
-    first: dict[str, Onset] = {}
-    for onset in sorted((o for f in alike for o in f.onsets), key=lambda o: o.start_s):
-        first.setdefault(onset.variable, onset)
-    return list(first.values())
-
-
 def _order(view: FlightView, finding: StoredFinding) -> html.Section:
     title = html.H3(
         "Order of leaving the baseline", title="The order suggests a cause, and no more"
     )
-    if not (onsets := departures(view.findings, finding)):
+    episode = next(one for one in group_episodes(view.findings) if finding in one.findings)
+    if not (onsets := departures(episode, of_sensors=finding.kind == "sensor_fault")):
         return html.Section([title, html.P(_why_no_order(view, finding), className="muted")])
     first_s = onsets[0].start_s
     longest_s = max(onsets[-1].start_s - first_s, 1)

@@ -4,18 +4,15 @@ from dash import html
 
 from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.components import ui
-from forewarn.dashboard.components.report_links import report_links
+from forewarn.dashboard.components.report_links import export_menu
 from forewarn.dashboard.flight_view import FlightView, method_in
 from forewarn.dashboard.page import url, workspace
 from forewarn.dashboard.wording import METHODS, duration
 from forewarn.engine.precursors.card import Method
 from forewarn.service.choice import choice_for
-from forewarn.service.export import FORMATS
 from forewarn.service.groups import Group
 from forewarn.service.jobs import submit
 from forewarn.service.tasks import AnalyseTask
-
-_FORMAT_NAMES = {".csv": "CSV", ".parquet": "Parquet", ".xlsx": "Excel", ".json": "JSON"}
 
 
 @action
@@ -41,7 +38,7 @@ def flight_heading(view: FlightView, tab: str) -> html.Header:
         ui.tabs(methods, METHODS[method]) if has_paper or kept else None,
         ui.tabs(tabs, tab),
         ui.link("Watch as live", url("/live", flight=flight.id), as_button=True),
-        _export_menu(flight.id, method),
+        export_menu(flight.id, method),
         button(
             "Analyse",
             analyse_flight,
@@ -67,24 +64,3 @@ def _particulars(view: FlightView) -> list[ui.Child]:
         f"{duration(flight.airborne_s)} airborne",
     ]
     return [piece for part in parts if part is not None for piece in (" · ", part)][1:]
-
-
-def _export_menu(flight_id: int, method: Method) -> html.Details:
-    def offer(title: str, **query: object) -> html.Div:
-        links = [
-            html.A(
-                _FORMAT_NAMES[suffix],
-                href=url(f"/flights/{flight_id}/export{suffix}", **query),
-                download="",
-                className="button",
-            )
-            for suffix in FORMATS
-        ]
-        return html.Div([ui.muted(title), ui.row(*links)], className="field")
-
-    return ui.menu(
-        "Export",
-        *report_links(flight_id, method),
-        offer("One row a second, with reconstructions", method=method),
-        offer("Every recorded sample", native=1),
-    )

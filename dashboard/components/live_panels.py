@@ -13,16 +13,13 @@ from forewarn.dashboard.figures.base import Figure
 from forewarn.dashboard.figures.timeline import ROW_GAP, timeline
 from forewarn.dashboard.figures.traces import score_row, variable_row
 from forewarn.dashboard.wording import KINDS, clock, duration, with_unit
-from forewarn.engine.faults import stream as sensors
 from forewarn.engine.findings import Finding
 from forewarn.engine.flight.variables import describe, quantity
-from forewarn.engine.precursors.stream import CHECK
 
 if TYPE_CHECKING:
     from forewarn.service.live_feeds import Moment
 
 _USUAL = ("airspeed", "altitude", "pitch", "roll", "ground_speed", "height_agl", "vertical_speed")
-_LEARNT = (CHECK, sensors.CHECK)
 _ROWS = 5
 _SCORE_HEIGHT = 76
 _TRACE_HEIGHT = 80
@@ -116,6 +113,9 @@ def _raised_line(finding: Finding) -> dict[str, object]:
 
 def _coverage(moment: "Moment") -> ui.Child:
     """What silence is worth: it holds only for the checks that are running."""
+    from forewarn.engine.faults import stream as sensors  # these bring the detectors along
+    from forewarn.engine.precursors import stream as precursors
+
     running = [check for check in moment.coverage if check.assessed]
     if not running:
         return ui.callout("Nothing is assessed until the aircraft is airborne.", tone="unknown")
@@ -123,7 +123,8 @@ def _coverage(moment: "Moment") -> ui.Child:
     words = f"{checks} ran." if moment.finished else f"{checks} are running."
     if not (moment.open or moment.ended):
         words = f"Nothing raised{'' if moment.finished else ' so far'}. {words}"
-    idle = [c.label.lower() for c in moment.coverage if c.check in _LEARNT and not c.assessed]
+    learnt = (precursors.CHECK, sensors.CHECK)
+    idle = [c.label.lower() for c in moment.coverage if c.check in learnt and not c.assessed]
     if idle:
         return ui.callout(
             f"{words} {' and '.join(idle).capitalize()} are not assessed.", tone="unknown"

@@ -46,7 +46,7 @@ def column_cells(
 
 def unlabelled(label: str, control: ui.Child, width: int) -> html.Label:
     """A control in a table, whose label only a screen reader needs."""
-    return ui.field(html.Span(label, className="unseen"), control, width)
+    return ui.field(ui.unseen(label), control, width)
 
 
 HEADERS = ("Column", "Some of its values", "Holds")

@@ -40,7 +40,7 @@ def training_report(model: ModelDetails) -> list[ui.Child]:
     listed = ui.details(counted(len(flights), "flight"), ui.table(["Flight", "Role"], flights))
     return [
         ui.columns(
-            ui.card("Learning curve", ui.graph(curve, "learning-curve")),
+            ui.card("The precursor model’s learning curve", ui.graph(curve, "learning-curve")),
             ui.card("Settings", ui.facts(about | settings), listed),
             widths="3fr 2fr",
         ),

@@ -1,15 +1,25 @@
 """The words and tables of a report. They hold no link, since the file leaves the dashboard."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 from dash import html
 
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.annotations import finding_sentence, span_of, verdict_badge
-from forewarn.dashboard.components.episodes import coverage_note
-from forewarn.dashboard.components.evidence import Evidence, by_gravity
-from forewarn.dashboard.wording import KINDS, METHODS, UNKNOWN, clock, duration, label, moment
+from forewarn.dashboard.components.coverage import check_tables, coverage_note
+from forewarn.dashboard.components.evidence import Evidence, by_gravity, departures
+from forewarn.dashboard.wording import (
+    KINDS,
+    METHODS,
+    UNKNOWN,
+    arrival,
+    clock,
+    duration,
+    label,
+    lead_time,
+    moment,
+)
 from forewarn.engine.episodes import Episode, group_episodes
 from forewarn.service.aliases import anonymous
 from forewarn.service.annotations import Annotation
@@ -98,15 +108,11 @@ def finding_table(findings: Sequence[StoredFinding]) -> html.Div:
 
 def onsets(episode: Episode) -> ui.Child:
     """The order in which the variables left their baselines."""
-    everything = (onset for finding in episode.findings for onset in finding.onsets)
-    first = {o.variable: o for o in sorted(everything, key=lambda o: o.start_s, reverse=True)}
-    leads = {
-        one.variable: duration(one.lead_s) if one.lead_s >= 0 else f"{duration(-one.lead_s)} late"
-        for one in episode.lead_times
-    }
+    first = departures(episode, of_sensors=all(f.kind == "sensor_fault" for f in episode.findings))
+    leads = {one.variable: lead_time(one.lead_s) for one in episode.lead_times}
     rows = [
         [label(one.variable), clock(one.start_s), clock(one.raised_s), leads.get(one.variable)]
-        for one in sorted(first.values(), key=lambda onset: onset.start_s)[:_MOST_ONSETS]
+        for one in first[:_MOST_ONSETS]
     ]
     warning = f"Warning before the {episode.outcome.kind}" if episode.outcome else None
     headers = ["Variable, the first to leave its baseline first", "Left it", "Raised", warning]
@@ -137,18 +143,6 @@ def data_quality(evidence: Evidence) -> html.Section:
     masked = sorted((c for c in flight.channels if c.masked), key=lambda c: -c.masked)
     named = [f"{label(c.name)} {c.masked:,} of {c.samples:,}" for c in masked[:_MOST_CHANNELS]]
     more = [counted(len(masked) - len(named), "other channel")] if masked[_MOST_CHANNELS:] else []
-    limits: dict[bool, dict[str, list[str]]] = {False: defaultdict(list), True: defaultdict(list)}
-    for check in analysis.coverage if analysis else ():
-        if not check.assessed or check.reason or check.missing:
-            why = check.reason or f"It lacks {', '.join(map(label, check.missing))}."
-            limits[check.assessed][why].append(check.label)
-    tables = [
-        ui.table([heading, "Why"], (["; ".join(checks), why] for why, checks in by_reason.items()))
-        for heading, by_reason in zip(
-            ("Could not run", "Ran within limits"), limits.values(), strict=True
-        )
-        if by_reason
-    ]
     return ui.card(
         "Data quality",
         html.P(
@@ -156,17 +150,18 @@ def data_quality(evidence: Evidence) -> html.Section:
             f"rule saw: {'; '.join([*named, *more]) or 'none'}."
         ),
         ui.table(["Note", "From reading the file"], notes) if notes else None,
-        *tables,
+        *check_tables(analysis.coverage if analysis else ()),
     )
 
 
 def provenance(evidence: Evidence) -> html.Section:
     flight, analysis = evidence.flight, evidence.analysis
     simulated = "None: the flight was simulated." if flight.summary.simulated else UNKNOWN
+    exact = evidence.workspace.actor.knows(flight.summary.id)
     facts: dict[str, ui.Child] = {
         "Source": f"{flight.summary.source} ({flight.format}), flight {flight.summary.id}",
         "SHA-256 of the file": html.Code(flight.original) if flight.original else simulated,
-        "Analysed": f"{moment(analysis.analysed_at)} UTC" if analysis else "Never",
+        "Analysed": arrival(analysis.analysed_at, exact=exact) if analysis else "Never",
     }
     if analysis and (model := analysis.model):
         facts["Model"] = (

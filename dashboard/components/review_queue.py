@@ -14,6 +14,7 @@ from forewarn.dashboard.components.annotations import (
     verdict_badge,
 )
 from forewarn.dashboard.components.evidence import Evidence, by_gravity
+from forewarn.dashboard.figures.timeline import ROW_GAP
 from forewarn.dashboard.page import url
 from forewarn.dashboard.wording import KINDS, duration, label
 from forewarn.engine.episodes import Episode
@@ -37,8 +38,10 @@ _OTHER_KEYS = {
     "A": "annotate",
     "O": "open the flight",
 }
-_ROWS, _ROW_HEIGHT = 5, 62
-_LINE_COST, _MOST_LINES = 5, 4  # pixels that each row gives up for a further line of text
+_ROWS = 5
+# In pixels, as assets/review.css lays the card out.
+_ROW_HEIGHTS, _BESIDE_ROWS, _LINE = (42, 160), 208, 23
+_MOST_LINES = 5.5  # half a line shows that more follow
 _MOST_LEAD_TIMES = 4
 
 
@@ -94,7 +97,9 @@ def episode_card(
     findings: tuple[StoredFinding, ...],
     deciding: Collection[int],
     annotations: list[Annotation],
+    height: int,
 ) -> list[ui.Child]:
+    """Its charts share what the text leaves of the height."""
     flight, episode = evidence.flight.summary, Episode(findings)
     own = [finding for finding in findings if finding.id in deciding] or list(findings)
     lead = by_gravity(own)[0]
@@ -117,16 +122,17 @@ def episode_card(
     stale = evidence.analysis and evidence.analysis.out_of_date
     lines = [_line(finding, finding in own) for finding in by_gravity(findings)]
     said = [
-        html.Li([typed(one.note), comment_list(one.comments)])
+        html.Li([ui.badge("Noted"), typed(one.note), comment_list(one.comments)])
         for one in annotations
         if (one.note or one.comments) and {f.id for f in findings} & {*one.finding_ids}
     ]
     others = evidence.analysis.findings if evidence.analysis else findings
     text = [part for part in (*said, _lead_times(episode), *lines) if part]
+    room = int(height - _BESIDE_ROWS - _LINE * min(len(text), _MOST_LINES)) // _ROWS - ROW_GAP
     return [
         ui.row(*head, ui.badge("Out of date", "unknown") if stale else None),
         html.Ul(text, className="found", tabIndex=0),
-        evidence.episode(own, _ROWS, _ROW_HEIGHT - _LINE_COST * min(len(text) - 1, _MOST_LINES)),
+        evidence.episode(own, _ROWS, min(max(room, _ROW_HEIGHTS[0]), _ROW_HEIGHTS[1])),
         evidence.whole_flight(others, lead),
         evidence.legend(),
     ]

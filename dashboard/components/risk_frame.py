@@ -6,6 +6,7 @@ from dash import Input, callback, html
 
 from forewarn.dashboard.actions import action_for, button
 from forewarn.dashboard.components import ui
+from forewarn.dashboard.components.drop_zone import drop_zone
 from forewarn.dashboard.page import Query, may, navigate, url, workspace
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.risk.index import EXPOSURES, Exposure
@@ -59,13 +60,9 @@ def register_drop() -> ui.Child:
     """assets/risk.js does the sending."""
     if not may("register"):
         return None
-    words = [html.H2("Drop your occurrence register here"), ui.muted(_FORMATS)]
     choose = html.Button("Choose files", id="register-choose", className="button")
-    return html.Div(
-        [html.I(className="drop-icon"), html.Div(words), choose],
-        id="register-drop",
-        **ui.attributes(data_max_bytes=MAX_BYTES),
-    )
+    title = "Drop your occurrence register here"
+    return drop_zone("register-drop", title, _FORMATS, MAX_BYTES, choose)
 
 
 def fitting(task: ForecastTask | RiskStudyTask) -> ui.Child:

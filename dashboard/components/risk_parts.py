@@ -49,7 +49,7 @@ def weights_note(overview: Overview) -> str:
     pairs = zip(EVENT_SEVERITIES, overview.weights, strict=True)
     whose = "Forewarn’s defaults" if overview.weights == DEFAULT_WEIGHTS else "your own"
     note = f"Weights: {', '.join(f'{name} {weight:g}' for name, weight in pairs)}. "
-    note += f"They are {whose}, not CAAC’s."
+    note += f"They are {whose}, not CAAC’s or any other regulator’s."
     if overview.history.tabled.any():
         note += " A month from a monthly table keeps that table’s own index."
     return note
@@ -126,11 +126,11 @@ def drivers_table(standing: Standing, forecast: Forecast | None, link: Link = No
     amount = "Index" if standing.drivers_weighted else "Events"
     headers = [
         "Category",
-        html.Span("Size", className="unseen"),
+        ui.unseen("Size"),
         amount,
         "Share",
         "Change",
-        "Next 3, forecast",
+        "Next 3 months",
     ]
     return ui.table(headers, rows, numeric=range(2, 6))
 
@@ -145,7 +145,7 @@ def drivers_note(standing: Standing) -> str:
         for driver in standing.drivers
         if driver.silent_since
     )
-    return f"{note}.{''.join(silent)}"
+    return f"{note}. The last column is the forecast’s mean.{''.join(silent)}"
 
 
 def matrix(cells: Mapping[str, int], link: Link = None) -> ui.Child:

@@ -164,7 +164,7 @@ def _typed(value: float | None) -> str:
 
 
 def _labelled(name: str, control: ui.Child) -> html.Label:
-    return html.Label([html.Span(name, className="rule-label"), control])
+    return html.Label([ui.unseen(name), control])
 
 
 def _switch(place: Place, on: bool, label: str) -> dcc.Checklist:

@@ -92,7 +92,7 @@ def _event_row(kind: "KindResult") -> list[ui.Child]:
         kind.kind.capitalize(),
         f"{kind.found} of {kind.planted}",
         str(kind.in_time),
-        figure(kind.recall, ".0%"),
+        figure(kind.recall, "%"),
         f"{kind.f_score:.2f}",
         f"{kind.named} of {kind.found}" if kind.found else UNKNOWN,
         figure(kind.delay_s, ".1f"),

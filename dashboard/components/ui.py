@@ -137,6 +137,21 @@ def field(label: Child, control: Child, width: int | None = None) -> html.Label:
     return html.Label([html.Span(label), control], className="field", style={"width": width})
 
 
+def unseen(text: str) -> html.Span:
+    """Words that only a screen reader needs."""
+    return html.Span(text, className="unseen")
+
+
+def interval(lower: float, value: float, upper: float) -> html.Div:
+    """Shares, from 0 to 1: the interval as a band, and the estimate as a dot on it."""
+    band = html.I(style={"left": f"{lower:.1%}", "width": f"{upper - lower:.1%}"})
+    return html.Div([band, html.B(style={"left": f"{value:.1%}"})], className="interval")
+
+
+def download(text: str, href: str, *, as_button: bool = False) -> html.A:
+    return html.A(text, href=href, download="", className="button" if as_button else None)
+
+
 def entry(name: str, kind: Literal["text", "password", "number"] = "text", **more: Any) -> Child:
     """A field of an `actions.form`, which must be filled in."""
     more.setdefault("autoComplete", "off")

@@ -62,7 +62,7 @@ def runs(holds: ArrayLike) -> Indices:
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
-    """The title gives the unit. Only an axis with `fixedrange=False` can be zoomed."""
+    """The title gives the unit."""
     return {
         "title": {"text": plain(title), "standoff": 8, "font": {"size": 11}},
         "zeroline": False,

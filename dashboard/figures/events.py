@@ -14,6 +14,7 @@ from forewarn.dashboard.figures.base import (
     packed,
     plain,
 )
+from forewarn.dashboard.wording import percent
 from forewarn.service.events import Rate
 
 _MAX_POINTS = 20  # a larger group is drawn as a box
@@ -40,7 +41,7 @@ def monthly_rates(rates: Sequence[Rate]) -> Figure:
         "hoverinfo": "text",
         "hovertext": [
             f"{rate.key}: {rate.with_event} of {rate.assessed} flights<br>"
-            f"{share.value:.0%} ({share.lower:.0%} to {share.upper:.0%})"
+            f"{percent(share.value)} ({percent(share.lower)} to {percent(share.upper)})"
             for rate, share in shares
         ],
     }

@@ -13,6 +13,7 @@ from forewarn.engine.arrays import Floats, Singles
 from forewarn.engine.precursors.scores import Scores
 
 _DARKEST = 3  # bands
+_LETTERS = 29  # as many as fit beside the chart
 # Within the band is tinted, so that it differs from the blank of "not evaluated".
 _SCALE = [
     [0, faded(base.RECORDED, 0.1)],
@@ -41,10 +42,10 @@ def heat_map_row(scores: Scores, shown: Sequence[str], window: Window) -> Row:
         trace = _cells(edges, np.fmax.reduce(size[others])[None], len(shown), customdata=[names])
         texts = {name: base.plain(label(name)) for name in set(names)}
         trace["text"] = [[texts[name] for name in names]]
-        trace["hovertemplate"] = "%{text}: %{z:.1f} × its band<extra></extra>"
         traces.append(trace)
         labels.append(f"Worst of the other {len(others)}")
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": [base.plain(t) for t in labels]}
+    fitting = (text if len(text) <= _LETTERS else f"{text[: _LETTERS - 1]}…" for text in labels)
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": [*map(base.plain, fitting)]}
     return traces, {"range": [len(labels) - 0.5, -0.5], "showgrid": False, **ticks}
 
 
@@ -54,10 +55,6 @@ def _cells(edges: Floats, values: Singles, row: int, **options: object) -> Trace
         "x": base.packed(edges, "f8"),
         "y": [row - 0.44, row + 0.44],
         "z": base.packed(values),
-        "zmin": 0,
         "zmax": _DARKEST,
         "colorscale": _SCALE,
-        "showscale": False,
-        "hoverongaps": False,
-        "hovertemplate": "%{fullData.name}: %{z:.1f} × its band<extra></extra>",
     } | options

@@ -19,6 +19,11 @@ def visible(time_s: Floats, window: Window) -> slice:
     return slice(max(int(first) - 1, 0), int(last) + 1)
 
 
+def with_lead_up(span: Window) -> Window:
+    margin_s = max(30.0, 0.5 * (span[1] - span[0]))
+    return span[0] - 1.5 * margin_s, span[1] + margin_s
+
+
 def thin(channel: Channel, window: Window, wraps: bool = False) -> tuple[Floats, Floats]:
     """Times and values to draw, with NaN where the line breaks: at gaps, and as an angle wraps.
 

@@ -64,7 +64,6 @@ def timeline(
         margin={"l": GUTTER, "r": RIGHT, "t": 0, "b": below},
         xaxis=base.axis(
             range=window,
-            fixedrange=False,
             automargin=False,
             anchor="free",
             position=0,
@@ -73,8 +72,6 @@ def timeline(
             showticklabels=time_axis,
         ),
         shapes=_selection(selected) if selected else [],
-        dragmode="zoom",
-        hovermode="closest",
         **axes,
     )
 

@@ -13,6 +13,7 @@ from forewarn.dashboard.figures.thinning import columns_of
 from forewarn.engine.arrays import Bools, Floats
 from forewarn.engine.flight.airports import Airport, airports_within
 from forewarn.engine.flight.channel import Channel
+from forewarn.engine.flight.mechanics import shortest_turn
 from forewarn.engine.flight.nearest import nearest_samples
 from forewarn.engine.precursors.scores import Scores
 
@@ -72,7 +73,7 @@ def surroundings(track: Track, ends: Sequence[Airport]) -> dict[str, Any]:
         {
             "code": a.code,
             "north": a.latitude,
-            "east": _near(a.longitude, middle[0]),
+            "east": middle[0] + shortest_turn(a.longitude - middle[0]),
             "end": a in ends,
         }
         for a in dict.fromkeys([*ends, *(airport for _, airport in ranked)])
@@ -92,20 +93,17 @@ def _scores_along(time_s: Floats, scores: Scores | None) -> Floats:
 
 def _without_wild_fixes(time_s: Floats, north: Floats, east: Floats) -> Bools:
     """A few positions that no aircraft could have reached must not shrink the track to a dot."""
-    moved = np.hypot(np.diff(north), _near(np.diff(east), 0) * np.cos(np.radians(north[1:])))
+    across = shortest_turn(np.diff(east)) * np.cos(np.radians(north[1:]))
+    moved = np.hypot(np.diff(north), across)
     stretch = np.cumsum(np.r_[0, moved > _FASTEST_DEG_S * (np.diff(time_s) + 10)])
     lengths = np.bincount(stretch)
     return np.asarray(lengths[stretch] >= 0.1 * lengths.max())
 
 
-def _near(longitude: Any, middle: float) -> Any:
-    return (longitude - middle + 180) % 360 - 180 + middle
-
-
 def _outlines(middle: tuple[float, float], reach: float, squeeze: float) -> dict[str, Any]:
     outlines = {}
     for name, (east, north) in _natural_earth().items():
-        east = _near(east, middle[0])
+        east = middle[0] + shortest_turn(east - middle[0])
         near = (np.abs(east - middle[0]) < min(reach / squeeze, 179)) & (
             np.abs(north - middle[1]) < reach
         )

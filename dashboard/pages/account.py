@@ -51,7 +51,7 @@ def layout(query: Query) -> html.Div:
             button("Make a token", make_token),
         )
     )
-    description = html.A("OpenAPI description", href="/api/v1/openapi.json", download="")
+    description = ui.download("OpenAPI description", "/api/v1/openapi.json")
     note = ["A token lets a program do what you may, in your name. See the ", description, "."]
     made = html.Div(id="new-token", role="status")
     return ui.page(

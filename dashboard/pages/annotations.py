@@ -19,7 +19,6 @@ from forewarn.dashboard.page import REVISION, Page, Query, row_id, workspace
 from forewarn.dashboard.posts import posted
 from forewarn.dashboard.refusals import shown
 from forewarn.dashboard.regions import region
-from forewarn.dashboard.report import write_report
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.precursors.card import Method
 from forewarn.service import annotating
@@ -76,6 +75,8 @@ PAGE = Page("/flights/<int:flight_id>/annotations", "Annotations", layout, under
 
 @routes.get("/report.html")
 def _report(flight_id: int) -> Response:
+    from forewarn.dashboard.report import write_report  # the first page should not wait for it
+
     finding_id = request.args.get("finding", type=row_id)
     name = Path(get_summary(workspace(), flight_id).source).stem
     about = "" if finding_id is None else f"-finding-{finding_id}"

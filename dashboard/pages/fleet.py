@@ -8,7 +8,7 @@ from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.arrivals import arrivals
 from forewarn.dashboard.components.catalog import SORT_KEYS, catalog_page, catalog_rows, fleet_stats
-from forewarn.dashboard.components.drop_zone import drop_zone
+from forewarn.dashboard.components.drop_zone import recorder_drop
 from forewarn.dashboard.components.fleet_filters import (
     CHOICES,
     filter_bar,
@@ -67,7 +67,7 @@ def layout(query: Query) -> html.Div:
     )
     return ui.page(
         title,
-        drop_zone() if may("curate") else None,
+        recorder_drop() if may("curate") else None,
         _work(query),
         _arrivals(query),
         _totals(query),
@@ -128,7 +128,7 @@ def _welcome() -> ui.Child:
         button("Make the demo fleet", make_demo_fleet, look="primary"),
     )
     return html.Div(
-        ui.columns(drop_zone(), ui.card(None, offer), widths="3fr 2fr"), className="welcome"
+        ui.columns(recorder_drop(), ui.card(None, offer), widths="3fr 2fr"), className="welcome"
     )
 
 

@@ -112,8 +112,8 @@ def _toolbar(view: FlightView, channels: dict[str, str]) -> html.Div:
         added, view.added, id="flight-add", multi=True, placeholder="Add a channel", maxHeight=340
     )
     parts = [
-        html.Label([html.Span("Add a channel", className="unseen"), add]),
-        html.Label([html.Span("Overlay a flight", className="unseen"), overlay_picker(view)]),
+        html.Label([ui.unseen("Add a channel"), add]),
+        html.Label([ui.unseen("Overlay a flight"), overlay_picker(view)]),
         ui.segmented("flight-all", {"": "Worst", "1": "All"}, "1" if view.shows_all else ""),
         html.Div(ui.segmented("flight-clock", clocks, chosen), hidden=len(clocks) == 1),
     ]

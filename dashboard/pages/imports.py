@@ -8,7 +8,7 @@ from forewarn.dashboard.components.arrivals import mark_as_read
 from forewarn.dashboard.components.turning import skipped, turns
 from forewarn.dashboard.page import REVISION, Page, Query, may, workspace
 from forewarn.dashboard.regions import region
-from forewarn.dashboard.wording import moment, sentence
+from forewarn.dashboard.wording import arrival, sentence
 from forewarn.service.import_reports import (
     FileOutcome,
     ImportEntry,
@@ -51,7 +51,7 @@ def _report(query: Query, import_id: int) -> ui.Child:
     entries = list_entries(workspace(), report, offset=skipped(query), limit=_FILES_PER_PAGE)
     more = skipped(query) + _FILES_PER_PAGE < report.counts.total()
     table = ui.table(["Outcome", "File", "What happened"], (_row(e, waiting) for e in entries))
-    note = f"{moment(report.started_at)} UTC · {report.summary}"
+    note = f"{_started(report)} · {report.summary}"
     others = turns(f"/imports/{import_id}", query, _FILES_PER_PAGE, more=more)
     return [
         ui.heading(report.label, *others, note=note, badges=[_state(report)]),
@@ -82,6 +82,10 @@ def _row(entry: ImportEntry, waiting: dict[str, str]) -> list[ui.Child]:
     ]
 
 
+def _started(report: ImportOverview) -> str:
+    return arrival(report.started_at, exact=workspace().actor.knows())
+
+
 def _state(report: ImportOverview) -> html.Span:
     if not report.finished:
         return ui.badge("Not finished", "unknown")
@@ -101,12 +105,12 @@ def _reports(query: Query) -> html.Section:
             ui.empty("No imports yet", advice, ui.link("Go to the fleet", "/", as_button=True)),
         )
     rows = [
-        [ui.link(r.label, f"/imports/{r.id}"), _state(r), r.summary, moment(r.started_at)]
+        [ui.link(r.label, f"/imports/{r.id}"), _state(r), r.summary, _started(r)]
         for r in reports[:_PER_PAGE]
     ]
     return ui.card(
         "Reports",
-        ui.table(["Import", "State", "Outcome", "Started (UTC)"], rows, numeric={3}),
+        ui.table(["Import", "State", "Outcome", "Started"], rows, numeric={3}),
         tools=turns("/imports", query, _PER_PAGE, more=len(reports) > _PER_PAGE),
     )
 

@@ -6,7 +6,7 @@ from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.jobs import job_button
 from forewarn.dashboard.page import JOBS_TICK, REVISION, Page, Query, workspace
 from forewarn.dashboard.regions import region
-from forewarn.dashboard.wording import moment
+from forewarn.dashboard.wording import arrival
 from forewarn.service.jobs import Job, list_jobs
 
 _SHOWN = 50
@@ -24,7 +24,7 @@ def _jobs(_query: Query) -> ui.Child:
         return ui.card(
             None, ui.empty("No jobs yet", advice, ui.link("Go to the fleet", "/", as_button=True))
         )
-    headers = ["Job", "State", "Progress or outcome", "Asked for (UTC)", ""]
+    headers = ["Job", "State", "Progress or outcome", "Asked for", ""]
     return ui.card(None, ui.table(headers, map(_row, jobs), numeric={3, 4}))
 
 
@@ -42,4 +42,5 @@ def _row(job: Job) -> list[ui.Child]:
         title = ui.link(job.title, f"{_RESULTS[job.kind]}/{job.result_ids[0]}")
     bar = ui.progress(job.fraction, job.title) if job.status == "running" else None
     state = ui.badge(job.status.capitalize(), _TONES.get(job.status, "neutral"))
-    return [title, state, [html.Div(job.message), bar], moment(job.created_at), job_button(job)]
+    asked = arrival(job.created_at, exact=job.kind != "import" or workspace().actor.knows())
+    return [title, state, [html.Div(job.message), bar], asked, job_button(job)]

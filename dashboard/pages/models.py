@@ -1,5 +1,7 @@
 """The trained models: what each can see, how it learnt, and the architecture study."""
 
+from typing import TYPE_CHECKING
+
 from dash import html
 
 from forewarn.dashboard.actions import action, button
@@ -12,14 +14,16 @@ from forewarn.dashboard.components.training import jobs_of
 from forewarn.dashboard.page import JOBS_TICK, REVISION, Page, Query, workspace
 from forewarn.dashboard.regions import region
 from forewarn.dashboard.wording import METHODS, moment
-from forewarn.engine.evaluation.evaluate import Evaluation
 from forewarn.engine.precursors.card import Method
-from forewarn.service.assessments import Assessment, list_evaluations, list_studies
 from forewarn.service.groups import Group
 from forewarn.service.jobs import submit
 from forewarn.service.models import ModelSummary, get_model, list_models
 from forewarn.service.tasks import EvaluateTask, StudyTask
 from forewarn.service.views import counted
+
+if TYPE_CHECKING:
+    from forewarn.engine.evaluation.evaluate import Evaluation
+    from forewarn.service.assessments import Assessment
 
 _HEADERS = ["Model", "Method", "Version", "Flights", "Variables", "Held-out RMSE", "Trained (UTC)"]
 
@@ -98,7 +102,9 @@ def _row(model: ModelSummary, shown: ModelSummary) -> list[ui.Child]:
     ]
 
 
-def _newest_evaluation(model: ModelSummary) -> Assessment[Evaluation] | None:
+def _newest_evaluation(model: ModelSummary) -> "Assessment[Evaluation] | None":
+    from forewarn.service.assessments import list_evaluations  # brings the detectors along
+
     made = list_evaluations(workspace(), model.type_id) if model.type_id else []
     return next((e for e in made if (e.group.plan, e.method) == (model.plan, model.method)), None)
 
@@ -166,6 +172,8 @@ def _training(_query: Query, model_id: int | None = None) -> ui.Child:
 
 @region("model-study", REVISION, JOBS_TICK)
 def _study(_query: Query, model_id: int | None = None) -> ui.Child:
+    from forewarn.service.assessments import list_studies
+
     if (model := _shown(model_id)) is None or model.type_id is None:
         return None
     group = Group(model.type_id, model.plan)

@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from dash import html
 
 from forewarn.dashboard.components import ui
+from forewarn.dashboard.components.coverage import check_tables
 from forewarn.dashboard.components.flight_heading import flight_heading
 from forewarn.dashboard.components.grid import cell, column, grid
 from forewarn.dashboard.flight_view import FlightView
 from forewarn.dashboard.page import REVISION, Page, Query, url, workspace
 from forewarn.dashboard.regions import region
-from forewarn.dashboard.wording import UNKNOWN, label, moment, sentence
-from forewarn.engine.findings import Coverage
+from forewarn.dashboard.wording import UNKNOWN, arrival, label, sentence
 from forewarn.service.findings import StoredAnalysis
 from forewarn.service.flights import FlightDetails, load_channels
 from forewarn.service.views import counted
@@ -99,7 +99,7 @@ def _file(flight: FlightDetails) -> html.Section:
     items = {
         "Format": flight.format,
         "Class of aircraft": flight.aircraft_class,
-        "Imported": f"{moment(flight.imported_at)} UTC",
+        "Imported": arrival(flight.imported_at, exact=workspace().actor.knows(flight.summary.id)),
         "SHA-256": flight.original and html.Code(flight.original),
     }
     return ui.card("File", ui.facts(items))
@@ -111,24 +111,13 @@ def _checks(analysis: StoredAnalysis | None) -> html.Section:
             "Checks",
             ui.empty("Not analysed", "Analyse the flight to see which checks can run on it."),
         )
-
-    def table(checks: list[Coverage], heading: str) -> ui.Child:
-        rows = [
-            [c.label, c.reason or f"It lacks {', '.join(map(label, c.missing))}."] for c in checks
-        ]
-        return ui.table([heading, "Why"], rows) if rows else None
-
-    skipped = [check for check in analysis.coverage if not check.assessed]
-    limited = [
-        check for check in analysis.coverage if check.assessed and (check.reason or check.missing)
-    ]
+    note = "A check that could not run says nothing about this flight."
     ran = [check.label for check in analysis.coverage if check.assessed]
     return ui.card(
         "Checks",
-        table(skipped, "Could not run"),
-        table(limited, "Ran within limits"),
+        *check_tables(analysis.coverage),
         ui.details(f"{counted(len(ran), 'check')} ran", ui.muted(", ".join(ran))),
-        note="A check that could not run says nothing about this flight." if skipped else None,
+        note=note if len(ran) < len(analysis.coverage) else None,
     )
 
 

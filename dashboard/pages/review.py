@@ -80,7 +80,7 @@ def layout(query: Query) -> html.Div:
         "filters": queue_filters(query),
         "tick": html.Label(
             [
-                html.Span("Tick all that are listed", className="unseen"),
+                ui.unseen("Tick all that are listed"),
                 native.entry("all", "checkbox"),
             ]
         ),
@@ -175,7 +175,9 @@ def _card(flight_id: int) -> Response:
         if any(finding.id in deciding for finding in findings):
             evidence = Evidence(workspace(), flight, analysis)
             annotations = list_annotations(workspace(), flight_id)
-            return jsonify(str(markup(episode_card(evidence, findings, deciding, annotations))))
+            height = request.args.get("height", 0, row_id)
+            card = episode_card(evidence, findings, deciding, annotations, height)
+            return jsonify(str(markup(card)))
     return jsonify(None)  # it has been analysed again
 
 

@@ -25,7 +25,7 @@ def _content(query: Query) -> ui.Child:
     done, offset = "done" in query, skipped(query)
     listed = list_actions(workspace(), done=done, offset=offset, limit=_PER_PAGE + 1)
     pager = turns(_PATH, query, _PER_PAGE, more=len(listed) > _PER_PAGE, done=query.get("done"))
-    headers = ["Due", "State", "Action", "Owner", "About", html.Span("Change", className="unseen")]
+    headers = ["Due", "State", "Action", "Owner", "About", ui.unseen("Change")]
     advice = "Add one to a finding or a marked span, under Annotate on its flight’s page."
     content = (
         ui.table(headers, map(_row, listed[:_PER_PAGE]))

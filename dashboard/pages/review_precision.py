@@ -7,7 +7,7 @@ from forewarn.dashboard.components.fleet_filters import filter_in
 from forewarn.dashboard.components.review_heading import review_heading
 from forewarn.dashboard.page import REVISION, Page, Query, may, url, workspace
 from forewarn.dashboard.regions import region
-from forewarn.dashboard.wording import KINDS, UNKNOWN, VERDICTS
+from forewarn.dashboard.wording import KINDS, UNKNOWN, VERDICTS, percent
 from forewarn.service.precision import MEANING, Precision, measure_precision
 
 
@@ -44,12 +44,10 @@ def _row(one: Precision, query: Query) -> list[ui.Child]:
         name.append(html.Div(f"{KINDS[one.kind]}s", className="muted"))
     figures: list[ui.Child] = [UNKNOWN, UNKNOWN, None]
     if estimate := one.precision:
-        reach = {"left": f"{estimate.lower:.1%}", "width": f"{estimate.upper - estimate.lower:.1%}"}
-        marks = [html.I(style=reach), html.B(style={"left": f"{estimate.value:.1%}"})]
         figures = [
-            html.Strong(f"{estimate.value:.0%}"),
-            f"{estimate.lower:.0%} to {estimate.upper:.0%}",
-            html.Div(marks, className="interval"),
+            html.Strong(percent(estimate.value)),
+            f"{percent(estimate.lower)} to {percent(estimate.upper)}",
+            ui.interval(estimate.lower, estimate.value, estimate.upper),
         ]
     return [name, *map(count, VERDICTS), *figures]
 

@@ -32,7 +32,6 @@ from forewarn.dashboard.page import (
     workspace,
 )
 from forewarn.dashboard.regions import region
-from forewarn.dashboard.risk_report import write_report
 from forewarn.engine.risk.forecast import Forecast
 from forewarn.engine.risk.matrix import CATEGORIES
 from forewarn.engine.risk.months import month_name, span_name
@@ -155,15 +154,14 @@ def _exports(overview: Overview) -> ui.Child:
     history = overview.history
     months = [month for month, done in zip(history.months, history.complete, strict=True) if done]
     reports = [
-        html.A(
+        ui.download(
             f"Printable report: {month_name(month)}",
-            href=url(f"{HOME}/report.html", month=month, per=overview.exposure),
-            download="",
+            url(f"{HOME}/report.html", month=month, per=overview.exposure),
         )
         for month in reversed(months[-_REPORTS_OFFERED:])
     ]
     workbook = url(f"{HOME}/report.xlsx", per=overview.exposure)
-    return ui.menu("Export", *reports, html.A("Excel workbook", href=workbook, download=""))
+    return ui.menu("Export", *reports, ui.download("Excel workbook", workbook))
 
 
 def _none_complete() -> ui.Child:
@@ -184,6 +182,8 @@ def _nothing_yet() -> ui.Child:
 
 @routes.get("/report.<any(html, xlsx):suffix>")
 def _report(suffix: str) -> Response:
+    from forewarn.dashboard.risk_report import write_report  # the first page should not wait for it
+
     month = request.args.get("month")
     write = partial(write_report, workspace(), month=month, exposure=exposure_in(request.args))
     overview = risk_overview(workspace(), until=month)

@@ -91,7 +91,7 @@ def _title(entry: RegisterImport) -> str:
 
 def _report(entry: RegisterImport) -> list[ui.Child]:
     rows = [(r.table, r.line, r.reason, html.Code(r.text)) for r in entry.unread[:_MOST_UNREAD]]
-    every = html.A("Download them all", href=f"{HOME}/imports/{entry.id}/unread.csv", download="")
+    every = ui.download("Download them all", f"{HOME}/imports/{entry.id}/unread.csv")
     return [
         ui.callout(entry.summary, every if rows else None, tone="medium" if rows else "good"),
         ui.table(["Not read in", "Line", "Why", "The row"], rows) if rows else None,
@@ -155,7 +155,7 @@ def _weights() -> ui.Child:
     ]
     note = (
         "The index adds up a month’s events with these weights. The defaults, 1, 3, 10 and 30, are "
-        "ours and not CAAC’s."
+        "ours, and not CAAC’s or any other regulator’s."
     )
     reset = button("Back to the defaults", reset_weights, look="quiet")
     saving = form(ui.row(*fields), ui.row(button("Save the weights", save_weights)))

@@ -91,10 +91,11 @@ def _events(query: Query) -> ui.Child:
         "Category",
         "Id",
         "Description",
-        html.Span("Change", className="unseen"),
+        ui.unseen("Change"),
     ]
     more = offset + len(rows) < found.total
     tools = [
+        ui.muted("The latest month first, and in it the gravest.") if len(rows) > 1 else None,
         ui.muted(f"{offset + 1:,} to {offset + len(rows):,}") if found.total > len(rows) else None,
         *turns(EVENTS, query if offset else Query(), PAGE_SIZE, more=more, **asdict(where)),
     ]

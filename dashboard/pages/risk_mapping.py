@@ -86,11 +86,12 @@ def _overlap(question: Question, waiting_id: int, dropping: ui.Child) -> html.Di
         return ui.card(title, html.P(meaning), ui.row(settling))
 
     replacing = (
-        "The earlier list’s events of those days are updated, or taken out if it lacks them."
+        "The events in doubt are updated from it. Those of an earlier list that it lacks are "
+        "taken out."
     )
     return ui.page(
         ui.heading(
-            f"Does {question.source} replace an earlier list?",
+            f"Does {question.source} replace events that are in the register?",
             dropping,
             note="Either answer can be undone.",
         ),

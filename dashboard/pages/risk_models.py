@@ -158,6 +158,7 @@ def _factors(query: Query) -> dict[str, float]:
 
 def _answer(answer: WhatIf) -> ui.Child:
     error = f"typically off by {figure_text(answer.typical_error)} in a month"
+    change = answer.estimate - answer.usual_estimate
     plain = ui.stat(
         "By the weights alone", figure_text(answer.by_weights), "each category’s part, multiplied"
     )
@@ -167,7 +168,7 @@ def _answer(answer: WhatIf) -> ui.Child:
         ui.stat(
             "Network, for the changed counts",
             figure_text(answer.estimate),
-            f"a change of {answer.estimate - answer.usual_estimate:+,.3g}".replace("-", "−"),
+            f"a change of {change:+,.3g}".replace("-", "−") if change else "no change",
         ),
         None if answer.by_weights is None else plain,
     )

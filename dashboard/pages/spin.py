@@ -6,7 +6,7 @@ import numpy as np
 from dash import Input, html
 from flask import Blueprint, Response, request
 
-from forewarn.dashboard.actions import action_for, button
+from forewarn.dashboard.actions import action, button
 from forewarn.dashboard.clocks import Clock
 from forewarn.dashboard.components import spin_forecast, ui
 from forewarn.dashboard.components.spin_forecast import Moment, floor_in
@@ -71,7 +71,7 @@ def layout(query: Query) -> html.Div:
 PAGE = Page("/spin", "Spin", layout, order=45, routes=routes)
 
 
-@action_for("flights")
+@action
 def remove_trace(key: str) -> None:
     uploads.delete_upload(workspace(), key)
     _upload.cache_clear()

@@ -1,9 +1,9 @@
 """A real server and browser. A test with `page` fails on a console error or an outside request."""
 
+import multiprocessing
+import pkgutil
 import re
 import shutil
-import subprocess
-import sys
 import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from forewarn.dashboard import pages
 from forewarn.dashboard.reach import Reach
 from forewarn.dashboard.server import create_app
 from forewarn.service.accounts import add_account, list_accounts
@@ -30,24 +31,34 @@ class Site:
     workspace: Workspace
 
 
+SERVE = """
+import sys
+from forewarn.cli.main import main
+sys.argv[1:], sys.stderr = command, open(log, "a", buffering=1)
+main()
+"""
+# Each server is forked from a process that has imported the pages, which is most of its start.
+SERVERS = multiprocessing.get_context("forkserver")
+SERVERS.set_forkserver_preload(
+    ["forewarn.cli.main", "forewarn.dashboard.server", "forewarn.service.background"]
+    + [found.name for found in pkgutil.iter_modules(pages.__path__, f"{pages.__name__}.")]
+)
+
+
 @contextmanager
 def serving(folder, *options):
-    log = folder.with_suffix(".log")
+    (log := folder.with_suffix(".log")).touch()
     command = ["serve", "--workspace", folder, "--port", "0", "--no-browser", *options]
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            [sys.executable, "-c", "from forewarn.cli.main import main; main()", *command],
-            stdout=output,
-            stderr=output,
-        )
+    given = {"command": list(map(str, command)), "log": log}
+    (process := SERVERS.Process(target=exec, args=(SERVE, given))).start()
     try:
         while not (address := re.search(r"http://[\d.]+:\d+", log.read_text())):
-            assert process.poll() is None, log.read_text()
-            time.sleep(0.05)
+            assert process.is_alive(), log.read_text()
+            time.sleep(0.02)
         yield Site(address[0], Workspace(folder))
     finally:
         process.terminate()
-        process.wait(30)
+        process.join(30)
     assert "Traceback" not in log.read_text(), log.read_text()
 
 
@@ -90,24 +101,28 @@ def server_of(dash_app):
 
 
 @pytest.fixture(scope="session")
-def browser(chromium):
+def tab(chromium):
+    """One for all the tests, since a new one costs more than most of them."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield browser.new_page(viewport={"width": 1280, "height": 900})
 
 
 @pytest.fixture
-def page(browser):
-    """Name it after `serve` in a test's arguments, so that it is closed before the server."""
-    context = browser.new_context(viewport={"width": 1280, "height": 900})
-    page = context.new_page()
-    faults = []
+def faults():
+    """Console errors and outside requests. A test takes out those that it has asked for."""
+    yield (found := [])
+    assert not found, "\n".join(found)
+
+
+@pytest.fixture
+def page(tab, faults):
+    """Name it after `serve` in a test's arguments, so that it is left before the server ends."""
 
     def note_request(request):
         address = urlsplit(request.url)
         if address.scheme not in ("data", "blob") and address.hostname != "127.0.0.1":
             faults.append(f"outside request: {request.url}")
-
-    context.on("request", note_request)
 
     def note_message(message):
         # That is how an open page learns that it has been signed out.
@@ -115,11 +130,32 @@ def page(browser):
         if message.type == "error" and not signed_out:
             faults.append(message.text)
 
-    page.on("console", note_message)
-    page.on("pageerror", lambda error: faults.append(error.stack))
-    yield page
-    context.close()
-    assert not faults, "\n".join(faults)
+    listeners = {
+        "request": note_request,
+        "console": note_message,
+        "pageerror": lambda error: faults.append(error.stack),
+    }
+    for event in listeners.items():
+        tab.on(*event)
+    yield tab
+    tab.goto("about:blank")
+    for event in listeners.items():
+        tab.remove_listener(*event)
+    tab.unroute_all(behavior="ignoreErrors")
+    tab.context.clear_cookies()
+    tab.emulate_media(color_scheme="light")
+
+
+@pytest.fixture
+def go(page):
+    """`go(address)` opens another page as a link does, without loading the dashboard again."""
+
+    def open_page(address):
+        shown = page.wait_for_selector("main .page")
+        page.evaluate("(to) => forewarn.go(to)", address)
+        page.wait_for_function("(old) => !old.isConnected", arg=shown)
+
+    return open_page
 
 
 @pytest.fixture

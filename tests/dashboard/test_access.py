@@ -59,6 +59,15 @@ class Visitor:
         signed = app.server.session_interface.get_signing_serializer(app.server).dumps(session)
         self.cookie = f"forewarn={signed}" if role else ""
         self.declared = tomllib.loads(DECLARED.substitute(planted.ids(role or "analyst")))
+        self._declare_plain_pages()
+
+    def _declare_plain_pages(self):
+        """One with the default right and no id in its address needs no line, nor do its regions."""
+        pages, callbacks = self.declared["pages"], self.declared["callbacks"]
+        listed = {page_at(address) for _, address in each(pages)}
+        pages["flights"] += [p.path for p in shell.pages() if p not in listed and "<" not in p.path]
+        regions = {name_of(self.app, key) for key in self.app.callback_map if "data-digest" in key}
+        callbacks["flights"] += sorted(regions - {name for _, name in each(callbacks)})
 
     def ask(self, method, address, sent=None):
         workspace, headers = self.planted.workspace, {"Cookie": self.cookie}

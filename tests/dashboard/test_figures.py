@@ -19,7 +19,7 @@ from forewarn.dashboard.figures.traces import variable_row
 from forewarn.dashboard.figures.track import MOST_POINTS, surroundings, track_of
 from forewarn.dashboard.markup import markup
 from forewarn.dashboard.tiles import TileServer
-from forewarn.dashboard.wording import clock
+from forewarn.dashboard.wording import clock, percent
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.channel import Channel
 from forewarn.engine.precursors.scores import Scores
@@ -170,6 +170,12 @@ def test_clocks_read_as_their_names_say():
 @pytest.mark.parametrize("length_s", [1, 7, 95, 5000, 48 * 3600])
 def test_any_window_has_a_readable_number_of_ticks(length_s):
     assert 3 <= len(set(ELAPSED.ticks(100, 100 + length_s).values())) <= 10
+
+
+def test_a_share_rounds_neither_to_none_nor_to_all():
+    assert [*map(percent, (0, 0.0004, 0.0999, 0.5, 0.998, 1))] == [
+        "0%", "0.04%", "10%", "50%", "99%", "100%"
+    ]  # fmt: skip
 
 
 def test_a_time_rounds_into_the_next_minute():

@@ -115,7 +115,7 @@ def test_flights_are_relabelled_and_deleted(demo_folder, serve, page, tmp_path):
     assert 1 not in [flight.id for flight in list_flights(site.workspace)]
 
 
-def test_junk_is_named_and_an_unclear_table_is_mapped_once(serve, page, drop, choose, tmp_path):
+def test_junk_is_named_and_an_unclear_table_mapped_once(serve, page, drop, choose, axe, tmp_path):
     inbox, watched = tmp_path / "inbox", tmp_path / "watched"
     inbox.mkdir()
     watched.mkdir()
@@ -132,6 +132,7 @@ def test_junk_is_named_and_an_unclear_table_is_mapped_once(serve, page, drop, ch
     page.get_by_role("link", name="<b>first.csv").click()
     page.get_by_role("button", name="Save and import").click()
     expect(page.locator(".notice.error:visible")).to_contain_text("Choose the unit of 'Spd'")
+    axe()
     for column, unit in (("Spd", "kt"), ("Hgt", "m")):
         choose(page.locator("tr", has_text=column).locator("button.dash-dropdown").last, unit)
     page.get_by_role("button", name="Save and import").click()

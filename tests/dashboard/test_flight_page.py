@@ -51,7 +51,9 @@ def test_a_finding_zooms_every_chart_and_brings_its_variables_up(demo_site, page
         finding.start_s - 300 < start < finding.start_s < finding.end_s < end < finding.end_s + 300
     )
 
-    for _ in range(2):  # the address alone gives the same view
+    for reloaded in (False, True):  # the address alone gives the same view
+        if reloaded:
+            page.reload()
         expect(page.locator("[data-readout=time]")).to_have_text(
             re.compile(clock(finding.raised_s)[:-1])
         )
@@ -61,7 +63,6 @@ def test_a_finding_zooms_every_chart_and_brings_its_variables_up(demo_site, page
         titles = page.locator("#flight-rows-labels h3").all_inner_texts()[1:]
         for title, variable in zip(titles, finding.variables[:3], strict=False):
             assert title.startswith(label(variable))
-        page.reload()
 
 
 def test_a_drag_refines_an_added_channel_to_every_recorded_sample(demo_site, page, choose, stall):
@@ -119,8 +120,28 @@ def test_export_gives_the_reconstructions(demo_site, page, stall):
     page.get_by_text("Export").click()
     with page.expect_download() as download:
         page.locator(".field", has_text="One row a second").get_by_role("link", name="CSV").click()
+    assert download.value.suggested_filename.endswith("KATL-KMEM-1hz.csv")
     table = pd.read_csv(io.BytesIO(download.value.path().read_bytes()))
     assert (table["airspeed"] - table["airspeed_reconstructed"]).abs().median() < 5
+
+
+def test_a_refused_export_says_why(demo_site, page, faults):
+    open_flight(page, demo_site, 1)
+    page.get_by_text("Export").click()
+    link = page.get_by_role("link", name="HTML, to print")
+    link.evaluate("link => link.setAttribute('href', `${link.pathname}?finding=999`)")
+    link.click()
+    expect(page.locator("#notices .error:visible")).to_contain_text("no finding 999")
+    assert "404" in faults.pop()
+
+
+def test_a_page_that_is_being_left_draws_nothing_of_the_next(demo_site, page):
+    open_flight(page, demo_site, 1)
+    page.route("**/_dash-update-component*", lambda _: None)  # the next page never comes
+    with page.expect_response("**/charts?method=paper"):
+        page.evaluate("forewarn.go('/flights/1?method=paper'), forewarn.flight.renew()")
+    page.wait_for_timeout(300)
+    assert page.locator("#flight-rows [data-cells]").count()
 
 
 def test_a_verdict_is_kept_and_can_be_filtered_by(
@@ -136,6 +157,7 @@ def test_a_verdict_is_kept_and_can_be_filtered_by(
     page.get_by_role("link", name="Fleet").click()
     choose(page.locator("#fleet-verdict"), "Confirmed")
     expect(page.locator("#catalog .ag-row")).to_have_count(1)
+    expect(page.locator("#catalog .ag-row")).to_contain_text("Verdicts on this flight: confirmed")
     expect(page.locator("#catalog .ag-row")).to_have_attribute("row-id", str(flight_id))
 
 
@@ -166,11 +188,11 @@ def test_a_strange_flight_gets_one_statement_and_an_exercise_ranks_last(
     assert whole[1] == get_flight(workspace, 1).end_s
 
 
-def test_not_analysed_never_reads_as_nothing_found(serve, page, tmp_path):
+def test_not_analysed_never_reads_as_nothing_found(serve, page, go, tmp_path):
     store_demo(Workspace(tmp_path / "workspace"), size=3)
-    site = serve(tmp_path / "workspace")
+    page.goto(serve(tmp_path / "workspace").url)
     for address in ("/", "/plans/1", "/flights/1"):
-        page.goto(site.url + address)
+        go(address)
         expect(page.locator(".unknown", has_text="Not analysed").first).to_be_visible()
         expect(page.get_by_text("Nothing found")).to_have_count(0)
     page.get_by_role("button", name="Analyse").click()

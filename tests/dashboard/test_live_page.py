@@ -39,7 +39,7 @@ def test_a_replay_raises_each_finding_in_its_time(demo_site, page):
     expect(page.locator(".alert")).to_have_count(0)
 
 
-def test_a_log_of_the_watched_folder_is_followed_and_no_other_file(data, tmp_path, serve, page):
+def test_a_log_of_the_watched_folder_is_followed_and_no_other_file(data, tmp_path, serve, page, go):
     with zipfile.ZipFile(data / "ngafid" / "labelled.zip") as packed:
         name = next(name for name in packed.namelist() if name.endswith("4171.csv"))
         lines = packed.read(name).splitlines(keepends=True)
@@ -64,10 +64,10 @@ def test_a_log_of_the_watched_folder_is_followed_and_no_other_file(data, tmp_pat
 
     (ended := folder / "ended.csv").write_bytes(outside.read_bytes())
     os.utime(ended, (0, 0))
-    page.goto(f"{site.url}/live?file=ended.csv")
+    go("/live?file=ended.csv")
     expect(page.locator("#live-status")).to_have_text("1:25:46Ended")
     expect(page.locator("#live-findings")).to_contain_text("checks ran")
 
     for name in ("../outside.csv", outside, "link.csv"):
-        page.goto(f"{site.url}/live?file={name}")
+        go(f"/live?file={name}")
         expect(page.locator(".empty")).to_contain_text("not among the latest text logs")

@@ -2,12 +2,14 @@
 
 import re
 import shutil
+import time
 
 import numpy as np
 from playwright.sync_api import expect
 
 from forewarn.service.annotations import list_annotations
 from forewarn.service.fleet import FlightFilter, list_flights
+from forewarn.service.jobs import list_jobs
 
 LONG = 300_000
 KINDS = ("recorded", "expected")
@@ -16,6 +18,16 @@ IDENTITIES = re.compile(r"666200402020631|2004-02-02|2001-11-1\d|aircraft 666|·
 
 def drawn(page, name):
     return page.locator(f'#flight-rows [data-name="{name}"]')
+
+
+def while_away(page, site):
+    """Jobs go on without a page, which would take the processor from them to draw their curves."""
+    page.goto("about:blank")
+    deadline = time.monotonic() + LONG / 1000
+    while list_jobs(site.workspace, active_only=True):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    page.go_back()
 
 
 def test_one_click_starts_the_demo_fleet(serve, page, tmp_path):
@@ -63,8 +75,10 @@ def test_the_analysts_day(data, serve, page, sign_in, drop, axe, tmp_path):
     page.get_by_text("Paper", exact=True).click()
     expect(page.get_by_text("No model of the paper method yet")).to_be_visible()
     page.get_by_role("button", name="Train").click()
-    expect(page.get_by_role("link", name="BAe 146, version 1")).to_be_visible(timeout=LONG)
-    expect(page.locator("#activity")).to_be_empty(timeout=LONG)
+    expect(page.locator("#plan-model .job").last).to_be_visible()
+    while_away(page, site)
+    expect(page.get_by_role("link", name="BAe 146, version 1")).to_be_visible()
+    expect(page.locator("#activity")).to_be_empty()
     axe()
 
     (flight,) = list_flights(site.workspace, FlightFilter(search="666200402020631"))

@@ -33,7 +33,7 @@ def test_a_model_shows_its_curve_and_the_chi_square_check_as_it_came_out(demo_si
 
 
 def test_the_evaluation_and_study_are_shown_and_their_jobs_stop_and_restart(
-    demo_folder, serve, page, monkeypatch, tmp_path
+    demo_folder, serve, page, axe, monkeypatch, tmp_path
 ):
     workspace = Workspace(shutil.copytree(demo_folder, tmp_path / "workspace"))
 
@@ -54,6 +54,7 @@ def test_the_evaluation_and_study_are_shown_and_their_jobs_stop_and_restart(
     result = assessments.evaluate_group(workspace, Group(1)).result
     assessments.study_group(workspace, Group(1))
 
+    page.emulate_media(color_scheme="dark")
     page.goto(f"{serve(workspace.root).url}/models/1")
     alarms = result.false_alarms_an_hour
     tile = page.locator(".stat", has_text="False alarms an hour")
@@ -69,6 +70,7 @@ def test_the_evaluation_and_study_are_shown_and_their_jobs_stop_and_restart(
     sensors.get_by_text("Point by point").click()
     expect(sensors.locator("tr", has_text="MLSTM").first).to_contain_text("50.0%0.0%100.0%0.67")
     expect(page.locator("#model-study tbody tr").first).to_contain_text("0.0123")
+    axe()
 
     page.get_by_role("button", name="Evaluate again").click()
     page.get_by_role("button", name="Cancel").click()
@@ -92,17 +94,18 @@ def test_a_plan_overlays_its_flights_and_counts_their_findings(demo_site, page, 
     )
 
 
-def test_addresses_that_lead_nowhere_say_so(demo_site, page):
+def test_addresses_that_lead_nowhere_say_so(demo_site, page, go):
+    page.goto(f"{demo_site.url}/flights/99")
+    expect(page.locator("main")).to_contain_text("There is no flight 99")
     causes = {
         "/nowhere": "No page has this address",
-        "/flights/99": "There is no flight 99",
         f"/models/{10**30}": "There is no model",
         "/plans/1?plan=A-B": "There are no flights",
     }
     for address, cause in causes.items():
-        page.goto(demo_site.url + address)
+        go(address)
         expect(page.locator("main")).to_contain_text(cause)
     page.goto(f"{demo_site.url}/flights/1?from=nan&to=-5&finding=x&clock=y&add=z")
     expect(page.locator("[data-readout=time]")).not_to_be_empty()
-    page.goto(f"{demo_site.url}/?type={10**30}&since=never&finding=x&plan=y")
+    go(f"/?type={10**30}&since=never&finding=x&plan=y")
     expect(page.locator("main")).to_contain_text("Nothing matches")

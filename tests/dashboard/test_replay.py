@@ -12,8 +12,11 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from forewarn.dashboard.components.report_sections import onsets
+from forewarn.dashboard.markup import markup
 from forewarn.dashboard.wording import clock, label
 from forewarn.db.tables.flights import FlightRow
+from forewarn.engine.episodes import Episode
 from forewarn.engine.findings import Finding, Onset
 from forewarn.engine.flight.frame import prepare
 from forewarn.engine.flight.variables import quantity
@@ -90,7 +93,7 @@ def test_playback_moves_every_instrument_and_asks_the_server_nothing(demo_site, 
     response = replay(page, demo_site, "1?from=0&to=3000&at=900")
     assert "img-src 'self' data: blob:;" in response.headers["content-security-policy"]
     before, asked = pictures(page), []
-    page.on("request", lambda request: asked.append(urlsplit(request.url).path))
+    page.on("request", note := lambda request: asked.append(urlsplit(request.url).path))
     page.locator("#flight-plots").focus()
     page.keyboard.type(">>>>> ")
     page.wait_for_function("() => forewarn.flight.cursor > 1000")
@@ -102,6 +105,7 @@ def test_playback_moves_every_instrument_and_asks_the_server_nothing(demo_site, 
     for _ in range(30):
         page.keyboard.press("ArrowRight")
     page.wait_for_url(re.compile("at=903$"))
+    page.remove_listener("request", note)
     assert set(asked) <= {"/pulse"}
     assert all(now != then for now, then in zip(pictures(page), before, strict=True))
 
@@ -154,6 +158,11 @@ def test_a_finding_has_its_order_its_band_its_likes_and_an_overlay(workspace, se
     expect(page.get_by_role("button", name=f"at {clock(own_s)}")).to_be_visible()
     height_ft = sample(workspace, 2, "altitude", 1006 - own_s + other_s)
     expect(other).to_have_text(quantity("altitude", height_ft))
+
+
+def test_a_report_keeps_a_stuck_sensor_out_of_the_aircrafts_order():
+    table = markup(onsets(Episode((STUCK, SLOW))))
+    assert re.findall("<tr><td>(.*?)<", table) == [label("roll"), "Airspeed", "Pitch"]
 
 
 def test_an_analyst_marks_a_span_and_overlays_a_flight_without_a_name_or_a_time_of_day(

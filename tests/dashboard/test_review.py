@@ -66,7 +66,7 @@ def on_show(page, episode):
     expect(page.locator("#review-card")).to_have_attribute("data-episode", key)
 
 
-def test_the_investigators_day_by_keyboard(site, page, sign_in, axe):
+def test_the_investigators_day_by_keyboard(site, page, go, sign_in, axe):
     gravest, second, third, *_ = queue = list_queue(site.workspace)
     sign_in(site, "investigator")
     tab_to(page, page.get_by_role("link", name="Review", exact=True))
@@ -120,13 +120,13 @@ def test_the_investigators_day_by_keyboard(site, page, sign_in, axe):
     press(page, "ArrowDown", "Control+Enter")
     expect(page).to_have_url(re.compile(r"annotation=\d+"))
 
-    page.goto(f"{site.url}/review/actions")
+    go("/review/actions")
     expect(page.get_by_role("row", name="Brief the crews")).to_contain_text("2030-01-01")
     axe()
     tab_to(page, page.get_by_role("button", name="Mark done"))
     press(page, "Enter")
     expect(page.get_by_text("No open actions")).to_be_visible()
-    page.goto(f"{site.url}/review/precision")
+    go("/review/precision")
     expect(page.get_by_role("cell", name="100%", exact=True).first).to_be_visible()
     axe()
 
@@ -142,7 +142,7 @@ def test_the_investigators_day_by_keyboard(site, page, sign_in, axe):
     assert {change.author for one in stored for change in one.history} == {"investigator"}
 
 
-def test_typed_text_outlasts_refreshes_an_analysis_and_a_conflict(site, page, axe):
+def test_typed_text_outlasts_refreshes_an_analysis_and_a_conflict(site, page, go, axe):
     episode = list_queue(site.workspace)[0]
     flight_id, finding = episode.flight.id, episode.findings[0]
     page.goto(f"{site.url}/flights/{flight_id}?finding={finding.id}&pane=annotate")
@@ -171,7 +171,7 @@ def test_typed_text_outlasts_refreshes_an_analysis_and_a_conflict(site, page, ax
     assert (stored.note, stored.history[-1].before["note"]) == ("Mine, half typed", MARKUP)
 
     # The queue does not overrule a verdict that it has not shown.
-    page.goto(f"{site.url}/review")
+    go("/review")
     on_show(page, episode := list_queue(site.workspace)[0])
     expect(page.locator("#review-card")).to_contain_text(episode.flight.source)
     assert page.locator("main img").count() == 0
@@ -187,7 +187,7 @@ def test_typed_text_outlasts_refreshes_an_analysis_and_a_conflict(site, page, ax
     with download.value.path().open(encoding="utf-8-sig") as file:
         assert "Mine, half typed" in [row["note"] for row in csv.DictReader(file)]
 
-    page.goto(site.url)
+    go("/")
     page.locator(f'.ag-row[row-id="{flight_id}"] input[type=checkbox]').check()
     page.get_by_role("button", name="Delete").click()
     page.locator("#confirm").get_by_role("button", name="Delete").click()

@@ -28,6 +28,7 @@ def test_the_manager_s_day(tmp_path, serve, page, sign_in, choose, axe):
         page.locator("label", has_text="Grave means").locator("button.dash-dropdown"),
         "Serious incident",
     )
+    axe()
     page.get_by_role("button", name="Save and import").click()
     expect(page.get_by_text("Added 182 events. 1 row could not be read.")).to_be_visible()
     expect(page.get_by_text("“soon” is not a date")).to_be_visible()
@@ -37,7 +38,7 @@ def test_the_manager_s_day(tmp_path, serve, page, sign_in, choose, axe):
 
     page.get_by_role("link", name="See the index").click()
     expect(page.locator(".risk-headline")).to_contain_text("24 in August 2023, which sets off")
-    expect(page.get_by_text("They are your own, not CAAC’s.")).to_be_visible()
+    expect(page.get_by_text("They are your own, not CAAC’s")).to_be_visible()
     expect(page.get_by_text("Forecast for September 2023")).to_be_visible()  # once the job is done
     axe()
 

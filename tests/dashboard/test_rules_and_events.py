@@ -68,8 +68,8 @@ def test_measurements_are_drawn_and_broken_down(demo_site, page):
     expect(page.locator(".ytick", has_text="KATL (6)")).to_be_visible()
 
 
-def test_an_empty_workspace_says_what_to_do(tmp_path, serve, page):
-    site = serve(tmp_path / "workspace")
+def test_an_empty_workspace_says_what_to_do(tmp_path, serve, page, go):
+    page.goto(serve(tmp_path / "workspace").url)
     for path in ("/rules", "/events", "/events/measurements"):
-        page.goto(site.url + path)
+        go(path)
         expect(page.get_by_role("link", name="Go to the fleet")).to_be_visible()

@@ -1,7 +1,10 @@
+import errno
+import re
 import socket
 import subprocess
 import sys
 from http.client import HTTPConnection
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -60,17 +63,36 @@ def test_a_port_in_use_is_named(tmp_path):
             serve(Workspace(tmp_path), Reach(), port, open_browser=False)
 
 
-def test_the_first_page_needs_no_heavy_library_and_a_scored_flight_no_tensorflow(demo_folder):
+def test_a_full_disk_is_named_and_its_path_is_not(demo_folder, server_of, monkeypatch):
+    def fail(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device", "G-ZZQX.csv")
+
+    monkeypatch.setattr("forewarn.dashboard.pages.flight.export_flight", fail)
+    answer = server_of(Workspace(demo_folder)).test_client().get("/flights/1/export.csv")
+    assert answer.text == "The server could not read or write a file: No space left on device."
+
+
+def test_a_page_is_one_file_and_the_first_needs_no_heavy_library(demo_folder, tmp_path):
+    """The page is the manual's example. Nor does a scored flight need TensorFlow."""
+    manual = (Path(__file__).resolve().parents[2] / "docs" / "dashboard.md").read_text("utf-8")
+    (tmp_path / "longest.py").write_text(re.search(r"```python\n(.*?)```", manual, re.S)[1])
     script = f"""
 import sys
+from forewarn.dashboard import pages, shell
+from forewarn.dashboard.markup import markup
 from forewarn.dashboard.server import create_app
 from forewarn.service.workspace import Workspace
 
 assert "pandas" in sys.modules  # or one request may meet it half imported by another
-client = create_app(Workspace({str(demo_folder)!r})).server.test_client()
-assert client.get("/").status_code == client.get("/pulse").status_code == 200
-assert not {{"tensorflow", "scipy.special"}} & sys.modules.keys()
-assert b"airspeed_reconstructed" in client.get("/flights/1/export.csv", buffered=True).data
-assert "tensorflow" not in sys.modules
+pages.__path__.append({str(tmp_path)!r})
+with create_app(Workspace({str(demo_folder)!r})).server.test_client() as client:
+    assert client.get("/").status_code == client.get("/pulse").status_code == 200
+    heavy = {{"tensorflow", "scipy.special", "forewarn.engine.precursors.model"}}
+    assert not heavy & sys.modules.keys()
+    assert '"href":"/longest"' in client.get("/_dash-layout").text.replace("\\\\u002f", "/")
+    page, *_ = shell._open({{"path": "/longest", "query": "", "once": 1}})
+    assert markup(page).count("KATL-KMEM") == 6
+    assert b"airspeed_reconstructed" in client.get("/flights/1/export.csv", buffered=True).data
+    assert "tensorflow" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

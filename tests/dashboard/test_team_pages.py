@@ -4,7 +4,7 @@ import shutil
 
 from playwright.sync_api import expect
 
-from forewarn.service.accounts import remove_account
+from forewarn.service.accounts import remove_account, reset_password
 from forewarn.service.credentials import identify
 
 PASSWORD = "several plain words"
@@ -18,7 +18,7 @@ def add_account(page, name):
     page.keyboard.press("Enter")
 
 
-def test_from_one_person_to_a_team(demo_folder, serve, page, sign_in, axe, tmp_path):
+def test_from_one_person_to_a_team(demo_folder, serve, page, go, sign_in, choose, axe, tmp_path):
     site = serve(shutil.copytree(demo_folder, tmp_path / "workspace"))
     page.goto(site.url)
     page.get_by_role("link", name="Team").click()
@@ -39,7 +39,7 @@ def test_from_one_person_to_a_team(demo_folder, serve, page, sign_in, axe, tmp_p
     axe()
 
     sign_in(site, "gatekeeper", MARKUP)
-    page.goto(f"{site.url}/flights/2/quality")
+    go("/flights/2/quality")
     expect(page.locator("h1")).to_have_text("Flight 2")
     page.get_by_text("Identities hidden").click()
     page.get_by_label("Reason").fill(f"To call the crew {MARKUP}")
@@ -47,11 +47,11 @@ def test_from_one_person_to_a_team(demo_folder, serve, page, sign_in, axe, tmp_p
     expect(page.locator("h1")).to_have_text("simulated-02-KATL-KMEM")
     bar = page.locator(".bar")
     assert bar.evaluate("bar => bar.scrollWidth <= bar.clientWidth")
-    page.goto(f"{site.url}/disclosures")
+    go("/disclosures")
     expect(page.get_by_role("row", name="Flight 2")).to_contain_text(f"To call the crew {MARKUP}")
     axe()
 
-    page.goto(f"{site.url}/account")
+    go("/account")
     page.get_by_label("What it is for").fill("Nightly upload")
     page.keyboard.press("Enter")
     token = page.locator("#new-token code").inner_text()
@@ -62,7 +62,7 @@ def test_from_one_person_to_a_team(demo_folder, serve, page, sign_in, axe, tmp_p
     page.keyboard.press("Enter")
     expect(page.get_by_text("Your password is changed")).to_be_visible()
     axe()
-    page.goto(f"{site.url}/flights/2/quality")
+    go("/flights/2/quality")
     page.get_by_text("Identities shown").click()
     page.get_by_role("button", name="Hide again").click()
     expect(page.locator("h1")).to_have_text("Flight 2")
@@ -70,5 +70,19 @@ def test_from_one_person_to_a_team(demo_folder, serve, page, sign_in, axe, tmp_p
     sign_in(site, "manager")
     expect(page.locator("h1")).to_have_text("Risk")
     expect(page.locator(".bar nav a")).to_have_text(["Events", "Risk"])
+    go("/risk/events?add=1")
+    description = page.get_by_label("Description")
+    description.fill("Half typed")
+    reset_password(site.workspace, "manager", PASSWORD)
+    page.get_by_label("Name").fill("manager")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    expect(description).to_have_value("Half typed")
+    page.get_by_label("Date").fill("2024-03-05")
+    choose(page.locator("#event-category"), "Weather")
+    choose(page.locator("#event-severity"), "Accident")
+    page.get_by_role("button", name="Save the event").click()
+    expect(page.get_by_role("cell", name="Half typed")).to_be_visible()
+
     remove_account(site.workspace, "manager")
     expect(page.locator("h1")).to_have_text("Sign in")
