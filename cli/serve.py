@@ -1,5 +1,6 @@
 """`forewarn serve`."""
 
+import gc
 import signal
 from contextlib import suppress
 from pathlib import Path
@@ -67,10 +68,16 @@ def serve(
     folder: WorkspaceOption = None,
 ) -> None:
     """Serve the dashboard."""
+    gc.disable()  # modules stay for good, and searching them for garbage slows the start by a tenth
     from forewarn.dashboard.reach import Reach
     from forewarn.dashboard.server import serve as serve_pages
+    from forewarn.dashboard.shell import pages
     from forewarn.dashboard.tiles import TileServer
     from forewarn.service.background import background
+
+    pages()
+    gc.freeze()
+    gc.enable()
 
     reach = Reach(host, public_url, proxy)
     tile_server = TileServer(tiles, tiles_credit) if tiles else None
