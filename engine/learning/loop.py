@@ -67,21 +67,27 @@ class Trainer:
         """Other rows of the same width, which need no new compilation."""
         self._rows = rows
 
+    def start_from_here(self) -> None:
+        """Later fits start from the network's present weights."""
+        self._initial_weights = self._network.get_weights()
+
     def fit(
         self,
         training: Indices,
-        validation: Indices,
+        validation: Indices | None,
         schedule: Schedule,
         seed: int,
         on_epoch: OnEpoch,
     ) -> History:
+        """With no `validation` rows that loss is NaN, and the schedule can have no patience."""
         self._network.set_weights(self._initial_weights)
         for state in self._optimiser.variables:
             state.assign(tf.zeros_like(state))
         random = np.random.default_rng(seed)
-        held_out = tf.constant(
-            self._rows[random.permutation(validation)[: schedule.validation_rows]]
-        )
+        held_out = None
+        if validation is not None:
+            sample = random.permutation(validation)[: schedule.validation_rows]
+            held_out = tf.constant(self._rows[sample])
         steps = schedule.steps_per_epoch or math.ceil(len(training) / schedule.batch_size)
 
         history, best_weights = History(), []
@@ -91,17 +97,21 @@ class Trainer:
             if self._noise is not None:
                 batches += self._noise[random.integers(len(self._noise), size=order.shape)]
             done = (epoch + np.arange(steps) / steps) / schedule.epochs
-            loss = self._train(batches, schedule.rate_at(done))
-            history.training_loss.append(float(loss))
-            history.validation_loss.append(float(self._validate(held_out)))
-            if not math.isfinite(history.training_loss[-1] + history.validation_loss[-1]):
+            loss = float(self._train(batches, schedule.rate_at(done)))
+            checked = math.nan if held_out is None else float(self._validate(held_out))
+            if not math.isfinite(loss if held_out is None else loss + checked):
                 raise ForewarnError("Training diverged. Check these flights for extreme values.")
-            on_epoch((epoch + 1) / schedule.epochs, float(loss), history.validation_loss[-1])
-            if schedule.patience is None or history.best_epoch == epoch:
+            history.training_loss.append(loss)
+            history.validation_loss.append(checked)
+            on_epoch((epoch + 1) / schedule.epochs, loss, checked)
+            if schedule.patience is None:
+                continue
+            if history.best_epoch == epoch:
                 best_weights = self._network.get_weights()
             elif epoch - history.best_epoch >= schedule.patience:
                 break
-        self._network.set_weights(best_weights)
+        if best_weights:
+            self._network.set_weights(best_weights)
         return history
 
     def _train_on(self, batches: Tensor, rates: Tensor) -> Tensor:

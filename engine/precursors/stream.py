@@ -1,4 +1,4 @@
-"""Samples in, scores and precursors out: the one path for whole flights and live streams."""
+"""Frames in, scores and precursors out: the one path for whole flights and live streams."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,7 +7,6 @@ import numpy as np
 
 from forewarn.engine.arrays import Indices
 from forewarn.engine.findings import Coverage, Finding
-from forewarn.engine.flight.channel import Channels
 from forewarn.engine.flight.frame import AIRBORNE, Frame, Framer
 from forewarn.engine.flight.variables import listed
 from forewarn.engine.precursors.explanation import SITUATION_VARIABLES, explain, situation
@@ -34,12 +33,8 @@ class PrecursorStream:
         self._scored_variables: tuple[str, ...] = ()
         self._recorded_seconds: Indices | int = 0
 
-    def push(self, channels: Channels, until_s: float) -> tuple[Scores, list[Finding]]:
-        """The new rows' scores, and the findings that have ended."""
-        return self.score(self.framer.push(channels, until_s))
-
     def score(self, frame: Frame) -> tuple[Scores, list[Finding]]:
-        """Like `push`, for rows that are prepared already, with the `frame_variables`."""
+        """For the `framer`'s new rows: their scores, and the findings that have ended."""
         airborne = frame.column(AIRBORNE) == 1
         rows = frame.values[:, : len(self._model.inputs)]
         scores = self._scorer.score(frame.time_s, rows, airborne)

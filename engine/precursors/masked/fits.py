@@ -29,8 +29,8 @@ from forewarn.engine.progress import OnProgress, Progress
 # No early stopping: the baselines must come from fits that are like the one that is kept.
 SCHEDULE = Schedule(
     epochs=20,
-    batch_size=256,
-    learning_rate=0.015,
+    batch_size=128,
+    learning_rate=0.028,
     steps_per_epoch=80,
     validation_rows=3000,
 )
@@ -101,31 +101,29 @@ class Fits:
         never_held_out = [index for index in range(len(self.flights)) if index not in held_out]
         for number, fold in enumerate(self._folds):
             unseen = np.isin(self._flight_of_row, fold)
-            histories.append(self._fit(number, ~unseen, unseen))
+            # Only the first fit draws the curve, which would otherwise start over each time.
+            histories.append(self._fit(number, ~unseen, None if number else unseen))
             errors |= {index: self._errors(self.flights[index]) for index in fold + never_held_out}
         return [errors[index] for index in range(len(self.flights))], held_out, histories[0]
 
     def finish(self, normal: Bools) -> None:
-        self._fit(len(self._folds), normal, normal)
+        self._fit(len(self._folds), normal)
 
     def sample_of_features(self, among: Bools) -> Singles:
         rows = np.random.default_rng(self._seed).permutation(np.flatnonzero(among))[:2000]
         return self._rows[rows, : len(self.features.mean)]
 
-    def _fit(self, number: int, training: Bools, validation: Bools) -> History:
+    def _fit(self, number: int, training: Bools, validation: Bools | None = None) -> History:
         fits = len(self._folds) + 1
 
         def on_epoch(done: float, *losses: float) -> None:
-            # Only the first fit draws the curve, which would otherwise start over each time.
             message = f"Training, fit {number + 1} of {fits}"
-            drawn = () if number else losses
+            drawn = () if validation is None else losses
             self._on_progress(Progress(0.95 * (number + done) / fits, message, *drawn))
 
-        rows = (
-            np.repeat(np.arange(len(training)), training * self._repeats),
-            np.flatnonzero(validation),
-        )
-        return self._trainer.fit(*rows, SCHEDULE, self._seed, on_epoch)
+        repeated = np.repeat(np.arange(len(training)), training * self._repeats)
+        held_out = None if validation is None else np.flatnonzero(validation)
+        return self._trainer.fit(repeated, held_out, SCHEDULE, self._seed, on_epoch)
 
     def _errors(self, rows: FlightRows) -> Errors:
         reconstruct = Reconstructor(lambda x: self.network(x).numpy(), self.targets, self.tolerance)

@@ -21,6 +21,7 @@ _DROPPED_ROWS, _DROPPED_VARIABLES = 0.4, 0.12
 _DROPPED_FEATURES = 0.01
 _INPUT_NOISE = 0.05
 _CORRUPTIONS = 4096
+_RECTIFIER = np.array([[-1e30]] * 2 + [[0]] * HIDDEN_UNITS, np.float32)  # spares the linear path
 
 
 class Heads(keras.layers.Layer):  # type: ignore[misc]
@@ -28,59 +29,68 @@ class Heads(keras.layers.Layer):  # type: ignore[misc]
 
     def __init__(self, heads: Sequence[Head], features: Sequence[str]) -> None:
         super().__init__()
+        families, family = np.unique([head.family for head in heads], return_inverse=True)
+        self._kin = np.eye(len(families), dtype=np.float32)[family]
         slots = max(len(head.features) for head in heads)
+        if len(families) == len(heads):
+            # Heads that share no weights read much the same, so one masked product serves all.
+            read = [[name for name in features if any(name in head.features for head in heads)]]
+            allowed = [[name in head.features for name in read[0]] for head in heads]
+        else:
+            read = [[*head.features, *[""] * (slots - len(head.features))] for head in heads]
+            allowed = [[name in features for name in names] for names in read]
         position = {name: index for index, name in enumerate(features)}
-        # One past the last feature is a column that is always missing.
-        self._wiring = np.full((len(heads), slots), len(features))
-        for row, head in zip(self._wiring, heads, strict=True):
-            row[: len(head.features)] = [position.get(f, len(features)) for f in head.features]
-        families, self._family = np.unique([head.family for head in heads], return_inverse=True)
+        values = np.array([[position.get(name, 0) for name in names] for names in read], np.int32)
+        constant = np.full((len(read), 1), 2 * len(features), np.int32)
+        self._wiring = np.hstack((values, values + len(features), constant))  # rows of `Signals`
+        self._mask = np.hstack((allowed, allowed, np.ones((len(heads), 1))), dtype="f4")[:, None]
 
         def weights(rows: int, columns: int, spread: float) -> Any:
-            initialiser = keras.initializers.RandomNormal(stddev=spread) if spread else "zeros"
+            initialiser = keras.initializers.RandomNormal(stddev=spread)
             return self.add_weight(shape=(len(families), rows, columns), initializer=initialiser)
 
         # The two extra units are a linear path to the outputs, which extrapolates soberly.
-        self._encoder = weights(HIDDEN_UNITS + 2, 2 * slots, 0.3 / np.sqrt(slots))
-        self._encoder_bias = weights(HIDDEN_UNITS + 2, 1, 0)
+        self._encoder = weights(2 + HIDDEN_UNITS, self._wiring.shape[1], 0.3 / np.sqrt(slots))
         self._decoder = weights(2, HIDDEN_UNITS, 0.05)
         self.built = True
 
+    def call(self, signals: Tensor) -> Tensor:
+        """From (signals, rows) to (heads, centre and log scale, rows)."""
+        encoder, decoder = (tf.tensordot(self._kin, w, 1) for w in (self._encoder, self._decoder))
+        encoder *= self._mask
+        if len(self._wiring) == 1:
+            code = tf.reshape(encoder, (-1, encoder.shape[2])) @ tf.gather(signals, self._wiring[0])
+            code = tf.reshape(code, (*encoder.shape[:2], -1))
+        else:
+            code = encoder @ tf.gather(signals, self._wiring)
+        linear = tf.eye(2, batch_shape=[len(self._kin)])
+        return tf.concat([linear, decoder], axis=2) @ tf.maximum(code, _RECTIFIER)
+
+
+class Signals(keras.layers.Layer):  # type: ignore[misc]
     def call(self, features: Tensor) -> Tensor:
-        """From (features, rows) to (heads, centre and log scale, rows)."""
-        missing = tf.cast(features > MISSING / 2, tf.float32)
-        both = tf.concat([features * (1 - missing), missing], axis=0)
-        both = tf.pad(both, [[0, 1], [0, 0]])
-        count = features.shape[0]
-        wired = self._wiring < count
-        index = np.hstack(
-            [np.where(wired, self._wiring + shift, 2 * count) for shift in (0, count)]
-        )
-        encoder, bias, decoder = (
-            tf.gather(weights, self._family.astype(np.int32))
-            for weights in (self._encoder, self._encoder_bias, self._decoder)
-        )
-        code = encoder @ tf.gather(both, index.astype(np.int32)) + bias
-        return code[:, :2] + decoder @ tf.nn.relu(code[:, 2:])
+        """A row for each feature's value, for whether each is missing, and for a constant."""
+        values = tf.transpose(features)
+        missing = tf.cast(values > MISSING / 2, tf.float32)
+        return tf.concat([values * (1 - missing), missing, tf.ones_like(values[:1])], axis=0)
 
 
 def build_network(layout: Layout, seed: int) -> Any:
     keras.utils.set_random_seed(seed)
     features = keras.Input((len(layout.features),))
-    by_feature = keras.ops.transpose(features)
+    signals = Signals()(features)
     # The views differ in width, and padding all to the widest would waste time.
     groups = [list(heads) for _, heads in groupby(layout.heads, lambda head: head.view)]
-    outputs = [Heads(group, layout.features)(by_feature) for group in groups]
+    outputs = [Heads(group, layout.features)(signals) for group in groups]
     return keras.Model(features, keras.ops.transpose(keras.ops.concatenate(outputs, axis=0)))
 
 
 def masked_loss(network: Any, layout: Layout, least_scale: Singles) -> Loss:
     """For rows of features followed by targets: the Student-t negative log likelihood."""
-    count = len(layout.features)
+    count, least_scale = len(layout.features), least_scale[:, None]
 
     def loss(rows: Tensor, _: bool) -> Tensor:
-        features, targets = rows[:, :count], rows[:, count:]
-        outputs = network(features)
+        targets, outputs = tf.transpose(rows[:, count:]), tf.transpose(network(rows[:, :count]))
         scale = least_scale + tf.exp(tf.clip_by_value(outputs[:, 1], -8, 3))
         known = tf.cast(targets < MISSING / 2, tf.float32)
         errors = (targets - outputs[:, 0]) * known

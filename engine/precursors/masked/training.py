@@ -20,12 +20,8 @@ from forewarn.engine.precursors.masked.envelope import fit_envelope
 from forewarn.engine.precursors.masked.features import Layout
 from forewarn.engine.precursors.masked.fits import SCHEDULE, Fits, FlightRows
 from forewarn.engine.precursors.masked.fitted import Fitted, measure_reliance
-from forewarn.engine.precursors.masked.network import (
-    HIDDEN_UNITS,
-)
-from forewarn.engine.precursors.masked.reconstruction import (
-    Reconstructor,
-)
+from forewarn.engine.precursors.masked.network import HIDDEN_UNITS
+from forewarn.engine.precursors.masked.reconstruction import Reconstructor
 from forewarn.engine.precursors.masked.tolerances import CONTEXT, SCORED
 from forewarn.engine.precursors.model import Model
 from forewarn.engine.precursors.normality import error_distributions
