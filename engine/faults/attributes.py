@@ -1,5 +1,6 @@
 """The channels whose sensors are watched, and what each can really do."""
 
+import math
 from functools import cache
 
 from forewarn.engine.flight.flight import AircraftClass
@@ -37,6 +38,8 @@ _PROMPT = ("fuel_flow", "oil_pressure", "rpm", "torque", "epr", "manifold_pressu
 _NEVER_NEGATIVE = ("airspeed", "true_airspeed", "ground_speed", "mach", "fuel_flow")
 # Nothing else on board measures these, so a real change looks just like a sensor's.
 _UNWITNESSED = ("oil_temp", "oil_pressure", "fuel_flow", "egt", "cht")
+# In knots. Air data computers give up at 30 to 60, and a sample or two may lie between.
+_HIGHEST_FLOORS = {"airspeed": 70.0, "ground_speed": 70.0}
 
 
 def tolerance(name: str, mean: float, aircraft_class: AircraftClass) -> float:
@@ -62,6 +65,11 @@ def can_jump(name: str) -> bool:
 
 def rests_at_zero(name: str) -> bool:
     return name in _NEVER_NEGATIVE or describe(name).engine is not None
+
+
+def highest_floor(name: str) -> float:
+    """No instrument's range ends above this, however fast its aircraft usually flies."""
+    return _HIGHEST_FLOORS.get(name, math.inf)
 
 
 def has_stops(name: str) -> bool:

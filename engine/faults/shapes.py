@@ -7,7 +7,7 @@ import numpy as np
 
 from forewarn.engine.arrays import Bools, Floats, Indices
 from forewarn.engine.faults import differences
-from forewarn.engine.faults.attributes import can_jump, rests_at_zero
+from forewarn.engine.faults.attributes import can_jump, highest_floor, rests_at_zero
 from forewarn.engine.faults.differences import Series
 from forewarn.engine.faults.limits import Limits
 from forewarn.engine.faults.marks import RETURN_S, Mark, Sign
@@ -82,7 +82,7 @@ class Shapes:
         """Reaches back from the last chunk for as long as a mark may wait."""
         series = self._series
         span = slice(*series.time_s.searchsorted((start_s, end_s)))
-        return replace(series, time_s=series.time_s[span], values=series.values[span])
+        return Series(series.name, series.time_s[span], series.values[span], series.rate_hz)
 
     def has_run_down(self, time_s: float) -> bool:
         """Going by its last reading before then."""
@@ -91,19 +91,23 @@ class Shapes:
 
     def has_strayed(self, time_s: float) -> bool:
         """Whether it was lately well outside its usual range. A fast flight is no upset."""
-        before, limits = self.between(-math.inf, time_s), self.limits
-        first = min(int(before.time_s.searchsorted(time_s - _LATELY_S)), len(before.values) - 1)
-        values = before.values[first:]
-        highest = math.inf if rests_at_zero(limits.name) else limits.highest
-        beyond = np.maximum(limits.lowest - values, values - highest)
-        return bool(beyond.max(initial=0) > limits.tolerance)
+        series, limits = self._series, self.limits
+        first, end = series.time_s.searchsorted((time_s - _LATELY_S, time_s))
+        if not end:
+            return False
+        values = series.values[min(first, end - 1) : end]
+        too_high = (
+            not rests_at_zero(limits.name) and values.max() - limits.highest > limits.tolerance
+        )
+        return bool(too_high or limits.lowest - values.min() > limits.tolerance)
 
     def _blanks(self, values: Floats) -> Bools:
         """Zeros that follow a run-down are no readings: the instrument is below its range."""
         before = self._series.values[-1:]
         values = np.concatenate((before, values))
         latest = values[np.maximum.accumulate(np.arange(len(values)) * (values != 0))]
-        blank: Bools = (values == 0) & (latest > 0) & (latest < self.limits.run_down)
+        floor = min(self.limits.run_down, highest_floor(self.limits.name))
+        blank: Bools = (values == 0) & (latest > 0) & (latest < floor)
         return blank[len(before) :]
 
     def _held_values(self, series: Series, known: int) -> list[Mark]:

@@ -139,6 +139,22 @@ def test_zero_after_a_run_down_is_no_failed_sensor(sensors, unseen, altered, eve
     assert streamed(sensors, channels, np.arange(1520, 1600, 0.7)) == whole
 
 
+@pytest.mark.parametrize("name", ["airspeed", "ground_speed"])
+def test_a_cut_in_flight_slower_than_usual_is_a_failed_sensor(sensors, unseen, altered, name):
+    speeds = ("airspeed", "true_airspeed", "mach", "ground_speed")
+    slowing = dict.fromkeys(
+        speeds, lambda v, t: v[0] * (0.31 + 0.69 * np.exp(-t / 18) + np.sin(t) / 500)
+    )
+    slow = altered(between(unseen.channels, 1200, 1620), 1500, 1620, **slowing)
+    usual = next(limits for limits in sensors.learnt.limits if limits.name == name)
+    assert 70 < slow[name].between(1570, 1580).values.max() < usual.lowest
+    before = streamed(sensors, slow)[0]  # so sudden a loss of speed is not quite physical
+    after = streamed(sensors, altered(slow, 1580, 1600, **{name: lambda v, _: 0}))[0]
+    (found,) = (one for one in after if one not in before)
+    assert (found.variables, found.rule) == ((name,), "sensor_cut")
+    assert 1580 <= found.raised_s < 1582
+
+
 def test_a_vane_against_its_stop_may_be_real_and_explains_nothing(sensors, unseen, altered):
     channels = between(unseen.channels, 1200, 1580)
     rising = {
