@@ -14,7 +14,7 @@ from forewarn.engine.learning.backend import keras, tf
 from forewarn.engine.learning.loop import Schedule, Tensor, Trainer
 from forewarn.engine.spin.calibration import COVERAGE
 from forewarn.engine.spin.network import build_optimiser
-from forewarn.engine.spin.outputs import ABOVE, BELOW, HEIGHTS, LOGITS, MEAN, TARGETS
+from forewarn.engine.spin.outputs import ABOVE, BELOW, IMPORTANCE, LOGITS, MEAN, TARGETS
 from forewarn.engine.spin.window import FEATURES, POINTS, SERIES
 
 # The state now, and the summaries: history, spacing and the noise of each signal among them.
@@ -29,9 +29,6 @@ def fit_adjustment(
     """A network from the features in `SEEN` and the forecaster's answers to better answers."""
     given = np.hstack([rows[:, SEEN], answers])
     network, columns = build_adjustment(given[training], seed), given.shape[1]
-    # A lesson has at most one recovery, against dozens of horizons.
-    importance = np.ones(TARGETS, np.float32)
-    importance[HEIGHTS] = 8
 
     def loss(batch: Tensor, training: bool) -> Tensor:
         before, after = batch[:, _FACTS:columns], network(batch[:, :columns], training=training)
@@ -44,7 +41,7 @@ def fit_adjustment(
         missed = tf.nn.relu(fixed - above) + tf.nn.relu(-fixed - below)
         score = below + above + 2 / (1 - COVERAGE) * missed
         centring = 4 * tf.sqrt(1 + tf.square(error))
-        return tf.reduce_mean(tf.where(known, score + centring, 0.0) * importance)
+        return tf.reduce_mean(tf.where(known, score + centring, 0.0) * IMPORTANCE)
 
     optimiser = build_optimiser()
     lessons = np.hstack([given, rows[:, FEATURES:-1]])

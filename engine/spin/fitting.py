@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from forewarn.engine.arrays import Indices, Singles
-from forewarn.engine.learning.backend import tf
 from forewarn.engine.learning.export import export
 from forewarn.engine.learning.loop import History, Schedule, Trainer
 from forewarn.engine.progress import OnProgress, Progress
@@ -42,6 +41,7 @@ def fit(
     sample = lessons.rows[random.permutation(training)[:60_000]]
     network = build_network(sample, width, seed)
     loss, history = build_loss(network, sample), History()
+    trainer = Trainer(network, loss, lessons.rows, optimiser=build_optimiser())
 
     def on_epoch(_: float, training_loss: float, validation_loss: float) -> None:
         history.training_loss.append(training_loss)
@@ -56,8 +56,8 @@ def fit(
         schedule = Schedule(
             epochs, batch_size, _LEARNING_RATE, epochs, steps, validation_rows=16_384
         )
-        trainer = Trainer(network, loss, lessons.rows, optimiser=build_optimiser())
         trainer.fit(chosen, validation, schedule, seed, on_epoch)
+        trainer.start_from_here()
 
     exported, rows = export(network), lessons.rows[calibration]
     departure = lessons.rows[:, HISTORY] == 0
@@ -126,10 +126,9 @@ def _favour_doubtful(network: Any, rows: Singles, training: Indices) -> Indices:
     clear &= rows[training, LOG_SPACING] < np.quantile(rows[training, LOG_SPACING], 0.5) + 0.01
     if not clear.any():
         return training
-    answer = tf.function(network, jit_compile=True, autograph=False)
     widths = []
     for start in range(0, clear.sum(), 4096):
-        outputs = answer(rows[training[clear][start : start + 4096], :FEATURES]).numpy()
+        outputs = network(rows[training[clear][start : start + 4096], :FEATURES]).numpy()
         widths.append((outputs[:, BELOW] + outputs[:, ABOVE])[:, CHANGES].sum(axis=1))
     doubt, repeats = np.concatenate(widths), np.ones(len(training), np.intp)
     repeats[clear] = np.clip(np.round(doubt / np.median(doubt) / 1.2), 1, 8)

@@ -12,12 +12,13 @@ from forewarn.engine.exceedances.motion import OVER_THE_FIELD_S
 from forewarn.engine.exceedances.reference import Reference
 from forewarn.engine.exceedances.signals import FORMULAS
 from forewarn.engine.exceedances.signals import INPUTS as RULE_INPUTS
-from forewarn.engine.exceedances.stall import G_FT_S2
 from forewarn.engine.exceedances.table import Table, first_known
 from forewarn.engine.flight.airports import airport, nearest_airport
 from forewarn.engine.flight.channel import GAP_PERIODS, Channel
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.frame import AIRBORNE
+from forewarn.engine.spin.gtm.air import standard_air
+from forewarn.engine.spin.gtm.dynamics import GRAVITY
 from forewarn.engine.spin.stall_speed import slowest_flown
 from forewarn.engine.spin.trace import INPUTS, Trace
 
@@ -193,14 +194,14 @@ def _candidates(table: Table) -> dict[str, Candidates]:
 def _airspeeds(indicated: Floats, altitude_ft: Floats) -> tuple[Floats, Floats]:
     """Equivalent and true, by way of the Mach number in the standard atmosphere."""
     calibrated = np.where(indicated > _LEAST_AIRSPEED_KT, indicated, np.nan)
-    temperature = 1 - 6.87559e-6 * np.minimum(altitude_ft, 36_089)
-    pressure = temperature**5.25588 * np.exp(-np.maximum(altitude_ft - 36_089, 0) / 20_806)
+    pressure, temperature = standard_air(altitude_ft)
     impact = (1 + 0.2 * (calibrated / _SEA_LEVEL_SOUND_KT) ** 2) ** 3.5 - 1
     speed = _SEA_LEVEL_SOUND_KT * np.sqrt(5 * ((impact / pressure + 1) ** (2 / 7) - 1))
     # Without an altitude only that is reported as missing.
-    return first_known(speed * np.sqrt(pressure), calibrated), first_known(
-        speed * np.sqrt(temperature), calibrated
+    equivalent, true = (
+        first_known(speed * np.sqrt(of), calibrated) for of in (pressure, temperature)
     )
+    return equivalent, true
 
 
 def _alpha(table: Table) -> Candidates:
@@ -237,7 +238,7 @@ def _rates(table: Table) -> dict[str, Candidates]:
     turning = first_known(
         table.rate("heading", 1, wraps=True),
         table.rate("track", 1, wraps=True),
-        np.degrees(G_FT_S2 * np.tan(roll) / table["true_speed"]),
+        np.degrees(GRAVITY * np.tan(roll) / table["true_speed"]),
     )
     p = rolling - turning * np.sin(pitch)
     q = pitching * np.cos(roll) + turning * np.cos(pitch) * np.sin(roll)

@@ -9,7 +9,7 @@ from forewarn.engine.arrays import Floats, Singles
 from forewarn.engine.learning.backend import keras, tf
 from forewarn.engine.learning.loop import Loss, Tensor
 from forewarn.engine.spin.forecast import STAGES
-from forewarn.engine.spin.outputs import ABOVE, BELOW, HEIGHTS, LOGITS, MEAN, TARGETS
+from forewarn.engine.spin.outputs import ABOVE, BELOW, IMPORTANCE, LOGITS, MEAN, TARGETS
 from forewarn.engine.spin.window import FEATURES, KINEMATIC, POINTS, SERIES
 
 # The recurrent layer takes 0.3 s a step: as much is seen, in a sixth of the steps.
@@ -78,9 +78,6 @@ def build_network(rows: Singles, width: int, seed: int, design: Design = CHOSEN)
 def build_loss(network: Any, rows: Singles) -> Loss:
     """Squared error for the means, pinball loss for the bounds, cross-entropy for the stage."""
     scatter = fit_prior(rows)[1].astype(np.float32)
-    # A lesson has at most one recovery, against dozens of horizons.
-    importance = np.ones(TARGETS, np.float32)
-    importance[HEIGHTS] = 8
 
     def loss(batch: Tensor, training: bool) -> Tensor:
         outputs = network(batch[:, :FEATURES], training=training)
@@ -95,7 +92,7 @@ def build_loss(network: Any, rows: Singles) -> Loss:
         each = 4 * tf.square(error) / doubt + 0.1 * score / tf.sqrt(doubt) if training else score
         stage = tf.one_hot(tf.cast(batch[:, -1], tf.int32), len(STAGES))
         naming = tf.nn.softmax_cross_entropy_with_logits(stage, outputs[:, LOGITS])
-        return tf.reduce_mean(tf.where(known, each, 0.0) * importance + 0.05 * naming[:, None])
+        return tf.reduce_mean(tf.where(known, each, 0.0) * IMPORTANCE + 0.05 * naming[:, None])
 
     return loss
 

@@ -11,6 +11,8 @@ RECOVERY_DELAYS_S = np.array([0, 1, 2, 3, 4, 6, 9, 12, 16, 20.0])
 # The targets: the change of altitude at each horizon, then a recovery's height at each delay.
 TARGETS = len(HORIZONS_S) + len(RECOVERY_DELAYS_S)
 CHANGES, HEIGHTS = slice(0, len(HORIZONS_S)), slice(len(HORIZONS_S), TARGETS)
+# In a loss. A lesson has at most one recovery, against dozens of horizons.
+IMPORTANCE = np.repeat(np.array([1, 8], np.float32), [len(HORIZONS_S), len(RECOVERY_DELAYS_S)])
 # The output: each target's mean, the room below it and the room above it, then the stages' logits.
 MEAN, BELOW, ABOVE = (slice(part * TARGETS, (part + 1) * TARGETS) for part in range(3))
 LOGITS = slice(3 * TARGETS, None)

@@ -152,7 +152,7 @@ def _check_ranges(ranges: dict[str, tuple[float, float]], window: Windows) -> No
 
 def _check_altitude(window: Windows) -> None:
     """The network reads the descent from speed and path, so the altimeter must agree with them."""
-    path_ft = 1.69 * window.inputs[0, :, TAS].mean() * window.history_s[0]
+    path_ft = window.inputs[0, :, TAS].mean() / KT_PER_FPS * window.history_s[0]
     share = 0.1 + 0.15 * window.spacing_s[0] + 0.15 * window.estimated[0]
     if abs(altitude_drift(window)[0][window.seen[0] > 0][0]) > 25 + share * path_ft:
         raise RefusalError(

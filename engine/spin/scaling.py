@@ -9,10 +9,10 @@ from forewarn.engine.arrays import Floats
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.exceedances.reference import TRANSPORT_SPANS_FT
 from forewarn.engine.spin.forecast import Excess, Forecast, Recovery
+from forewarn.engine.spin.gtm.dynamics import SPAN_FT
 from forewarn.engine.spin.stall_speed import MODEL_STALL_KT
 from forewarn.engine.spin.trace import INPUTS, Trace
 
-MODEL_SPAN_FT = 6.8488
 NOT_A_TRANSPORT = (
     "The spin model is a scaled transport, and for anything else its heights would be several "
     "times wrong. The command “forewarn spin train” fits a model to your own spin traces."
@@ -34,7 +34,7 @@ class Scale:
                 f"A wingspan of {wingspan_ft:g} ft is not a transport’s ({least} to {most} ft). "
                 + NOT_A_TRANSPORT
             )
-        length = wingspan_ft / MODEL_SPAN_FT
+        length = wingspan_ft / SPAN_FT
         return cls(length, max(length * (MODEL_STALL_KT / stall_speed_kt) ** 2, 1))
 
     @property

@@ -3,7 +3,8 @@
 import numpy as np
 
 from forewarn.engine.arrays import Floats
-from forewarn.engine.exceedances.stall import FT_S_PER_KT, G_FT_S2
+from forewarn.engine.spin.gtm.air import KT_PER_FPS
+from forewarn.engine.spin.gtm.dynamics import GRAVITY
 from forewarn.engine.spin.trace import ALPHA, EAS, GAMMA, TAS, Trace
 
 # The angle at which the GTM's lift curve bends, and the speed at which it trims level there.
@@ -38,6 +39,6 @@ def stall_speed_in(trace: Trace, at_s: float, time_scale: float) -> float:
 
     bending = np.radians(inputs[:, GAMMA] - before(GAMMA, span_s)) / span_s
     load_g = np.cos(np.radians(before(GAMMA, span_s / 2)))
-    load_g += before(TAS, span_s / 2) * FT_S_PER_KT * bending / G_FT_S2
+    load_g += before(TAS, span_s / 2) / KT_PER_FPS * bending / GRAVITY
     speed_kt = slowest_flown(time_s, before(EAS, span_s / 2), load_g, time_s[-1])
     return speed_kt if speed_kt < _CLEARLY_SLOWER * MODEL_STALL_KT * time_scale else np.inf

@@ -32,14 +32,6 @@ class Trace:
         return np.column_stack([np.interp(at_s, self.time_s[past], one[past]) for one in columns])
 
 
-def read_trace(path: Path) -> Trace:
-    try:
-        with path.open("rb") as file:
-            return parse_trace(path.name, file.read(MAX_BYTES + 1))
-    except OSError as error:
-        raise ForewarnError(f"{path}: {error.strerror}.") from error
-
-
 def parse_trace(name: str, data: bytes) -> Trace:
     try:
         values = _parse(data)
@@ -84,4 +76,5 @@ def _parse(data: bytes) -> Floats:
 
 def write_trace(trace: Trace, path: Path) -> None:
     values = np.column_stack([trace.time_s, trace.altitude_ft, trace.inputs])
-    path.write_text(",".join(COLUMNS) + "\n" + _ROW * len(values) % tuple(values.ravel().tolist()))
+    rows = _ROW * len(values) % tuple(values.ravel().tolist())
+    path.write_bytes(f"{','.join(COLUMNS)}\n{rows}".encode())

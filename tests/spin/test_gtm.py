@@ -9,7 +9,7 @@ from forewarn.engine.spin.gtm.aerodynamics import MIRROR, Aerodynamics
 from forewarn.engine.spin.gtm.air import atmosphere
 from forewarn.engine.spin.gtm.flying import Plan, fly
 from forewarn.engine.spin.gtm.recipes import STEEP_SPIN, spinning_state
-from forewarn.engine.spin.gtm.trim import level_flight, settled_commands
+from forewarn.engine.spin.gtm.trim import settled_commands, trim
 
 HIDDEN = np.nan  # by the legend of NASA's plot
 # EAS, α, β, γ, p, q and r from NASA's example 5, then the reference model's altitude.
@@ -37,6 +37,22 @@ def test_the_steep_spin_follows_nasas_curves(aerodynamics):
     for second, expected in NASA_SPIN.items():
         flown = samples[20 * second, [1, 3, 4, 5, 6, 7, 8, 0]]
         assert ((np.abs(flown - expected) <= TOLERANCE) | np.isnan(expected)).all(), second
+
+
+def level_flight(coefficients, altitude_ft, eas_kt):
+    zero = np.zeros_like(eas_kt)
+
+    def build(unknowns):
+        alpha, roll = unknowns[:2]
+        pitch = np.degrees(np.arctan(np.tan(np.radians(alpha)) * np.cos(np.radians(roll))))
+        flow, attitude = np.array([alpha, zero]), np.array([roll, pitch])
+        rates = np.array([zero] * 3)
+        return dynamics.make_state(altitude_ft, eas_kt, flow, rates, attitude, unknowns[2:])
+
+    # Lift falls with the square of speed, and steeply more α is needed past the stall.
+    alpha = 5 * (80 / eas_kt) ** 3
+    guess = np.array([alpha, zero, 5 - alpha, zero, zero, zero + 50])
+    return trim(coefficients, build, guess, steady=[0, 1, 2, 3, 4, 5])
 
 
 def test_level_trim_matches_nasas(aerodynamics):

@@ -3,10 +3,11 @@ import pytest
 
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.spin.forecast import Excess, Forecast, Recovery
-from forewarn.engine.spin.scaling import MODEL_SPAN_FT, Scale
+from forewarn.engine.spin.gtm.dynamics import SPAN_FT
+from forewarn.engine.spin.scaling import Scale
 from forewarn.engine.spin.trace import Trace
 
-FULL_SIZE = Scale.of(MODEL_SPAN_FT / 0.055)
+FULL_SIZE = Scale.of(SPAN_FT / 0.055)
 
 
 def forecast_of(altitude_ft):

@@ -8,7 +8,7 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.spin.gtm.recipes import RECIPES, is_spinning
 from forewarn.engine.spin.lessons import recovery_heights, recovery_spans
 from forewarn.engine.spin.simulate import simulate, write_recipes
-from forewarn.engine.spin.trace import read_trace
+from forewarn.engine.spin.trace import parse_trace
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_the_written_files_read_back_and_are_never_overwritten(tables, tmp_path,
     assert len(paths) == 3
     example = (data / "gtm" / "example_spin.csv").read_text()
     assert paths[0].read_text().split()[0] == example.split()[0]
-    trace = read_trace(paths[0])
+    trace = parse_trace("", paths[0].read_bytes())
     assert trace.time_s == pytest.approx(np.arange(401) / 20)
     assert np.diff(trace.altitude_ft, 2).std() / np.sqrt(6) == pytest.approx(2.36, rel=0.15)
     with pytest.raises(ForewarnError, match="not empty"):

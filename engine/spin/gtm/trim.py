@@ -5,13 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from forewarn.engine.arrays import Floats
-from forewarn.engine.spin.gtm.dynamics import (
-    SURFACES,
-    THROTTLE_LAG,
-    Coefficients,
-    derivative,
-    make_state,
-)
+from forewarn.engine.spin.gtm.dynamics import SURFACES, THROTTLE_LAG, Coefficients, derivative
 
 
 def settled_commands(state: Floats) -> Floats:
@@ -37,18 +31,3 @@ def trim(
         step = np.linalg.solve(slopes.T, miss.T[:, :, None])[:, :, 0].T
         guess = guess - step / np.maximum(np.abs(step).max(axis=0) / 5, 1)
     raise ArithmeticError("The trim did not converge.")
-
-
-def level_flight(coefficients: Coefficients, altitude_ft: Floats, eas_kt: Floats) -> Floats:
-    zero = np.zeros_like(eas_kt)
-
-    def build(unknowns: Floats) -> Floats:
-        alpha, roll = unknowns[:2]
-        pitch = np.degrees(np.arctan(np.tan(np.radians(alpha)) * np.cos(np.radians(roll))))
-        flow, attitude = np.array([alpha, zero]), np.array([roll, pitch])
-        return make_state(altitude_ft, eas_kt, flow, np.array([zero] * 3), attitude, unknowns[2:])
-
-    # Lift falls with the square of speed, and steeply more α is needed past the stall.
-    alpha = 5 * (80 / eas_kt) ** 3
-    guess = np.array([alpha, zero, 5 - alpha, zero, zero, zero + 50])
-    return trim(coefficients, build, guess, steady=[0, 1, 2, 3, 4, 5])
