@@ -1,9 +1,11 @@
 """The Watch class against the batch path, with a trained model and the rules."""
 
+import gc
 import math
-import tracemalloc
+import sys
 from dataclasses import replace
 from itertools import pairwise
+from types import FunctionType, ModuleType
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from forewarn.engine.faults.marks import SIGNS
 from forewarn.engine.flight.channel import Channel, between
 from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.flight.frame import prepare
+from forewarn.engine.learning.inference import Network
 from forewarn.engine.monitor import analyse
 from forewarn.engine.readers import read
 from forewarn.engine.watch import Watch
@@ -129,16 +132,39 @@ def test_a_flight_longer_than_the_samples_kept(data):
     assert watched.airborne_s == flight.airborne_s
 
 
+CODE = (type, ModuleType, FunctionType, Network)
+
+
+def reachable(root, apart=()):
+    """All the data that it keeps alive, by id. `tracemalloc` would slow the run fourfold."""
+    found, waiting = {}, [root]
+    while waiting:
+        one = waiting.pop()
+        if id(one) in found or id(one) in apart or isinstance(one, CODE):
+            continue
+        found[id(one)] = one
+        waiting += [one.base] if isinstance(one, np.ndarray) else gc.get_referents(one)
+    return found
+
+
 def test_memory_is_flat_over_24_hours_in_the_air(unseen, model):
     frame = prepare(between(unseen.channels, 1000, 1600))
     time_s = np.arange(1200.0)
-    there_and_back = np.vstack((frame.values, frame.values[::-1]))
-    watch, held = Watch("transport", model, RULES), []
-    tracemalloc.start()
+    # Flown backwards, every detector has something to say. A few seconds to and fro are quiet.
+    eventful = np.vstack((frame.values, frame.values[::-1]))
+    steady = np.tile(np.vstack((frame.values[:3], frame.values[2::-1])), (200, 1))
+    watch, held, raised = Watch("transport", model, RULES), [], set()
+    given, blocks = reachable((model, RULES)), []
     for start_s in range(0, 24 * 3600, 1200):
-        columns = zip(frame.variables, there_and_back.T, strict=True)
-        watch.push({n: Channel(time_s + start_s, v, 1) for n, v in columns}, start_s + 1200)
-        held.append(tracemalloc.get_traced_memory()[0])
-    tracemalloc.stop()
+        values = steady if start_s % (6 * 3600) else eventful
+        columns = zip(frame.variables, values.T, strict=True)
+        chunk = {name: Channel(time_s + start_s, one, 1) for name, one in columns}
+        raised |= {found.kind for found in watch.push(chunk, start_s + 1200).raised}
+        held.append(sum(map(sys.getsizeof, reachable(watch, given).values())))
+        if start_s % (12 * 3600) == 12 * 3600 - 1200:
+            gc.collect()
+            blocks.append(sys.getallocatedblocks())
     assert watch.airborne
-    assert max(held[-18:]) < 1.1 * max(held[:18])
+    assert {"precursor", "sensor_fault"} <= raised
+    assert 1e6 < max(held[-18:]) < 1.1 * max(held[:18])
+    assert blocks[1] - blocks[0] < 2000  # nor does anything pile up elsewhere
