@@ -41,7 +41,6 @@ _OTHER_KEYS = {
 _ROWS = 5
 # In pixels, as assets/review.css lays the card out.
 _ROW_HEIGHTS, _BESIDE_ROWS, _LINE = (42, 160), 208, 23
-_MOST_LINES = 5.5  # half a line shows that more follow
 _MOST_LEAD_TIMES = 4
 
 
@@ -128,10 +127,11 @@ def episode_card(
     ]
     others = evidence.analysis.findings if evidence.analysis else findings
     text = [part for part in (*said, _lead_times(episode), *lines) if part]
-    room = int(height - _BESIDE_ROWS - _LINE * min(len(text), _MOST_LINES)) // _ROWS - ROW_GAP
+    most = max(height // 4 // _LINE, 4) * _LINE - _LINE // 2  # half a line shows that more follow
+    room = (height - _BESIDE_ROWS - min(len(text) * _LINE, most)) // _ROWS - ROW_GAP
     return [
         ui.row(*head, ui.badge("Out of date", "unknown") if stale else None),
-        html.Ul(text, className="found", tabIndex=0),
+        html.Ul(text, className="found", tabIndex=0, style={"maxHeight": most}),
         evidence.episode(own, _ROWS, min(max(room, _ROW_HEIGHTS[0]), _ROW_HEIGHTS[1])),
         evidence.whole_flight(others, lead),
         evidence.legend(),

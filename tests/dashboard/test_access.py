@@ -292,6 +292,14 @@ def test_a_role_gets_what_it_may_and_no_identity(dash_app, planted, every_page, 
     assert not faults, "\n".join(faults)
 
 
+def test_the_day_of_an_import_is_hidden_since_it_may_be_that_of_the_flight(dash_app, planted):
+    analyst = Visitor(dash_app, planted, "analyst")
+    for address in ("/imports", "/imports/1", f"/flights/{planted.flight}/quality"):
+        text = analyst.open(address).text
+        assert re.search(r"20[2-9]\d-\d\d", text)
+        assert not re.search(r"20[2-9]\d-\d\d-\d\d", text), address
+
+
 def test_a_gatekeeper_who_gives_a_reason_sees_what_was_planted(dash_app, planted):
     """Or the other tests could pass because there is nothing to find."""
     disclose(planted.workspace.acting_as(Actor("gatekeeper", "gatekeeper")), "To call the crew")

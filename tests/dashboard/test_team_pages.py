@@ -18,6 +18,12 @@ def add_account(page, name):
     page.keyboard.press("Enter")
 
 
+def settle(page):
+    """The page has asked for what changed, so that no request but its pulse will be refused."""
+    for _ in range(2):
+        page.wait_for_event("response", lambda answer: answer.url.endswith("/pulse"))
+
+
 def test_from_one_person_to_a_team(demo_folder, serve, page, go, sign_in, choose, axe, tmp_path):
     site = serve(shutil.copytree(demo_folder, tmp_path / "workspace"))
     page.goto(site.url)
@@ -73,6 +79,7 @@ def test_from_one_person_to_a_team(demo_folder, serve, page, go, sign_in, choose
     go("/risk/events?add=1")
     description = page.get_by_label("Description")
     description.fill("Half typed")
+    settle(page)
     reset_password(site.workspace, "manager", PASSWORD)
     page.get_by_label("Name").fill("manager")
     page.get_by_label("Password").fill(PASSWORD)
@@ -84,5 +91,6 @@ def test_from_one_person_to_a_team(demo_folder, serve, page, go, sign_in, choose
     page.get_by_role("button", name="Save the event").click()
     expect(page.get_by_role("cell", name="Half typed")).to_be_visible()
 
+    settle(page)
     remove_account(site.workspace, "manager")
     expect(page.locator("h1")).to_have_text("Sign in")
