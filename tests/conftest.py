@@ -87,7 +87,7 @@ def postgresql(postgresql_server):
 def pytest_collection_modifyitems(items):
     """A folder's tests share trained models, so they stay in one process."""
     for item in items:
-        folder = item.path.parent.name
+        folder = item.path.relative_to(Path(__file__).parent).parts[0]
         item.add_marker(pytest.mark.xdist_group(TOGETHER.get(folder, folder)))
 
 

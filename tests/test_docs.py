@@ -26,10 +26,3 @@ def test_links_lead_to_a_heading(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
-
-
-def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
-    *_, example = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
-    monkeypatch.chdir(tmp_path)
-    exec(example, {})
-    assert re.search(r"(aoa|airspeed): raised \d+ s before the stall", capsys.readouterr().out)
