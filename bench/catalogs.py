@@ -22,6 +22,7 @@ from forewarn.service.importing import import_files
 from forewarn.service.routine import queue_routine_work
 from forewarn.service.workspace import Workspace
 
+SIZES = (1179, 92_329)
 FINDINGS_A_FLIGHT = 11
 AIRPORTS = "MSP DTW MEM CLE FAR ORD STL CVG DSM OMA MKE IND MSN GRR BNA ICT TUL LIT"
 PLANS = list(permutations((f"K{code}" for code in AIRPORTS.split()), 2))
@@ -29,6 +30,14 @@ KINDS = {"precursor": 0.5, "exceedance": 0.395, "sensor_fault": 0.1, "stall": 0.
 PHASES = ("climb", "cruise", "descent", "approach")
 REVIEWED = 0.05
 _AT_ONCE = 2000
+
+
+def both_workspaces(folder):
+    """Made unless the folder has them from an earlier run."""
+    return [
+        Workspace(own) if (own := folder / str(size)).exists() else make_workspace(own, size)
+        for size in SIZES
+    ]
 
 
 def make_workspace(folder, flights, seed=0):

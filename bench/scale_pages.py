@@ -14,16 +14,14 @@ from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 from urllib.request import urlopen
 
-from catalogs import make_workspace
+from catalogs import SIZES, both_workspaces
 from common import ask_for_page, print_table, serving
 from playwright.sync_api import sync_playwright
 
 from forewarn.service.groups import Group
 from forewarn.service.jobs import cancel, get_job, submit
 from forewarn.service.tasks import TrainTask
-from forewarn.service.workspace import Workspace
 
-SIZES = (1179, 92_329)
 ROUNDS = 5
 # Each address, and what shows that it has been drawn.
 PAGES = {
@@ -31,11 +29,14 @@ PAGES = {
     "Fleet, the last page by date": ("/?sort=date&page=9999", "#catalog .ag-row"),
     "Fleet, searched": ("/?search=KDTW", "#catalog .ag-row"),
     "Fleet, with a stall": ("/?finding=stall", "#catalog .ag-row"),
+    "Fleet, with a precursor": ("/?finding=precursor", "#catalog .ag-row"),
     "Plan": ("/plans/1?plan=KMSP-KDTW", "#plan-bands .trace"),
     "A whole type": ("/plans/1", "#plan-bands .trace"),
     "Review": ("/review", "#review-card svg"),
+    "Events": ("/events", "main .trace"),
     "Risk, from the fleet's findings": ("/risk/fleet", "main .trace"),
 }
+BROWSED = ("Fleet", "Plan", "A whole type", "Review", "Risk, from the fleet's findings")
 PEOPLE, THINKING_S, BROWSING_S = 20, 3.0, 20
 
 
@@ -77,7 +78,7 @@ def _open(tab, url, workspace, address, drawn):
 
 def browsing(url):
     """The 95th percentile of the server's time for a page, and how many were asked for."""
-    addresses = [PAGES[name][0] for name in PAGES if "," not in name or "Risk" in name]
+    addresses = [PAGES[name][0] for name in PAGES if name in BROWSED]
     end = time.monotonic() + BROWSING_S
 
     def person(seed):
@@ -111,10 +112,7 @@ def with_and_without_training(url, workspace):
 
 
 def main(folder):
-    small, large = (
-        Workspace(own) if (own := folder / str(size)).exists() else make_workspace(own, size)
-        for size in SIZES
-    )
+    small, large = both_workspaces(folder)
     with serving(small.root) as small_url, serving(large.root) as large_url:
         header = ("Page", *(f"{size:,} flights" for size in SIZES), "Ratio")
         print_table(header, opening([(small_url, small), (large_url, large)]))

@@ -87,13 +87,11 @@ def add_unless_known(
         return Catalogued(add_flight(session, staged, original, type_name).id, None, True)
     row, source, replaced = twin.row, twin.row.source, twin.row.original
     stored = workspace.store.signals(row.signals)
-    # A newer reader, or another profile, may make something else of the same file.
-    reads_otherwise = row.original == original and row.notes != staged.columns["notes"]
-    if not reads_otherwise and is_intact(stored) and not _is_fuller(staged.flight, row, stored):
+    if is_intact(stored) and not _is_fuller(staged.flight, row, stored):
         unused.append(staged.path)
         return Catalogued(row.id, source, False)
     unused += [stored, *forget_analyses(workspace, session, [FlightRow.id == row.id])]
-    _replace(session, twin, staged, original)
+    replace_flight(session, twin, staged, original)
     if row.type.provisional and type_name is None and (named := named_type(staged.flight)):
         retype(session, row, named)
     return Catalogued(row.id, source, True, replaced)
@@ -108,7 +106,7 @@ def _is_fuller(flight: Flight, row: FlightRow, stored: Path) -> bool:
     return more_s > _FULLER_S or (lands and more_s > -_FULLER_S)
 
 
-def _replace(session: Session, twin: Twin, staged: Staged, original: str) -> None:
+def replace_flight(session: Session, twin: Twin, staged: Staged, original: str) -> None:
     """The flight keeps its id, its labels and its verdicts."""
     row, route = twin.row, _route(staged.flight)
     remember_aircraft(session, [FlightRow.id == row.id])

@@ -24,8 +24,7 @@ from forewarn.engine.readers import read_source
 from forewarn.engine.readers.mapping import NeedsMapping, Profile
 from forewarn.engine.readers.sources import Source
 from forewarn.service.analysis import analyse_flights
-from forewarn.service.cataloguing import Staged, stage
-from forewarn.service.cataloguing import _replace as replace_flight
+from forewarn.service.cataloguing import Staged, replace_flight, stage
 from forewarn.service.editing import forget_analyses
 from forewarn.service.failures import explain
 from forewarn.service.identity import Twin, flown_at
