@@ -11,9 +11,8 @@ from forewarn.engine.exceedances import reference
 from forewarn.engine.exceedances.editing import Place
 from forewarn.engine.exceedances.rules import Condition, Rule, RuleSet
 from forewarn.engine.exceedances.signals import SIGNALS
-from forewarn.engine.exceedances.wording import in_sentence
 from forewarn.engine.findings import SEVERITIES
-from forewarn.engine.flight.variables import lookup
+from forewarn.engine.flight.variables import lookup, uncapitalised
 
 ENTRY = "rules-entry"
 _UNITS = {"deg": "°", "deg/s": "°/s"}
@@ -114,7 +113,7 @@ def _definition(place: Place, rule: Rule, default: Rule) -> html.Div:
 
 def _condition(place: Place, condition: Condition, default: Condition, lead: str) -> html.Div:
     signal = SIGNALS[condition.signal]
-    name = in_sentence(signal.label)
+    name = uncapitalised(signal.label)
     parts: list[ui.Child] = [f"{lead} {name}{_less(condition)} is"]
     if signal.is_state:
         return html.Div(
@@ -134,7 +133,7 @@ def _condition(place: Place, condition: Condition, default: Condition, lead: str
 
 
 def _less(part: Rule | Condition) -> str:
-    return f" minus the {in_sentence(reference.title(part.reference))}" if part.reference else ""
+    return f" minus the {uncapitalised(reference.title(part.reference))}" if part.reference else ""
 
 
 def _figures_of(rule: Rule) -> list[str]:
@@ -145,7 +144,7 @@ def _unset_figure(rule: Rule, ruleset: RuleSet) -> html.Span | None:
     for part in (rule, *rule.when):
         if (name := part.reference) and getattr(ruleset.reference, name) is None:
             unless = ", unless a flight records it" if lookup(name) else ""
-            hint = f"Not assessed until the {in_sentence(reference.title(name))} is set{unless}."
+            hint = f"Not assessed until the {uncapitalised(reference.title(name))} is set{unless}."
             return ui.badge("Figure not set", "unknown", hint)
     return None
 

@@ -10,9 +10,9 @@ from forewarn.engine.exceedances import reference
 from forewarn.engine.exceedances.rules import Condition, Rule
 from forewarn.engine.exceedances.signals import SIGNALS, Sources
 from forewarn.engine.exceedances.table import Table
-from forewarn.engine.exceedances.wording import in_sentence, listed
+from forewarn.engine.exceedances.wording import listed
 from forewarn.engine.findings import Coverage
-from forewarn.engine.flight.variables import describe, lookup
+from forewarn.engine.flight.variables import describe, lookup, uncapitalised
 
 MIN_SHARE = 0.5  # of the time that a rule applies; with less, it is not assessed
 _WHOLE = 0.95
@@ -24,7 +24,7 @@ def switched_off(rule: Rule) -> Coverage:
 
 def lacking(rule: Rule, missing: list[Sources]) -> Coverage:
     names = tuple(sources[0] for sources in missing)
-    return Coverage(rule.id, rule.label, False, f"It needs {_named(missing)}.", names)
+    return Coverage(rule.id, rule.label, False, f"Missing: {_named(missing)}.", names)
 
 
 class Tally:
@@ -106,6 +106,6 @@ def _named(missing: list[Sources]) -> str:
 def _label(name: str) -> str:
     if name in reference.UNITS:
         where = "recorded or set for the type" if lookup(name) else "set for the type"
-        return f"the {in_sentence(reference.title(name))} ({where})"
+        return f"the {uncapitalised(reference.title(name))} ({where})"
     variable = describe(name)
-    return in_sentence(variable.label.replace(f"Engine {variable.engine}", "Engine"))
+    return uncapitalised(variable.label.replace(f"Engine {variable.engine}", "Engine"))

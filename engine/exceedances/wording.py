@@ -10,7 +10,7 @@ from forewarn.engine.exceedances.rules import Condition, Rule
 from forewarn.engine.exceedances.signals import SIGNALS
 from forewarn.engine.findings import Finding, Severity
 from forewarn.engine.flight.airports import nearest_airport
-from forewarn.engine.flight.variables import describe, with_unit
+from forewarn.engine.flight.variables import describe, uncapitalised, with_unit
 
 _OF_A_WHOLE_MANOEUVRE = ("best_rotation_rate", "rejected_speed", "height_lost")
 _TERRAIN_WITHIN_KM = 60
@@ -51,11 +51,6 @@ def amount_of(signal: str, value: float) -> str:
     return amount(value, SIGNALS[signal].unit, SIGNALS[signal].decimals)
 
 
-def in_sentence(label: str) -> str:
-    proper = label.startswith("Mach") or not label[1:2].islower()
-    return label if proper else label[0].lower() + label[1:]
-
-
 def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
@@ -92,7 +87,7 @@ def _what(event: Event, figures: Reference) -> str:
     if rule.phase == "go_around":
         return "the approach was broken off"
     if rule.phase == "touchdown" or rule.signal in _OF_A_WHOLE_MANOEUVRE:
-        return f"{in_sentence(signal.label)} was {amount_of(rule.signal, peak.value)}"
+        return f"{uncapitalised(signal.label)} was {amount_of(rule.signal, peak.value)}"
     if signal.is_state:
         return f"it was on {lasting}{_at_speed(peak)}"
     if event.causes:
@@ -110,7 +105,7 @@ def _what(event: Event, figures: Reference) -> str:
     if rule.signal in ("stall_index", "control_loss_index"):
         return f"{_angle_of_attack(rule, peak, figures)}{_at_speed(peak)}, {lasting}"
     verb = "reached" if rule.sign > 0 else "fell to"
-    reading = f"{in_sentence(signal.label)} {verb} {amount_of(rule.signal, peak.value)}"
+    reading = f"{uncapitalised(signal.label)} {verb} {amount_of(rule.signal, peak.value)}"
     return f"{reading}, {_against(rule, peak)} {lasting}"
 
 
@@ -118,15 +113,15 @@ def _against(rule: Rule, peak: Peak) -> str:
     if rule.reference is None:
         return f"{rule.direction} {amount_of(rule.signal, next(iter(rule.levels.values())))}"
     side = "above" if peak.excess > 0 else "below"
-    figure = in_sentence(reference.title(rule.reference))
+    figure = uncapitalised(reference.title(rule.reference))
     return f"{amount_of(rule.signal, abs(peak.excess))} {side} the {figure},"
 
 
 def _cause(cause: Condition, value: float) -> str:
     signal = SIGNALS[cause.signal]
     if signal.is_state:
-        return f"there was {'no ' * (value < 0.5)}{in_sentence(signal.label)} signal"
-    return f"{in_sentence(signal.label)} was {amount_of(cause.signal, value)}"
+        return f"there was {'no ' * (value < 0.5)}{uncapitalised(signal.label)} signal"
+    return f"{uncapitalised(signal.label)} was {amount_of(cause.signal, value)}"
 
 
 def _engines(peak: Peak) -> str:

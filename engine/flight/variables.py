@@ -115,8 +115,12 @@ ALL_VARIABLES = (*AIRCRAFT_VARIABLES, *per_engine(*ENGINE_VARIABLES))
 
 def in_sentence(name: str) -> str:
     """Its label, as it stands in the middle of a sentence."""
-    label = describe(name).label
-    return label if label[1].isupper() or name == "mach" else label[0].lower() + label[1:]
+    return uncapitalised(describe(name).label)
+
+
+def uncapitalised(label: str) -> str:
+    proper = label.startswith("Mach") or not label[1:2].islower()
+    return label if proper else label[0].lower() + label[1:]
 
 
 def listed(names: Sequence[str], most: int = 6) -> str:

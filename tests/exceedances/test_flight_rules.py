@@ -189,7 +189,7 @@ def test_a_reference_speed_comes_from_its_channel_before_the_table(jet):
 def test_a_rule_without_its_variable_names_it(jet):
     coverage = jet().drop("roll").set("pitch", 0, 2000, np.nan).coverage()
     assert (coverage["upset_bank"].assessed, coverage["upset_bank"].missing) == (False, ("roll",))
-    assert coverage["stall"].reason == "It needs pitch."
+    assert coverage["stall"].reason == "Missing: pitch."
     assert coverage["load_high"].assessed
 
 
