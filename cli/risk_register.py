@@ -18,8 +18,8 @@ _ADVICE = (
     "drop the file on the Risk page."
 )
 _OVERLAP_ADVICE = (
-    "Nothing was imported. Add --overlap replace if this file has the newer version of the same "
-    "events, or --overlap add if both count."
+    "Nothing was imported. Add {0} replace if this file has the newer version of the same "
+    "events, or {0} add if both count."
 )
 
 
@@ -57,6 +57,10 @@ def import_(
             "events themselves do not show that."
         ),
     ] = None,
+    typed: Annotated[
+        Literal["replace", "add"] | None,
+        typer.Option(help="The same, for events that were typed in and that it may have too."),
+    ] = None,
     as_json: JsonOption = False,
     folder: WorkspaceOption = None,
 ) -> None:
@@ -70,10 +74,11 @@ def import_(
 
     answers = _answers(columns or [], wordings or [], dates)
     try:
-        report = import_register(open_workspace(context, folder), path, answers, overlap)
+        report = import_register(open_workspace(context, folder), path, answers, overlap, typed)
     except NeedsAnswers as unclear:
         if not unclear.question.columns:
-            raise ForewarnError(f"{unclear} {_OVERLAP_ADVICE}") from unclear
+            option = "--typed" if unclear.question.about_typed else "--overlap"
+            raise ForewarnError(f"{unclear} {_OVERLAP_ADVICE.format(option)}") from unclear
         names = ", ".join(column.name for column in unclear.question.columns[:30])
         raise ForewarnError(f"{unclear} Its columns are: {names}. {_ADVICE}") from unclear
     if as_json:

@@ -76,8 +76,10 @@ def discard(waiting_id: int) -> None:
 
 @action_for("register")
 def settle(waiting_id: int, overlap: Overlap) -> None:
-    answer(workspace(), waiting_id, Answers(), overlap)
-    navigate(DATA)
+    if isinstance(answer(workspace(), waiting_id, Answers(), overlap), Question):
+        navigate()
+    else:
+        navigate(DATA)
 
 
 def _overlap(question: Question, waiting_id: int, dropping: ui.Child) -> html.Div:
@@ -86,19 +88,21 @@ def _overlap(question: Question, waiting_id: int, dropping: ui.Child) -> html.Di
         return ui.card(title, html.P(meaning), ui.row(settling))
 
     replacing = (
-        "The events in doubt are updated from it. Those of an earlier list that it lacks are "
-        "taken out."
+        "The events that were typed in take its date, category, severity and description."
+        if question.about_typed
+        else "The earlier list's events are updated from it. Those that it lacks are taken out."
     )
+    earlier = "events that were typed in" if question.about_typed else "an earlier list"
     return ui.page(
         ui.heading(
-            f"Does {question.source} replace events that are in the register?",
+            f"Does {question.source} replace {earlier}?",
             dropping,
             note="Either answer can be undone.",
         ),
         ui.callout(f"{sentence(question.doubts[0])}.", tone="medium"),
         ui.columns(
             choice("It is the newer version", "replace", replacing),
-            choice("Both lists count", "add", "Its events are added, and none is taken out."),
+            choice("Both count", "add", "Its events are added, and none is taken out."),
         ),
     )
 

@@ -23,7 +23,13 @@ from forewarn.engine.risk.readers.contents import UnreadRow
 from forewarn.engine.risk.readers.mapping import Answers, NeedsAnswers, Question
 from forewarn.engine.risk.readers.reading import read_register
 from forewarn.service.access import ForbiddenError, needs
-from forewarn.service.risk.overlaps import Overlap, OverlapError
+from forewarn.service.risk.overlaps import (
+    UNANSWERED,
+    Overlap,
+    OverlapError,
+    Overlaps,
+    TypedOverlapError,
+)
 from forewarn.service.risk.storing import store_contents
 from forewarn.service.views import counted, require, storable, view_of
 from forewarn.service.workspace import Workspace
@@ -55,12 +61,14 @@ def import_register(
     path: Path,
     answers: Answers | None = None,
     overlap: Overlap | None = None,
+    typed: Overlap | None = None,
 ) -> RegisterImport:
     """All or nothing. Raises `NeedsAnswers`; `answers` are saved for every file of its shape.
 
-    `overlap` is heeded only where it is in doubt whether the file replaces earlier events.
+    `overlap` is heeded only where it is in doubt whether the file replaces earlier files' events,
+    and `typed` where it is in doubt whether it replaces events that were typed in.
     """
-    return _import(workspace, Path(path), answers or Answers(), {}, overlap)
+    return _import(workspace, Path(path), answers or Answers(), {}, Overlaps(overlap, typed))
 
 
 @needs("register")
@@ -68,7 +76,7 @@ def receive(workspace: Workspace, name: str, content: bytes) -> RegisterImport |
     """An upload, which is kept if it needs answers."""
     name = Path(storable(name).replace("\0", "")).name[-120:].lstrip(".") or "register"
     try:
-        return _import_bytes(workspace, name, content, {}, None)
+        return _import_bytes(workspace, name, content, {}, UNANSWERED)
     except NeedsAnswers as unclear:
         with workspace.catalog.writing() as session:
             own = {"source": name, "author": workspace.actor.name}
@@ -101,8 +109,9 @@ def answer(
         row = _waiting(workspace, session, waiting_id)
         name, content, asked = row.source, row.content, Question.model_validate(row.question)
     answered = asked.answered | {asked.shape: answers.checked().over(asked.answers)}
+    overlaps = Overlaps(asked.overlap, overlap) if asked.about_typed else Overlaps(overlap)
     try:
-        report = _import_bytes(workspace, name, content, answered, overlap)
+        report = _import_bytes(workspace, name, content, answered, overlaps)
     except NeedsAnswers as unclear:
         question = unclear.question.model_copy(update={"answered": answered})
         with workspace.catalog.writing() as session:
@@ -176,7 +185,7 @@ def _import(
     path: Path,
     answers: Answers,
     answered: dict[str, Answers],
-    overlap: Overlap | None,
+    overlaps: Overlaps,
 ) -> RegisterImport:
     """`answers` are for all the file's tables, and `answered` for those of one shape."""
     with workspace.catalog.reading() as session:
@@ -186,10 +195,18 @@ def _import(
     with workspace.catalog.writing() as session:
         source = storable(path.name)
         try:
-            entry = store_contents(session, contents, source, workspace.actor.name, overlap=overlap)
+            entry = store_contents(
+                session, contents, source, workspace.actor.name, overlaps=overlaps
+            )
         except OverlapError as error:
             question = Question(
-                source=source, shape="", doubts=(str(error),), columns=(), answers=Answers()
+                source=source,
+                shape="",
+                doubts=(str(error),),
+                columns=(),
+                answers=Answers(),
+                overlap=overlaps.lists,
+                about_typed=isinstance(error, TypedOverlapError),
             )
             raise NeedsAnswers(question) from error
         session.add_all(
@@ -205,12 +222,12 @@ def _import_bytes(
     name: str,
     content: bytes,
     answered: dict[str, Answers],
-    overlap: Overlap | None,
+    overlaps: Overlaps,
 ) -> RegisterImport:
     folder = workspace.new_upload_folder()  # where one that a kill leaves is swept away
     try:
         (folder / name).write_bytes(content)
-        return _import(workspace, folder / name, Answers(), answered, overlap)
+        return _import(workspace, folder / name, Answers(), answered, overlaps)
     finally:
         store.remove(folder)
 

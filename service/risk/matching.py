@@ -81,7 +81,7 @@ class Matching:
         for names in (("category", "severity"), ("description",), ("category",), ("severity",), ()):
 
             def key(one: Any, names: tuple[str, ...] = names) -> Hashable:
-                return one.day, *(getattr(one, name) or id(one) for name in names)
+                return one.day, *(fold(getattr(one, name) or "") or id(one) for name in names)
 
             self._pair(self.new(), key, rows, lambda row: [key(row)])
 
@@ -123,10 +123,10 @@ class Matching:
     def _near(self, rows: Sequence[Any], name: str, most_days: int) -> None:
         alike = defaultdict(list)
         for at in self.new() if rows else ():
-            alike[self.events[at].day, getattr(self.events[at], name)].append(at)
+            alike[self.events[at].day, fold(getattr(self.events[at], name) or "")].append(at)
         for days in sorted(range(-most_days, most_days + 1), key=abs):
             for row in self.free(rows):
-                places = alike.get((row.day + timedelta(days), getattr(row, name)))
+                places = alike.get((row.day + timedelta(days), fold(getattr(row, name) or "")))
                 if places and getattr(row, name):
                     self._give(places.pop(), row)
 

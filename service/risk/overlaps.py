@@ -27,6 +27,21 @@ class OverlapError(ForewarnError):
     """It takes an `Overlap` to go on."""
 
 
+class TypedOverlapError(OverlapError):
+    """About events that were typed in, which an answer about lists must not overwrite."""
+
+
+@dataclass(frozen=True)
+class Overlaps:
+    """What the file does, where that is in doubt."""
+
+    lists: Overlap | None = None  # to the events of earlier files
+    typed: Overlap | None = None
+
+
+UNANSWERED = Overlaps()
+
+
 @dataclass(frozen=True)
 class Reconciled:
     rows: dict[int, Any]  # of the list's events, by their places in it
@@ -34,10 +49,8 @@ class Reconciled:
     retyped: set[int]  # ids of rows that were typed in, and that take the list's facts
 
 
-def reconcile(
-    events: Sequence[Occurrence], rows: Sequence[Any], overlap: Overlap | None
-) -> Reconciled:
-    by_id = Matching(events)
+def reconcile(events: Sequence[Occurrence], rows: Sequence[Any], answers: Overlaps) -> Reconciled:
+    by_id, overlap = Matching(events), answers.lists
     by_id.by_id(rows)
     (matching := by_id.copy()).by_facts(rows)
     lists: dict[int, list[Any]] = defaultdict(list)
@@ -69,11 +82,12 @@ def reconcile(
     typed = [row for row in rows if not (row.import_id or row.reference or row.removed)]
     (trial := matching.copy()).by_likeness(typed)
     retyped = [row for row in matching.free(typed) if row.id in trial.taken]
-    if overlap is None and (doubts or retyped):
-        said = [*doubts[:1], _doubt_about_typed(retyped) if retyped else None]
-        raise OverlapError(". And ".join(filter(None, said)))
+    if doubts and overlap is None:
+        raise OverlapError(doubts[0])
+    if retyped and answers.typed is None:
+        raise TypedOverlapError(_doubt_about_typed(retyped))
     dropped = [row for row in dropped if not row.changed_by]
-    if overlap == "replace":
+    if answers.typed == "replace":
         return Reconciled(trial.rows, dropped, {row.id for row in retyped})
     return Reconciled(matching.rows, dropped, set())
 

@@ -12,7 +12,7 @@ from forewarn.engine.risk.index import EXPOSURES
 from forewarn.engine.risk.months import month_of
 from forewarn.engine.risk.readers.contents import Contents, Occurrence
 from forewarn.service.risk.matching import facts_of
-from forewarn.service.risk.overlaps import Overlap, reconcile
+from forewarn.service.risk.overlaps import UNANSWERED, Overlaps, reconcile
 from forewarn.service.views import counted
 
 _FIELDS: Final = ("day", "category", "severity", "likelihood", "description")
@@ -24,10 +24,10 @@ def store_contents(
     source: str,
     author: str,
     *,
-    overlap: Overlap | None = None,
+    overlaps: Overlaps = UNANSWERED,
     simulated: bool = False,
 ) -> RegisterImportRow:
-    """Raises `OverlapError` where it takes an `overlap` and has none."""
+    """Raises `OverlapError` where it takes an answer that `overlaps` lacks."""
     entry = RegisterImportRow(
         source=source,
         simulated=simulated,
@@ -43,7 +43,7 @@ def store_contents(
     session.add(entry)
     session.flush()
     for events in filter(None, contents.lists):
-        _store_list(session, entry, events, overlap)
+        _store_list(session, entry, events, overlaps)
     if not simulated:
         _supersede_marks(session, entry, contents)
     return entry
@@ -53,12 +53,12 @@ def _store_list(
     session: Session,
     entry: RegisterImportRow,
     events: Sequence[Occurrence],
-    overlap: Overlap | None,
+    overlaps: Overlaps,
 ) -> None:
     table = OccurrenceRow.__table__
     query = select(table).where(table.c.simulated == entry.simulated).order_by(table.c.id)
     rows = session.execute(query).all()
-    found = reconcile(events, rows, overlap)
+    found = reconcile(events, rows, overlaps)
     matched, dropped = found.rows, found.dropped
     new = [_new_row(entry, event) for at, event in enumerate(events) if at not in matched]
     changes, updated, overruled = [(row, {"removed": True}) for row in dropped], 0, 0

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Final, Self
+from typing import Final, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -91,6 +91,8 @@ class Question(_Value):
     columns: tuple[QuestionedColumn, ...]  # none where the doubt is about an earlier import
     answers: Answers  # those given so far
     answered: dict[str, Answers] = {}  # by shape, since a file's tables are asked about in turn
+    about_typed: bool = False  # the doubt is about events that were typed in
+    overlap: Literal["replace", "add"] | None = None  # the answer so far about earlier imports
 
 
 class NeedsAnswers(ForewarnError):  # noqa: N818 (a question more than an error)

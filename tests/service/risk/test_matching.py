@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from forewarn.engine.errors import ForewarnError
-from forewarn.engine.risk.readers.mapping import NeedsAnswers
+from forewarn.engine.risk.readers.mapping import Answers, NeedsAnswers
 from forewarn.service.risk import importing, register
 from forewarn.service.risk.overview import monthly_index
 
@@ -134,14 +134,25 @@ def test_an_event_that_was_typed_in_and_comes_with_other_facts_counts_once(works
     )
     rows = (f"{PLAIN},summary", "2023-01-03,crew,incident,", f"2023-01-{row}")
     with pytest.raises(NeedsAnswers, match=r"1 event typed in here \('incident, weather, Jan"):
-        load(*rows)
-    for overlap, total in (("replace", 11), ("add", 12)):
-        reports = [load(*rows, overlap=overlap), load(*rows)]
+        load(*rows, overlap="replace")  # which speaks of lists alone
+    for answer, total in (("replace", 11), ("add", 12)):
+        reports = [load(*rows, typed=answer), load(*rows)]
         assert index(workspace) == {"2023-01": total}
         for report in reversed(reports):
             importing.undo_import(workspace, report.id)
         assert register.list_occurrences(workspace).events == [typed]
     assert load(*january("11,crew,incident", "20,weather,incident")).added == 2
+
+
+def test_a_list_can_be_replaced_while_a_typed_event_stays(workspace, load):
+    load(*january("03,crew,incident", "10,other,incident"))
+    typed = register.add_occurrence(workspace, date(2023, 1, 28), "flight crew", "fatal accident")
+    second = "\n".join(january("10,other,incident", "28,weather,incident")).encode()
+    waiting = importing.receive(workspace, "second.csv", second)
+    assert importing.answer(workspace, waiting.id, Answers(), "replace").about_typed
+    assert importing.answer(workspace, waiting.id, Answers(), "add").added == 1
+    events = register.list_occurrences(workspace).events
+    assert (typed in events, len(events)) == (True, 4)
 
 
 def test_an_id_corrects_its_own_event_but_not_another_register_s(workspace, load):
