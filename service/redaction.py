@@ -41,21 +41,25 @@ _DATES = [
 ]
 _EXTENSIONS = r"\.(?i:csv|tsv|txt|log|mat|parquet|xlsx?|xlsb|xlsm|ods|jsonl?|gz|zip|dat)\b"
 _NO_AIRLINES = (
-    # Aircraft, engines and standards
-    "ATR|CRJ|ERJ|EMB|BAE|DHC|MD|RJ|PC|TBM|CL|SF|CFM|CF|PW|PT|JT|IO|ISO|SHA|CAP|PA|DA|DC|DR|SR|RV"
-    "|BE|AS|AW|EC|UH|AT|BN|AN|IL|TU|RS|CS|AC|AD|SB|CFR|FAR|DOC"
-    # What a number follows in a flying report, or in a channel's name
-    "|FL|RWY?|ISA|QNH|QFE|HDG|RVR|IAS|CAS|TAS|ALT|AGL|MDA|EGT|RPM|VS|GS|FF|RA|DH|VR|FM|CH|AUX|VAR"
-    "|TO|IN|OF|IS|UP|ON|BY|OR"
+    "FL|RWY?|ATR|CRJ|ERJ|EMB|BAE|DHC|MD|RJ|PC|TBM|CL|SF|CFM|PW|IO|ISO|SHA|CAP|ISA"
+    "|QNH|QFE|HDG|RVR|IAS|CAS|TAS|ALT|AGL|MDA|EGT|RPM"
+)
+# Some are airlines' too, but in a looser spelling they are more likely an aircraft or a reading.
+_SELDOM_AIRLINES = (
+    "CF|PT|JT|PA|DA|DC|DR|SR|RV|BE|AS|AW|EC|UH|AT|BN|AN|IL|TU|RS|CS|AC|AD|SB|CFR|FAR|DOC"
+    "|VS|GS|FF|RA|DH|VR|FM|CH|AUX|VAR|TO|IN|OF|IS|UP|ON|BY|OR"
 )
 _FLIGHT_NUMBER = (
     rf"\b(?<!AC-)(?!(?i:{_NO_AIRLINES}) ?\d)"
+    r"([A-Z]{2,3}(\d{3,4}[A-Z]?|\d\d[A-Z]{2})\b"
+    rf"|(?!(?i:{_SELDOM_AIRLINES}) ?\d)"
     r"((?i:[a-z]{2,3}(\d{3,4}[a-z]?|\d\d(?!kt|ft|lb)[a-z]{2}))|[A-Z]{2}\d\d|[A-Z]{2} \d{3,4})"
-    rf"\b(?!{_COUNTED.pattern})"
+    rf"\b(?!{_COUNTED.pattern}))"
 )
 # ICAO's nationality marks, with the form of what follows them.
 _REGISTRATION = (
-    r"\b(?<!-)(N[1-9]\d\d(\d{0,2}|\d?[A-Z]|[A-Z]{2})|(JA|HL)\d{3}[\dA-Z]|JA\d\d[A-Z]{2}"
+    r"\bN[1-9]\d\d(\d{0,2}|\d?[A-Z]|[A-Z]{2})\b"
+    r"|\b(?<!-)((JA|HL)\d{3}[\dA-Z]|JA\d\d[A-Z]{2}"
     r"|(B|RA|HK|EW|EX|EY|EK|UK)-\d{3}[\dA-Z]{1,2}|RP-C\d{3,4}|B-[HKLM][A-Z]{2}"
     r"|(?!G-LOAD|F-POST)([DFGIM2]-[A-Z]{4}|C-[FGI][A-Z]{3})"
     r"|([3-9][A-Z]|[A-Z][2-9]|A[49][CO]|AP|C[CNSX]|DQ|E[CIJPRST]|H[ABCPSZ]|J[UY]|L[NQVXYZ]"

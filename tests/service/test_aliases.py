@@ -48,6 +48,8 @@ def analyst(workspace):
         ("13/11/2001, 11.13.01, 13NOV01, the 13th of Nov", "[date], [date], [date], the [date]"),
         ("off blocks 1616Z, 16:16 local", "off blocks [time], [time]"),
         ("BA1234 and DLH400A", "[flight number] and [flight number]"),
+        ("AC1234, AS123, VS401, TO3456, BY123A", ", ".join(["[flight number]"] * 5)),
+        ("DLH400 failed, KMSP-N123AB", "[flight number] failed, KMSP-[aircraft]"),
         ("EZY45KG on 13/11, again on 14.11.", "[flight number] on [date], again on [date]."),
         (
             "BA 123, DL45, ba1234 and ezy45kg",
