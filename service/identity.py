@@ -34,6 +34,7 @@ _CLOCK_ERROR, _FURTHEST_ZONE = timedelta(minutes=1), timedelta(hours=14)
 _DETECTION_S = 2.0  # how far rounding can move a lift-off or touch-down
 _MOVEMENT_S = 10
 _MIN_SAMPLES = 5
+_JET_OVER_AVGAS = 6.7 / 6
 
 
 @dataclass(frozen=True)
@@ -155,10 +156,12 @@ def _equal(
 
 
 def _same_but_for_rounding(name: str, ours: Floats, theirs: Floats) -> bool:
-    apart = ours - theirs
+    # Fuel by volume is weighed by what the file shows of its engines, and a copy may show less.
+    weights = (1, _JET_OVER_AVGAS, 1 / _JET_OVER_AVGAS) if name.startswith("fuel") else (1,)
+    apart = ours - np.multiply.outer(weights, theirs)
     if describe(name).kind in ("bearing", "signed_angle"):
         apart = shortest_turn(apart)
-    return bool(np.mean(np.abs(apart) > rounding(name, ours)) <= 0.001)
+    return bool(np.mean(np.abs(apart) > rounding(name, ours), axis=1).min() <= 0.001)
 
 
 def _in_common(

@@ -27,10 +27,10 @@ def rounding(name: str, values: Floats) -> float:
     return max(0.003 * float(span), 0.6 * 10.0 ** -describe(name).decimals)
 
 
-@lru_cache(maxsize=100_000)  # a kilobyte each
+@lru_cache(maxsize=100_000)  # under 2 kB each
 def sketch(files: Store, key: str, start_s: float, end_s: float) -> Floats:
-    """Times and values, by telling variable and moment. NaN where there is none."""
-    drawn = np.full((2, len(TELLING), len(_MOMENTS)), np.nan)
+    """Times, values and rates, by telling variable and moment. NaN where there is none."""
+    drawn = np.full((3, len(TELLING), len(_MOMENTS)), np.nan)
     try:
         channels = read_signals(files.signals(key), TELLING)
     except ForewarnError:
@@ -39,7 +39,8 @@ def sketch(files: Store, key: str, start_s: float, end_s: float) -> Floats:
     for name, channel in channels.items():
         if channel.time_s.size:
             at = np.minimum(channel.time_s.searchsorted(moments_s), channel.time_s.size - 1)
-            drawn[:, TELLING.index(name)] = channel.time_s[at], channel.values[at]
+            own = drawn[:, TELLING.index(name)]
+            own[0], own[1], own[2] = channel.time_s[at], channel.values[at], channel.rate_hz
     return drawn
 
 
@@ -51,11 +52,11 @@ def plainly_differ(flight: Flight, sketches: Sequence[Floats], shifts_s: Sequenc
         if (channel := flight.channels.get(name)) is None or not channel.time_s.size:
             continue
         time_s, theirs = stacked[:, 0, row] - np.array(shifts_s)[:, None], stacked[:, 1, row]
-        reach_s = 0.5 / channel.rate_hz
+        reach_s = 0.5 / np.fmax(channel.rate_hz, stacked[:, 2, row])
         at = np.minimum(channel.time_s.searchsorted(time_s - reach_s), channel.time_s.size - 1)
         met = np.abs(channel.time_s[at] - time_s) <= reach_s
         met &= (flight.airborne[0][0] <= time_s) & (time_s < flight.airborne[-1][1])
-        # A copy at another rate has its sample somewhere between this one's neighbours.
+        # Where a shift falls between two samples, either may be the one that it meets.
         near = channel.values.take([at - 1, at, at + 1], mode="clip")
         slack = rounding(name, channel.values)
         outside = (theirs < near.min(axis=0) - slack) | (theirs > near.max(axis=0) + slack)

@@ -84,6 +84,29 @@ def test_an_undated_flight_does_not_read_each_that_lifts_off_with_it(add, record
     assert add(recordings[0], channels=scaled(1.2), **ANONYMOUS) == ids[2]
 
 
+@pytest.mark.parametrize("step", [3, 4, 7])
+def test_an_undated_copy_with_fewer_rows_is_the_same_flight(add, recordings, step):
+    random, whole = np.random.default_rng(0), recordings[0]
+    rough = changed(whole, lambda one: one.values + random.normal(size=len(one.values)), {"roll"})
+    thinned = {
+        name: replace(
+            one, time_s=one.time_s[::step], values=one.values[::step], rate_hz=one.rate_hz / step
+        )
+        if name in ("roll", "pitch")
+        else one
+        for name, one in rough.items()
+    }
+    assert add(whole, channels=rough, **ANONYMOUS) == add(whole, channels=thinned, **ANONYMOUS)
+
+
+@pytest.mark.parametrize(("weight", "same"), [(6.7 / 6, True), (6 / 6.7, True), (1.05, False)])
+def test_a_copy_whose_fuel_was_weighed_otherwise_is_the_same_flight(add, recordings, weight, same):
+    fuel = {name for name in recordings[0].channels if name.startswith("fuel")}
+    other = changed(recordings[0], lambda channel: channel.values * weight, fuel)
+    ids = add(recordings[0], **ANONYMOUS), add(recordings[0], channels=other, **ANONYMOUS)
+    assert (ids[0] == ids[1]) == same
+
+
 def test_another_day_or_aircraft_is_another_flight(add, recordings):
     tomorrow = recordings[0].started + timedelta(days=1)
     others = ({}, {"started": tomorrow}, {"aircraft": "B"})
