@@ -18,7 +18,7 @@ from forewarn.service.views import counted, require
 from forewarn.service.workspace import Workspace
 
 # Raise it when a change to the detectors should put stored analyses out of date.
-ALGORITHMS = 2
+ALGORITHMS = 3
 
 
 @dataclass(frozen=True)

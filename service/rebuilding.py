@@ -34,6 +34,7 @@ from forewarn.service.views import require
 from forewarn.service.workspace import Workspace
 
 _SAME_LIFTOFF_S = 2.0
+_MOST_UNANALYSED = 50  # at any moment, which is all that an interruption leaves so
 _WHOLE_ROWS = select(FlightRow).options(undefer_group("details"))
 
 _ToAnalyse = defaultdict[Method, list[int]]
@@ -77,7 +78,7 @@ def reread_flights(workspace: Workspace, on_progress: OnProgress) -> Reread:
     with workspace.catalog.reading() as session:
         originals = list(filter(None, session.scalars(select(FlightRow.original).distinct())))
     found, due, prefixes = Reread([], [], []), _ToAnalyse(list), set[str]()
-    orders = _orders(workspace, originals, prefixes, part_of(on_progress, 0, 0.7))
+    orders = _orders(workspace, originals, prefixes, part_of(on_progress, 0, 0.9))
     try:
         with workers(workspace) as pool:
             for order, outcome in pool.attempt(_stage_changed, orders):
@@ -92,10 +93,13 @@ def reread_flights(workspace: Workspace, on_progress: OnProgress) -> Reread:
                         found.unread.append((row, change))
                     elif _replace(workspace, row, change, due):
                         found.replaced.append(row)
+                if sum(map(len, due.values())) >= _MOST_UNANALYSED:
+                    found.failures.extend(_analyse(workspace, due))
+                    due.clear()
     finally:
         for prefix in prefixes:
             store.remove(*workspace.store.signals_under(prefix))
-    found.failures.extend(_analyse(workspace, due, part_of(on_progress, 0.7, 1)))
+    found.failures.extend(_analyse(workspace, due, part_of(on_progress, 0.9, 1)))
     return found
 
 

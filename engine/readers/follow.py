@@ -180,6 +180,7 @@ class Follower:
                 assignment.columns != earlier.columns and set(earlier.columns) <= filled
             ):
                 log.plan.assignments[name] = assignment
+                log.plan.unchecked |= later.unchecked & {name}
 
     def _forget(self, log: _Log) -> None:
         # Counted in rows as well, since a gap would otherwise leave no history at all.

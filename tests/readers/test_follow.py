@@ -89,6 +89,9 @@ def test_a_unit_that_was_assumed_is_checked_once_the_flight_shows_it(flight):
 
     with pytest.raises(ForewarnError, match="taken to be in kt, but the flight shows m/s"):
         followed(log(0.5144), lambda _: 800)
+    late_fix = np.where(flight.index < 40, np.nan, 0.5144)
+    with pytest.raises(ForewarnError, match="the flight shows m/s"):
+        followed(log(late_fix), lambda _: 800)
     fails_later = np.where(flight.index < 180, 1, 0.5144)
     assert followed(log(fails_later), lambda _: 800)[-1].until_s == math.inf
 
