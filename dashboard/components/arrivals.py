@@ -1,5 +1,7 @@
 """What the Fleet page must say about files that did not simply go in."""
 
+from zlib import crc32
+
 from dash import ctx, html
 from flask import request
 
@@ -32,21 +34,20 @@ def arrivals() -> list[ui.Child]:
 
 def mark_as_read(report: ImportOverview) -> None:
     """From a callback: in this browser, the Fleet page stops pointing to the report."""
-    if report.finished and report.started_at.isoformat() > request.cookies.get(_COOKIE, ""):
-        ctx.response.set_cookie(
-            _COOKIE, report.started_at.isoformat(), max_age=_YEAR_S, samesite="Strict"
-        )
+    if report.finished and report.id == list_overviews(workspace(), limit=1)[0].id:
+        ctx.response.set_cookie(_COOKIE, _mark(report), max_age=_YEAR_S, samesite="Strict")
+
+
+def _mark(report: ImportOverview) -> str:
+    """Unlike its id, this differs between the workspaces of one host."""
+    return str(crc32(report.started_at.isoformat().encode()))
 
 
 def _unread(report: ImportOverview) -> bool:
     notable = report.failed or not report.counts.keys().isdisjoint(
         {"failed", "duplicate", "no_flight"}
     )
-    return (
-        report.finished
-        and notable
-        and request.cookies.get(_COOKIE) != report.started_at.isoformat()
-    )
+    return report.finished and notable and request.cookies.get(_COOKIE) != _mark(report)
 
 
 def _last_import(report: ImportOverview) -> html.Div:

@@ -22,6 +22,9 @@ _ROLES = {"training": "Training", "validation": "Held out", "unused": "Not used"
 def training_report(model: ModelDetails) -> list[ui.Child]:
     card = model.card
     curve = learning_curve(card.training_loss, card.validation_loss, card.loss_name, 300)
+    note = None
+    if card.method == "default" and card.validation_loss[-1] > min(card.validation_loss):
+        note = "With few flights the held-out loss may rise: it holds each flight’s own offsets."
     settings = {
         name.replace("_", " ").capitalize(): str(value) for name, value in card.settings.items()
     }
@@ -40,7 +43,9 @@ def training_report(model: ModelDetails) -> list[ui.Child]:
     listed = ui.details(counted(len(flights), "flight"), ui.table(["Flight", "Role"], flights))
     return [
         ui.columns(
-            ui.card("The precursor model’s learning curve", ui.graph(curve, "learning-curve")),
+            ui.card(
+                "The precursor model’s learning curve", ui.graph(curve, "learning-curve"), note=note
+            ),
             ui.card("Settings", ui.facts(about | settings), listed),
             widths="3fr 2fr",
         ),

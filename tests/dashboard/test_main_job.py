@@ -74,8 +74,8 @@ def test_the_analysts_day(data, serve, page, sign_in, drop, axe, tmp_path):
     expect(page.locator("#live-loss .trace").first).to_be_attached(timeout=LONG)
     page.get_by_text("Paper", exact=True).click()
     expect(page.get_by_text("No model of the paper method yet")).to_be_visible()
-    page.get_by_role("button", name="Train").click()
-    expect(page.locator("#plan-model .job").last).to_be_visible()
+    with page.expect_response(lambda answer: "train_group" in (answer.request.post_data or "")):
+        page.get_by_role("button", name="Train").click()
     while_away(page, site)
     expect(page.get_by_role("link", name="BAe 146, version 1")).to_be_visible()
     expect(page.locator("#activity")).to_be_empty()

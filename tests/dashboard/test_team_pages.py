@@ -50,6 +50,7 @@ def test_from_one_person_to_a_team(demo_folder, serve, page, go, sign_in, choose
     page.get_by_text("Identities hidden").click()
     page.get_by_label("Reason").fill(f"To call the crew {MARKUP}")
     page.keyboard.press("Enter")
+    expect(page.get_by_text("Identities shown")).to_be_visible()  # once it has reloaded
     expect(page.locator("h1")).to_have_text("simulated-02-KATL-KMEM")
     bar = page.locator(".bar")
     assert bar.evaluate("bar => bar.scrollWidth <= bar.clientWidth")
@@ -71,6 +72,7 @@ def test_from_one_person_to_a_team(demo_folder, serve, page, go, sign_in, choose
     go("/flights/2/quality")
     page.get_by_text("Identities shown").click()
     page.get_by_role("button", name="Hide again").click()
+    expect(page.get_by_text("Identities hidden")).to_be_visible()
     expect(page.locator("h1")).to_have_text("Flight 2")
 
     sign_in(site, "manager")
