@@ -18,7 +18,8 @@ from forewarn.service.corrective_actions import add_action, edit_action, list_ac
 from forewarn.service.export import export_flight
 from forewarn.service.finding_pages import list_findings
 from forewarn.service.findings import get_analysis, load_scores
-from forewarn.service.fleet import FlightFilter, list_flights
+from forewarn.service.fleet import list_flights
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.flights import get_flight, load_flight
 from forewarn.service.groups import Group, filter_for
 from forewarn.service.importing import import_files

@@ -20,7 +20,8 @@ from playwright.sync_api import expect, sync_playwright
 from scipy.io import loadmat, savemat
 
 from forewarn.service.findings import get_analysis
-from forewarn.service.fleet import FlightFilter, list_flights
+from forewarn.service.fleet import list_flights
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.workspace import Workspace
 
 NAME = "three-hours.mat"

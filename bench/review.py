@@ -14,7 +14,7 @@ from flight_page import PLAIN, WATCH, long_flight
 from playwright.sync_api import sync_playwright
 
 from forewarn.service.analysis import analyse_flights, outstanding
-from forewarn.service.fleet import FlightFilter
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.workspace import Workspace
 
 TRACES = ("airspeed", "altitude", "pitch", "roll", "vertical_speed", "accel_vert")

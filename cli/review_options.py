@@ -12,7 +12,8 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.findings import FindingKind, Severity
 
 if TYPE_CHECKING:
-    from forewarn.service.fleet import FlightFilter, FlightSummary
+    from forewarn.service.fleet import FlightSummary
+    from forewarn.service.flight_filter import FlightFilter
     from forewarn.service.workspace import Workspace
 
 VERDICT_HELP = "confirmed, false_alarm, sensor_fault, intentional or follow_up; none takes it back."

@@ -133,7 +133,8 @@ def demo(
 ) -> None:
     """Add a simulated fleet, trained and analysed. It never mixes with real flights."""
     from forewarn.service.demo import create_demo, remove_demo
-    from forewarn.service.fleet import FlightFilter, list_flights
+    from forewarn.service.fleet import list_flights
+    from forewarn.service.flight_filter import FlightFilter
 
     workspace = open_workspace(context, folder)
     if remove:

@@ -28,7 +28,7 @@ from forewarn.service.access import needs
 from forewarn.service.choice import Choice, choose, wanted_basis
 from forewarn.service.failures import explain
 from forewarn.service.findings import replace_findings
-from forewarn.service.fleet import FlightFilter, conditions
+from forewarn.service.flight_filter import FlightFilter, conditions
 from forewarn.service.flights import KNOWN, as_flight
 from forewarn.service.models import model_at, open_model
 from forewarn.service.pool import unclaimed_files, workers

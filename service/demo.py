@@ -15,7 +15,7 @@ from forewarn.service.analysis import analyse_flights, outstanding
 from forewarn.service.cataloguing import add_flight, stage
 from forewarn.service.choice import choice_for
 from forewarn.service.editing import erase, refuse_annotated, release_originals
-from forewarn.service.fleet import FlightFilter
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.groups import Group
 from forewarn.service.risk.demo import remove_demo_register, store_demo_register
 from forewarn.service.training import train_model

@@ -8,7 +8,12 @@ from forewarn.db.tables.analyses import FindingRow
 from forewarn.db.tables.flights import FlightRow
 from forewarn.service.access import needs
 from forewarn.service.findings import StoredFinding, stored_finding
-from forewarn.service.fleet import EVERY_FLIGHT, FlightFilter, conditions, finding_conditions
+from forewarn.service.flight_filter import (
+    EVERY_FLIGHT,
+    FlightFilter,
+    conditions,
+    finding_conditions,
+)
 from forewarn.service.workspace import Workspace
 
 

@@ -1,14 +1,12 @@
 """The list of flights: filtered, sorted, paged and summed in SQL. It loads no numerical library."""
 
-import re
-from calendar import monthrange
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time
-from typing import Any, Literal
+from datetime import datetime
+from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Select, case, exists, extract, func, or_, select
+from sqlalchemy import Row, case, extract, func, select
 from sqlalchemy.orm import Session
 
 from forewarn.db.tables.analyses import FindingRow
@@ -16,12 +14,18 @@ from forewarn.db.tables.flights import FlightRow, TypeRow
 from forewarn.engine.findings import SEVERITIES, FindingKind, Severity
 from forewarn.service.access import needs
 from forewarn.service.aliases import Veil, month_of
+from forewarn.service.flight_filter import (
+    EVERY_FLIGHT,
+    FlightFilter,
+    Status,
+    conditions,
+    conditions_for_sums,
+    holds_flights,
+)
 from forewarn.service.memo import until_changed
 from forewarn.service.verdicts import Verdict
 from forewarn.service.views import LARGEST_ID, find, in_batches, require, view_of
 from forewarn.service.workspace import Workspace
-
-Status = Literal["not_analysed", "out_of_date", "analysed"]
 
 SORT_KEYS: dict[str, Any] = {
     "concern": FlightRow.concern,
@@ -91,25 +95,6 @@ class AliasedSummary(FlightSummary):
 
 
 @dataclass(frozen=True)
-class FlightFilter:
-    """Never matches real and simulated flights at once."""
-
-    simulated: bool | None = None  # None: as the type is; else real, unless there is only the demo
-    type_id: int | None = None
-    plan: str | None = None
-    aircraft: str | None = None
-    since: date | None = None
-    until: date | None = None  # inclusive
-    status: Status | None = None
-    search: str | None = None  # in the file's name, the plan or the aircraft
-    # These hold for one and the same finding.
-    kind: FindingKind | None = None
-    severity: Severity | None = None  # at least
-    rule: str | None = None
-    verdict: Verdict | Literal["unreviewed"] | None = None
-
-
-@dataclass(frozen=True)
 class Totals:
     flights: int
     airborne_hours: float
@@ -130,7 +115,6 @@ class AircraftSummary:
     last_delivery: datetime
 
 
-EVERY_FLIGHT = FlightFilter()
 # Plain rows, which are read in half the time of mapped ones.
 _SUMMED_UP = select(*(c for c in FlightRow.__table__.c if c.name in FlightSummary.__annotations__))
 
@@ -194,10 +178,7 @@ def totals(workspace: Workspace, where: FlightFilter = EVERY_FLIGHT) -> Totals:
         count.filter(analysed, ~FlightRow.precursors_assessed),
     )
     with workspace.catalog.reading() as session:
-        query = query.where(*_flight_conditions(session, where))
-        if finding_conditions(where):
-            query = query.where(FlightRow.id.in_(_flights_with_finding(where).correlate(None)))
-        return Totals(*session.execute(query).one())
+        return Totals(*session.execute(query.where(*conditions_for_sums(session, where))).one())
 
 
 @needs("flights")
@@ -226,45 +207,7 @@ def list_aircraft(
 @needs("aggregates")
 def has_flights(workspace: Workspace, *, simulated: bool) -> bool:
     with workspace.catalog.reading() as session:
-        return _has_flights(session, simulated)
-
-
-def shows_simulated(session: Session, where: FlightFilter = EVERY_FLIGHT) -> bool:
-    if where.simulated is not None:
-        return where.simulated
-    if where.type_id is not None and (row := session.get(TypeRow, where.type_id)):
-        return row.simulated
-    return not _has_flights(session, False) and _has_flights(session, True)
-
-
-def conditions(session: Session, where: FlightFilter) -> list[ColumnElement[bool]]:
-    """The filter as conditions on `FlightRow`, for any query of the services."""
-    found = _flight_conditions(session, where)
-    return [*found, _has_finding(where)] if finding_conditions(where) else found
-
-
-def _has_finding(where: FlightFilter) -> ColumnElement[bool]:
-    own = (FindingRow.flight_id == FlightRow.id, FindingRow.method == "default")
-    return exists().where(*own, *finding_conditions(where)).correlate(FlightRow)
-
-
-def _flights_with_finding(where: FlightFilter) -> Select[Any]:
-    """For a sum over the fleet, where looking each flight up in another order is slow."""
-    if where.severity:  # which the review queue's indexes lack
-        return select(FlightRow.id).where(_has_finding(where))
-    queued = FindingRow.priority.is_not(None)  # as every finding of the default method is
-    return select(FindingRow.flight_id).where(queued, *finding_conditions(where))
-
-
-def _flight_conditions(session: Session, where: FlightFilter) -> list[ColumnElement[bool]]:
-    equal = (
-        (FlightRow.simulated, shows_simulated(session, where)),
-        (FlightRow.type_id, where.type_id),
-        (FlightRow.plan, where.plan),
-        (FlightRow.status, where.status),
-    )
-    found = [column == value for column, value in equal if value is not None]
-    return [*found, *_identity_conditions(Veil(session), where)]
+        return holds_flights(session, simulated)
 
 
 def summarise(session: Session, rows: Sequence[FlightRow | Row[Any]]) -> list[FlightSummary]:
@@ -314,47 +257,3 @@ def _sort_key(veil: Veil, sort: str) -> Any:
     if veil.hides() and sort == "flown_at":
         return extract("year", FlightRow.flown_at) * 12 + extract("month", FlightRow.flown_at)
     return SORT_KEYS[sort]
-
-
-def _identity_conditions(veil: Veil, where: FlightFilter) -> Iterator[ColumnElement[bool]]:
-    """They match only what the asker is shown: else a filter would confirm any guess."""
-    if where.aircraft is not None:
-        named = [real for real, shown in veil.fleet().items() if shown == where.aircraft]
-        yield FlightRow.aircraft.in_(named)
-    if since := where.since:
-        first = since.replace(day=1) if veil.hides() else since
-        yield FlightRow.flown_at >= datetime.combine(first, time.min)
-    if until := where.until:
-        last = until.replace(day=monthrange(until.year, until.month)[1]) if veil.hides() else until
-        yield FlightRow.flown_at <= datetime.combine(last, time.max)
-    if not (text := (where.search or "").strip()):
-        return
-    if not veil.hides():
-        columns = (FlightRow.source, FlightRow.plan, FlightRow.aircraft)
-        yield or_(*(column.icontains(text, autoescape=True) for column in columns))
-        return
-    number = re.fullmatch(r"(?i)(?:flight)?\s*([0-9]{1,10})", text)
-    yield or_(
-        FlightRow.id.in_([min(int(number[1]), LARGEST_ID)] if number else []),
-        FlightRow.plan.icontains(text, autoescape=True),
-        FlightRow.aircraft.in_([r for r, alias in veil.fleet().items() if text.upper() in alias]),
-    )
-
-
-def finding_conditions(where: FlightFilter) -> list[ColumnElement[bool]]:
-    found = []
-    if where.kind:
-        found.append(FindingRow.kind == where.kind)
-    if where.severity:
-        found.append(FindingRow.severity.in_(SEVERITIES[SEVERITIES.index(where.severity) :]))
-    if where.rule:
-        found.append(FindingRow.rule == where.rule)
-    if where.verdict:
-        found.append(
-            FindingRow.verdict == (None if where.verdict == "unreviewed" else where.verdict)
-        )
-    return found
-
-
-def _has_flights(session: Session, simulated: bool) -> bool:
-    return bool(session.scalar(select(exists().where(FlightRow.simulated == simulated))))

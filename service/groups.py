@@ -10,7 +10,7 @@ from forewarn.db.tables.flights import FlightRow, TypeRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.type_names import class_named
 from forewarn.service.access import needs
-from forewarn.service.fleet import FlightFilter, shows_simulated
+from forewarn.service.flight_filter import FlightFilter, shows_simulated
 from forewarn.service.memo import until_changed
 from forewarn.service.views import NotFoundError, require, view_of
 from forewarn.service.workspace import Workspace

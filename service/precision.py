@@ -13,7 +13,7 @@ from forewarn.db.tables.models import ModelRow
 from forewarn.engine.evaluation.estimates import Estimate, share
 from forewarn.service.access import needs
 from forewarn.service.choice import rules_of
-from forewarn.service.fleet import FlightFilter, shows_simulated
+from forewarn.service.flight_filter import FlightFilter, shows_simulated
 from forewarn.service.memo import until_changed
 from forewarn.service.models import summarise_model
 from forewarn.service.workspace import Workspace

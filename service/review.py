@@ -18,7 +18,8 @@ from forewarn.service.annotation_fields import chosen, clean_text
 from forewarn.service.attaching import attach
 from forewarn.service.concern import LEAST_PRIORITY
 from forewarn.service.findings import StoredFinding, stored_finding
-from forewarn.service.fleet import EVERY_FLIGHT, FlightFilter, FlightSummary, conditions, summarise
+from forewarn.service.fleet import FlightSummary, summarise
+from forewarn.service.flight_filter import EVERY_FLIGHT, FlightFilter, conditions
 from forewarn.service.memo import until_changed
 from forewarn.service.verdicts import Verdict
 from forewarn.service.views import find, in_batches

@@ -18,13 +18,12 @@ from forewarn.service.access import needs
 from forewarn.service.annotation_wording import spell_change
 from forewarn.service.annotations import Annotation, describe
 from forewarn.service.findings import StoredFinding, get_analysis, stored_finding
-from forewarn.service.fleet import (
+from forewarn.service.fleet import FlightSummary, summarise
+from forewarn.service.flight_filter import (
     EVERY_FLIGHT,
     FlightFilter,
-    FlightSummary,
     conditions,
     finding_conditions,
-    summarise,
 )
 from forewarn.service.sheets import PROTECTED, PROTECTED_USE, Cell, Sheet, write_sheets
 from forewarn.service.views import in_batches, require

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from forewarn.engine.precursors.card import Method
 from forewarn.engine.progress import OnProgress, part_of
-from forewarn.service.fleet import EVERY_FLIGHT, FlightFilter
+from forewarn.service.flight_filter import EVERY_FLIGHT, FlightFilter
 from forewarn.service.groups import Group, list_types
 from forewarn.service.training_sets import Shared, Target, label_of
 from forewarn.service.views import counted

@@ -13,7 +13,7 @@ from forewarn.db.tables.models import ModelRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.access import needs
 from forewarn.service.attaching import OF_A_MODEL
-from forewarn.service.fleet import shows_simulated
+from forewarn.service.flight_filter import shows_simulated
 from forewarn.service.groups import Group, find_groups, group_label
 from forewarn.service.models import newest_model, shared_label
 from forewarn.service.verdicts import Verdict

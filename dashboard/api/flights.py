@@ -11,6 +11,7 @@ from forewarn.dashboard.page import workspace
 from forewarn.engine.findings import Coverage, FindingKind, Severity
 from forewarn.service import disclosures, finding_pages, findings, fleet
 from forewarn.service.findings import StoredFinding
+from forewarn.service.flight_filter import FlightFilter, Status
 from forewarn.service.groups import filter_for
 from forewarn.service.verdicts import Verdict
 
@@ -31,7 +32,7 @@ class Flight(BaseModel):
     touchdown_s: float | None
     airborne_s: float
     simulated: bool
-    status: fleet.Status
+    status: Status
     precursors_assessed: bool = Field(description="If false, no findings is no good news.")
     concern: float | None
     severity: Severity | None
@@ -40,7 +41,7 @@ class Flight(BaseModel):
 
 
 class Analysis(BaseModel):
-    status: fleet.Status
+    status: Status
     simulated: bool
     model_id: int | None = None
     why: str | None = Field(default=None, description="Which model scored it, or why none did.")
@@ -59,12 +60,12 @@ class Filters(Given):
     simulated: bool | None = Field(
         None, description="By default false, unless there is only the demo."
     )
-    status: fleet.Status | None = None
+    status: Status | None = None
     kind: FindingKind | None = None
     severity: Severity | None = Field(None, description="At least.")
     verdict: Verdict | Literal["unreviewed"] | None = None
 
-    def where(self) -> fleet.FlightFilter:
+    def where(self) -> FlightFilter:
         rest = self.model_dump(include=Filters.model_fields.keys() - {"type", "plan"})
         return replace(filter_for(workspace(), self.type, self.plan), **rest)
 

@@ -14,7 +14,8 @@ from forewarn.dashboard.page import (
     workspace,
 )
 from forewarn.dashboard.wording import KINDS, VERDICTS
-from forewarn.service.fleet import FlightFilter, has_flights, list_aircraft, list_flights
+from forewarn.service.fleet import has_flights, list_aircraft, list_flights
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.groups import list_groups
 
 _FINDINGS = {"high": "High severity", "medium": "Medium or high", "low": "Any finding"}

@@ -9,13 +9,8 @@ from forewarn.dashboard.flight_view import FlightView, method_in
 from forewarn.dashboard.page import row_id, workspace
 from forewarn.dashboard.wording import KINDS, clock, label
 from forewarn.service.findings import get_analysis
-from forewarn.service.fleet import (
-    FlightFilter,
-    FlightSummary,
-    get_summary,
-    has_flight,
-    list_flights,
-)
+from forewarn.service.fleet import FlightSummary, get_summary, has_flight, list_flights
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.overlays import Overlay
 
 _OFFERED = 25

@@ -11,7 +11,7 @@ from forewarn.dashboard.components.fleet_filters import filter_in, fleets_held
 from forewarn.dashboard.page import Query, may, url, workspace
 from forewarn.dashboard.wording import KINDS, VERDICTS
 from forewarn.service.corrective_actions import count_open_actions
-from forewarn.service.fleet import FlightFilter
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.groups import list_groups
 from forewarn.service.precision import rules_found
 

@@ -34,7 +34,8 @@ from forewarn.dashboard.page import (
 from forewarn.dashboard.regions import region
 from forewarn.dashboard.wording import UNKNOWN, ago, moment
 from forewarn.service.editing import AnnotatedError
-from forewarn.service.fleet import FlightFilter, FlightSummary, list_aircraft, list_flights, totals
+from forewarn.service.fleet import FlightSummary, list_aircraft, list_flights, totals
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.groups import Group, list_types
 from forewarn.service.jobs import list_jobs, submit
 from forewarn.service.tasks import AnalyseTask, DemoTask

@@ -23,7 +23,8 @@ from forewarn.dashboard.page import (
 from forewarn.dashboard.wording import label
 from forewarn.engine.flight.cues import ALTITUDES
 from forewarn.engine.flight.variables import ALL_VARIABLES
-from forewarn.service.fleet import FlightFilter, FlightSummary, list_flights
+from forewarn.service.fleet import FlightSummary, list_flights
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.flights import FlightDetails, get_flight, load_channels
 from forewarn.service.live_files import growing_file, growing_files
 

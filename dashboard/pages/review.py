@@ -27,7 +27,8 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.service import review, review_exports
 from forewarn.service.annotations import list_annotations
 from forewarn.service.findings import StoredFinding, get_analysis
-from forewarn.service.fleet import FlightFilter, totals
+from forewarn.service.fleet import totals
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.flights import get_flight
 from forewarn.service.review import Position
 from forewarn.service.sheets import SHEET_FORMATS

@@ -16,7 +16,8 @@ from forewarn.engine.evaluation.estimates import Estimate, rate
 from forewarn.engine.risk.index import EVENT_SEVERITIES, IN_THE_MATRIX, RATE_PER
 from forewarn.engine.risk.months import check_month, months_from
 from forewarn.service.access import OWNER, needs
-from forewarn.service.fleet import FlightSummary, shows_simulated, summarise
+from forewarn.service.fleet import FlightSummary, summarise
+from forewarn.service.flight_filter import shows_simulated
 from forewarn.service.risk.fleet_sums import (
     COUNTED_EVENT,
     MONTH_FLOWN,

@@ -22,7 +22,7 @@ from forewarn.service.access import ROLES, Actor
 from forewarn.service.accounts import add_account
 from forewarn.service.disclosures import disclose, end_disclosures
 from forewarn.service.finding_pages import list_findings
-from forewarn.service.fleet import FlightFilter
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.groups import Group
 from forewarn.service.importing import import_files
 from forewarn.service.live_files import growing_files

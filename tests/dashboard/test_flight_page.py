@@ -14,7 +14,8 @@ from forewarn.engine.findings import Finding
 from forewarn.engine.precursors.explanation import UNFAMILIAR
 from forewarn.service.demo import store_demo
 from forewarn.service.findings import get_analysis, replace_findings
-from forewarn.service.fleet import FlightFilter, list_flights
+from forewarn.service.fleet import list_flights
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.flights import get_flight, load_channels
 from forewarn.service.workspace import Workspace
 

@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 
 from forewarn.dashboard.wording import clock
 from forewarn.service.findings import get_analysis
-from forewarn.service.fleet import FlightFilter, list_flights
+from forewarn.service.fleet import list_flights
+from forewarn.service.flight_filter import FlightFilter
 
 
 def test_a_replay_raises_each_finding_in_its_time(demo_site, page):

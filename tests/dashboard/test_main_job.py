@@ -8,7 +8,8 @@ import numpy as np
 from playwright.sync_api import expect
 
 from forewarn.service.annotations import list_annotations
-from forewarn.service.fleet import FlightFilter, list_flights
+from forewarn.service.fleet import list_flights
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.jobs import list_jobs
 
 LONG = 300_000

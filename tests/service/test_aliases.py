@@ -9,7 +9,8 @@ from forewarn.engine.flight.recording import Note
 from forewarn.service.access import Actor
 from forewarn.service.aliases import Veil, anonymous
 from forewarn.service.editing import delete_flights
-from forewarn.service.fleet import FlightFilter, get_summary, list_aircraft, list_flights
+from forewarn.service.fleet import get_summary, list_aircraft, list_flights
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.flights import get_flight, load_channels
 from forewarn.service.import_reports import get_overview, get_report, list_entries
 from forewarn.service.importing import import_files

@@ -11,15 +11,8 @@ from forewarn.service.analysis import analyse_flights, outstanding
 from forewarn.service.annotating import annotate_finding
 from forewarn.service.editing import relabel
 from forewarn.service.findings import get_analysis
-from forewarn.service.fleet import (
-    EVERY_FLIGHT,
-    SORT_KEYS,
-    FlightFilter,
-    get_summary,
-    list_aircraft,
-    list_flights,
-    totals,
-)
+from forewarn.service.fleet import SORT_KEYS, get_summary, list_aircraft, list_flights, totals
+from forewarn.service.flight_filter import EVERY_FLIGHT, FlightFilter
 from forewarn.service.flights import load_flight
 from forewarn.service.groups import Group
 from forewarn.service.plans import band_variables, count_analysed, count_findings, percentile_bands

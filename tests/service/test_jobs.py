@@ -7,7 +7,8 @@ from forewarn.db.tables.jobs import JobRow
 from forewarn.engine.progress import Progress
 from forewarn.service import background as supervision
 from forewarn.service.background import background
-from forewarn.service.fleet import FlightFilter, list_flights
+from forewarn.service.fleet import list_flights
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.groups import Group, find_type
 from forewarn.service.import_reports import get_report, list_reports
 from forewarn.service.jobs import cancel, get_job, list_jobs, restart, submit

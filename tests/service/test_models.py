@@ -10,7 +10,8 @@ from forewarn.service.choice import choice_for
 from forewarn.service.demo import create_demo, remove_demo
 from forewarn.service.editing import delete_flights
 from forewarn.service.findings import get_analysis, load_scores
-from forewarn.service.fleet import FlightFilter, get_summary, list_flights, totals
+from forewarn.service.fleet import get_summary, list_flights, totals
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.groups import Group, find_type, list_groups
 from forewarn.service.jobs import cancel, list_jobs
 from forewarn.service.models import get_model, list_models

@@ -6,7 +6,8 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.exceedances.rules import default_rules
 from forewarn.service.demo import store_demo
 from forewarn.service.editing import delete_flights, relabel, rename_type
-from forewarn.service.fleet import FlightFilter, get_summary, list_flights
+from forewarn.service.fleet import get_summary, list_flights
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.groups import find_type, list_groups, list_types
 from forewarn.service.rules import get_rules
 

@@ -6,7 +6,8 @@ from sqlalchemy import event
 
 from forewarn.service.analysis import analyse_flights
 from forewarn.service.annotations import list_annotations
-from forewarn.service.fleet import FlightFilter, get_summary
+from forewarn.service.fleet import get_summary
+from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.review import count_queue, decide, list_queue
 
 from .helpers import found, verdicts
