@@ -31,6 +31,7 @@ class FanSplit:
 
     def score(self, time_s, rows, airborne):
         expected = np.where(airborne[:, None], np.median(rows, axis=1, keepdims=True), np.nan)
+        expected = np.broadcast_to(expected, rows.shape)
         excess = (rows - expected) / self.band
         band = np.full_like(rows, self.band)
         return Scores(time_s, self.inputs, rows, expected, band, excess, abs(excess).max(axis=1))
