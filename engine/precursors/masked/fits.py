@@ -27,10 +27,11 @@ from forewarn.engine.precursors.masked.tolerances import tolerance
 from forewarn.engine.progress import OnProgress, Progress
 
 # No early stopping: the baselines must come from fits that are like the one that is kept.
+# Half the batch at twice the rate reaches the same loss sooner, but raises more false alarms.
 SCHEDULE = Schedule(
     epochs=20,
-    batch_size=128,
-    learning_rate=0.028,
+    batch_size=256,
+    learning_rate=0.015,
     steps_per_epoch=80,
     validation_rows=3000,
 )
