@@ -1,7 +1,7 @@
 """The masked autoencoder in Keras, and its loss."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import cycle, groupby
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,7 @@ class Heads(keras.layers.Layer):  # type: ignore[misc]
     def __init__(self, heads: Sequence[Head], features: Sequence[str]) -> None:
         super().__init__()
         families, family = np.unique([head.family for head in heads], return_inverse=True)
-        self._kin = np.eye(len(families), dtype=np.float32)[family]
+        self._family = family.astype(np.int32)
         slots = max(len(head.features) for head in heads)
         if len(families) == len(heads):
             # Heads that share no weights read much the same, so one masked product serves all.
@@ -45,25 +45,37 @@ class Heads(keras.layers.Layer):  # type: ignore[misc]
         self._wiring = np.hstack((values, values + len(features), constant))  # rows of `Signals`
         self._mask = np.hstack((allowed, allowed, np.ones((len(heads), 1))), dtype="f4")[:, None]
 
-        def weights(rows: int, columns: int, spread: float) -> Any:
+        def draw(rows: int, columns: int, spread: float) -> Singles:
             initialiser = keras.initializers.RandomNormal(stddev=spread)
-            return self.add_weight(shape=(len(families), rows, columns), initializer=initialiser)
+            return np.asarray(initialiser((len(families), rows, columns)))
 
         # The two extra units are a linear path to the outputs, which extrapolates soberly.
-        self._encoder = weights(2 + HIDDEN_UNITS, self._wiring.shape[1], 0.3 / np.sqrt(slots))
-        self._decoder = weights(2, HIDDEN_UNITS, 0.05)
+        drawn = draw(2 + HIDDEN_UNITS, 2 * slots, 0.3 / np.sqrt(slots))
+        # Drawn for each head's own features, so a seed gives one model however they are laid out.
+        encoder = np.zeros((*drawn.shape[:2], self._wiring.shape[1]), np.float32)
+        for head, own, names in zip(heads, family, cycle(read)):
+            for slot, name in enumerate(head.features):
+                if name in names:
+                    encoder[own, :, names.index(name) : -1 : len(names)] = drawn[
+                        own, :, slot::slots
+                    ]
+        self._encoder, self._decoder = (
+            self.add_weight(shape=start.shape, initializer=keras.initializers.Constant(start))
+            for start in (encoder, draw(2, HIDDEN_UNITS, 0.05))
+        )
         self.built = True
 
     def call(self, signals: Tensor) -> Tensor:
         """From (signals, rows) to (heads, centre and log scale, rows)."""
-        encoder, decoder = (tf.tensordot(self._kin, w, 1) for w in (self._encoder, self._decoder))
+        # Gathered, so that Adam weighs each engine's gradient apart, and not their sum.
+        encoder, decoder = (tf.gather(w, self._family) for w in (self._encoder, self._decoder))
         encoder *= self._mask
         if len(self._wiring) == 1:
             code = tf.reshape(encoder, (-1, encoder.shape[2])) @ tf.gather(signals, self._wiring[0])
             code = tf.reshape(code, (*encoder.shape[:2], -1))
         else:
             code = encoder @ tf.gather(signals, self._wiring)
-        linear = tf.eye(2, batch_shape=[len(self._kin)])
+        linear = tf.eye(2, batch_shape=[len(self._family)])
         return tf.concat([linear, decoder], axis=2) @ tf.maximum(code, _RECTIFIER)
 
 
