@@ -10,7 +10,7 @@ from forewarn.engine.precursors import paper_training, study
 from forewarn.engine.precursors.inputs import PAPER_VARIABLES
 from forewarn.engine.precursors.model import load_model
 from forewarn.engine.precursors.paper import PaperScorer, fit_baselines
-from forewarn.engine.precursors.training import train
+from forewarn.engine.precursors.training import train, train_precursors
 
 
 @pytest.fixture(scope="module")
@@ -79,13 +79,16 @@ def test_training_reports_its_losses_and_can_be_cancelled(routine):
 
     def cancel_soon(progress):
         if progress.validation_loss is not None:
-            losses.append(progress.validation_loss)
+            losses.append((progress.training_loss, progress.validation_loss))
         if len(losses) == 3:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         train(routine[:3], on_progress=cancel_soon)
-    assert losses[-1] < losses[0]
+    card = train_precursors(routine[:3]).card
+    assert losses == list(zip(card.training_loss, card.validation_loss, strict=True))[:3]
+    # The held-out loss need not fall: it also counts how narrow the learned spread has become.
+    assert losses[0][0] > losses[1][0] > losses[2][0]
 
 
 def test_sets_that_cannot_be_trained_on_are_refused(routine):
