@@ -19,6 +19,10 @@ METHODS = {
     "Isolation Forest": peers.isolation_forest,
     "KNN": peers.nearest_neighbours,
 }
+OTHER_SEEDS = {
+    f"Default, seed {seed}": lambda flights, _, seed=seed: train_precursors(flights, seed=seed)
+    for seed in (1, 2)
+}
 
 
 def interval(estimate, form):
@@ -33,10 +37,11 @@ def percent(estimate):
 
 def report(path):
     flights = flights_in(path)
-    results = {name: hold_out(flights, fit, FAULTS, seed=0) for name, fit in METHODS.items()}
+    fits = {"Default": METHODS["Default"]} | OTHER_SEEDS | METHODS
+    results = {name: hold_out(flights, fit, FAULTS, seed=0) for name, fit in fits.items()}
 
     def summaries(faults):
-        return {name: summarise(flights, results[name], faults, name, 0) for name in METHODS}
+        return {name: summarise(flights, results[name], faults, name, 0) for name in fits}
 
     every = summaries(FAULTS)
     standard, unseen = summaries(STANDARD_FAULTS), summaries(UNSEEN_FAULTS)
@@ -68,7 +73,7 @@ def report(path):
                 percent(kinds[0].localisation),
                 f"{kinds[0].delay_s.value:.0f}" if kinds[0].found else "–",
             )
-            for kinds in zip(*(summary.faults for summary in every.values()), strict=True)
+            for kinds in zip(*(every[name].faults for name in METHODS), strict=True)
             if kinds[0].planted
         ),
     )

@@ -143,7 +143,7 @@ class ViolationTracker:
     def _violation_of(self, variable: str, time_s: float) -> Violation:
         if latest := self._latest.get(variable):
             if latest.confirmed_s is None:
-                goes_on = time_s - latest.last_s <= 1 + self._rule.longest_dip_s
+                goes_on = self._may_yet_be_confirmed(latest, time_s)
             else:
                 # An unfamiliar flight's violations never end, which keeps their number bounded.
                 goes_on = time_s - latest.last_s <= MERGE_GAP_S or self.unfamiliar is not None
@@ -151,6 +151,10 @@ class ViolationTracker:
                 return latest
         self._latest[variable] = Violation(variable, time_s, time_s)
         return self._latest[variable]
+
+    def _may_yet_be_confirmed(self, violation: Violation, time_s: float) -> bool:
+        unbroken = time_s - violation.last_s <= 1 + self._rule.longest_dip_s
+        return unbroken and violation.confirmed_s is None
 
     def _is_enough(self, violation: Violation) -> bool:
         lasting = violation.seconds >= PERSISTENCE_S
@@ -168,7 +172,12 @@ class ViolationTracker:
     def _end_before(self, time_s: float) -> list[Precursor]:
         if not self.open or time_s <= self._none_ends_by_s or self._holding_together:
             return []
-        ended = [found for found in self.open if time_s - found.last_s > MERGE_GAP_S]
+        # The gap runs to a violation's start, so one that is not yet confirmed is waited for.
+        pending = (
+            v.start_s for v in self._latest.values() if self._may_yet_be_confirmed(v, time_s)
+        )
+        next_s = min(pending, default=time_s)
+        ended = [found for found in self.open if next_s - found.last_s > MERGE_GAP_S]
         self.open = [found for found in self.open if found not in ended]
         self._none_ends_by_s = MERGE_GAP_S + min((f.last_s for f in self.open), default=time_s)
         for violation in (violation for found in ended for violation in found.violations):

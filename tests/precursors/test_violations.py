@@ -79,6 +79,16 @@ def test_neighbours_merge_and_distant_violations_do_not():
     assert [(found.start_s, found.end_s) for found in findings] == [(10, 50), (200, 210)]
 
 
+def test_the_gap_runs_to_a_violations_start_however_long_it_takes_to_confirm():
+    def spans(*second):
+        findings = findings_of(excess_with(("pitch", 10, 20, 3), second), rule=DEFAULT_RULE)
+        return [(found.start_s, found.end_s) for found in findings]
+
+    assert spans("airspeed", 49, 90, 1.2) == [(10, 90)]
+    assert spans("airspeed", 50, 90, 1.2) == [(10, 20), (50, 90)]
+    assert spans("airspeed", 49, 53, 1.2) == [(10, 20)]
+
+
 def test_a_failed_sensor_does_not_swallow_what_happens_later():
     sensor, later = findings_of(excess_with(("egt_2", 0, 1200, -9), ("airspeed", 700, 730, -3)))
     assert (sensor.variables, later.variables) == (("egt_2",), ("airspeed",))
