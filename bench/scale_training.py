@@ -91,7 +91,8 @@ if __name__ == "__main__":
         ids = import_files(workspace, [write_flights(Path(scratch, "files"), FLIGHTS)]).flight_ids
         with workspace.catalog.reading() as session:
             stored = StoredFlights.of(session, workspace.store, ids)
+        some = stored[:: FLIGHTS // FLIGHTS_FOR_PYOD][:FLIGHTS_FOR_PYOD]
         header = ("Job", "Peer", "Forewarn", "Ratio", "Target")
         print_table(header, beside_fit(stored))
         print_table(header, beside_pyod(flights_in("dashlink"), "the five real flights"))
-        print_table(header, beside_pyod(stored[:FLIGHTS_FOR_PYOD], f"{FLIGHTS_FOR_PYOD} flights"))
+        print_table(header, beside_pyod(some, f"{FLIGHTS_FOR_PYOD} flights"))

@@ -7,7 +7,7 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.evaluation.faults import STANDARD_FAULTS
 from forewarn.engine.monitor import analyse
 from forewarn.engine.precursors import paper_training, study
-from forewarn.engine.precursors.inputs import PAPER_VARIABLES
+from forewarn.engine.precursors.inputs import FLIGHT_DYNAMICS, PAPER_VARIABLES
 from forewarn.engine.precursors.model import load_model
 from forewarn.engine.precursors.paper import PaperScorer, fit_baselines
 from forewarn.engine.precursors.training import train, train_precursors
@@ -89,6 +89,19 @@ def test_training_reports_its_losses_and_can_be_cancelled(routine):
     assert losses == list(zip(card.training_loss, card.validation_loss, strict=True))[:3]
     # The held-out loss need not fall: it also counts how narrow the learned spread has become.
     assert losses[0][0] > losses[1][0] > losses[2][0]
+
+
+def test_a_large_set_is_bounded_in_hours_and_rows_and_still_teaches(routine, changed, monkeypatch):
+    monkeypatch.setattr("forewarn.engine.precursors.masked.training.MAX_HOURS", 10)
+    monkeypatch.setattr("forewarn.engine.precursors.masked.fits.MOST_ROWS", 10_000)
+    model = train_precursors(routine[1:], variables=FLIGHT_DYNAMICS)
+    used = [routine[1 + index] for index in model.card.training_flights]
+    hours = [(flight.end_s - flight.start_s) / 3600 for flight in used]
+    assert sum(hours) - max(hours) < 10 <= sum(hours) + 0.01
+    assert 5_000 < model.card.rows <= 10_000 + len(used)
+    fault = next(fault for fault in STANDARD_FAULTS if fault.name == "Pitch error")
+    planted = changed(routine[0], **fault.plant(routine[0].channels, 1800, engine=1))
+    assert [found.variables[0] for found in analyse(planted, model, None).findings] == ["pitch"]
 
 
 def test_sets_that_cannot_be_trained_on_are_refused(routine):

@@ -3,7 +3,7 @@
 A slow stall is consistent in every variable, so only this can tell that it is not normal.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -62,18 +62,10 @@ class Envelope:
 
 
 def fit_envelope(
-    variables: Sequence[str], tolerance: Floats, flights: Sequence[tuple[Floats, Indices]]
+    variables: Sequence[str], tolerance: Floats, flights: Iterable[tuple[Floats, Indices]]
 ) -> Envelope:
     """From each flight's extremes, by median and spread, so that one wild flight moves nothing."""
-    # (flight, side, setting, variable), with the low side negated so that larger is further.
-    extremes = np.full((len(flights), 2, _FLAP_SETTINGS + 1, len(variables)), np.nan)
-    for of_flight, (observed, settings) in zip(extremes, flights, strict=True):
-        windows = sliding_window_view(observed, PERSISTENCE_S, axis=0)
-        sustained = np.array([-windows.max(axis=-1), windows.min(axis=-1)])
-        midway = settings[PERSISTENCE_S // 2 :][: len(windows)]
-        for setting in np.unique(midway):
-            of_flight[:, setting] = np.fmax.reduce(sustained[:, midway == setting], axis=1)
-
+    extremes = np.array([_extremes(*flight) for flight in flights])
     limits = np.full(extremes.shape[1:], np.inf)
     stems = [describe(name).stem or name for name in variables]
     for column, stem in enumerate(stems):
@@ -90,6 +82,17 @@ def fit_envelope(
                 limits[side, setting, column] = min(overall, beyond(np.fmax.reduce(alike, axis=1)))
     limits[0] *= -1
     return Envelope(limits, tolerance * [_MARGIN.get(stem, _USUAL_MARGIN) for stem in stems])
+
+
+def _extremes(observed: Floats, settings: Indices) -> Floats:
+    """By side, setting and variable, with the low side negated so that larger is further."""
+    extremes = np.full((2, _FLAP_SETTINGS + 1, observed.shape[1]), np.nan)
+    windows = sliding_window_view(observed, PERSISTENCE_S, axis=0)
+    sustained = np.array([-windows.max(axis=-1), windows.min(axis=-1)])
+    midway = settings[PERSISTENCE_S // 2 :][: len(windows)]
+    for setting in np.unique(midway):
+        extremes[:, setting] = np.fmax.reduce(sustained[:, midway == setting], axis=1)
+    return extremes
 
 
 def _beyond(extremes: Floats, tolerance: float) -> float:

@@ -1,6 +1,9 @@
 """Fits the default method's network: with flights held out, and then on all that is normal."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -38,32 +41,39 @@ SCHEDULE = Schedule(
 FOLDS = 3
 # From this many flights on, one held-out third says enough about the errors.
 ONE_FOLD_FROM = 12
+MOST_ROWS = 200_000
 _MOST_REPEATS = 6
 
 
 @dataclass(frozen=True, eq=False)
 class FlightRows:
-    """One flight's airborne rows."""
+    """One flight's airborne rows, derived as they are needed: they take many times the memory."""
 
     time_s: Floats
-    features: Singles
-    observed: Floats
-    targets: Floats
-    settings: Indices
+    _layout: Layout
+    _inputs: Floats  # on the ground too, since features look back
+    _airborne: Bools
 
     @classmethod
     def of(cls, frame: Frame, layout: Layout) -> "FlightRows":
         airborne = frame.column(AIRBORNE) == 1
         rows = frame.values[:, [frame.variables.index(name) for name in layout.inputs]]
-        rows = DeadChannels(layout).blank(rows, airborne)
-        observed = rows[:, layout.scored_columns]
-        return cls(
-            frame.time_s[airborne],
-            layout.features_of(rows, airborne)[airborne].astype(np.float32),
-            observed[airborne],
-            (observed[:, layout.variable_of_head] - layout.anchors_of(rows, airborne))[airborne],
-            settings_of(layout.inputs, rows[airborne]),
-        )
+        inputs = DeadChannels(layout).blank(rows, airborne)
+        return cls(frame.time_s[airborne], layout, inputs, airborne)
+
+    def features(self) -> Singles:
+        features = self._layout.features_of(self._inputs, self._airborne)
+        return features[self._airborne].astype(np.float32)
+
+    def observed(self) -> Floats:
+        return self._inputs[:, self._layout.scored_columns][self._airborne]
+
+    def targets(self) -> Floats:
+        anchors = self._layout.anchors_of(self._inputs, self._airborne)[self._airborne]
+        return self.observed()[:, self._layout.variable_of_head] - anchors
+
+    def settings(self) -> Indices:
+        return settings_of(self._layout.inputs, self._inputs[self._airborne])
 
 
 class Fits:
@@ -74,45 +84,63 @@ class Fits:
     ) -> None:
         self.flights = flights
         self._layout, self._seed, self._on_progress = layout, seed, on_progress
-        features = np.concatenate([rows.features for rows in flights])
-        targets = np.concatenate([rows.targets for rows in flights])
+        # Neighbouring seconds teach much the same, so a large set loses those and not its flights.
+        self._kept = slice(None, None, math.ceil(sum(len(f.time_s) for f in flights) / MOST_ROWS))
+        counts = [len(flight.time_s[self._kept]) for flight in flights]
+        self._flight_of_row = np.repeat(range(len(flights)), counts)
+        spans = list(starmap(slice, pairwise(accumulate(counts, initial=0))))
+
+        self._rows = np.empty((sum(counts), len(layout.features) + len(layout.heads)), np.float32)
+        features, scaled_targets = np.hsplit(self._rows, [len(layout.features)])
+        targets = np.empty(scaled_targets.shape)
+        for flight, own in zip(flights, spans, strict=True):
+            features[own], targets[own] = (
+                flight.features()[self._kept],
+                flight.targets()[self._kept],
+            )
         self.features = Scaling.of(features, layout.feature_families)
         self.targets = Scaling.of(targets, layout.families)
         typical = zip(layout.heads, self.targets.mean, strict=True)
         self.tolerance = np.array([tolerance(head.variable, mean) for head, mean in typical], float)
-        self._flight_of_row = np.repeat(range(len(flights)), [len(f.time_s) for f in flights])
+        rarity = np.empty(len(features))
+        for own in spans:
+            features[own] = scaled = self.features.apply(features[own])
+            scaled_targets[own] = self.targets.apply(targets[own])
+            rarity[own] = np.square(np.where(scaled == MISSING, 0, scaled)).mean(axis=1)
+        # Hours of cruise would drown the flare and the power changes, so unusual rows come oftener.
+        self._repeats = np.ceil(rarity).clip(1, _MOST_REPEATS).astype(np.intp)
 
         self.network: Any = build_network(layout, seed)
         least_scale = (LEAST_SCALE * self.tolerance / self.targets.sigma).astype(np.float32)
-        self._rows = np.hstack((self.features.apply(features), self.targets.apply(targets)))
-        # Hours of cruise would drown the flare and the power changes, so unusual rows come oftener.
-        scaled = self._rows[:, : len(layout.features)]
-        rarity = np.square(np.where(scaled == MISSING, 0, scaled)).mean(axis=1)
-        self._repeats = np.ceil(rarity).clip(1, _MOST_REPEATS).astype(np.intp)
         loss = masked_loss(self.network, layout, least_scale)
         self._trainer = Trainer(self.network, loss, self._rows, corruptions(layout, seed))
         folds = [list(range(first, len(flights), FOLDS)) for first in range(FOLDS)]
         self._folds = folds[:1] if len(flights) >= ONE_FOLD_FROM else list(filter(None, folds))
 
-    def cross_validate(self) -> tuple[list[Errors], list[int], History]:
-        """Every flight's errors, those of them that were held out, and the first fit's curves."""
+    def cross_validate(self) -> tuple[dict[int, Errors], History]:
+        """The errors of the flights that were held out, and the first fit's curves."""
         errors: dict[int, Errors] = {}
         histories = []
-        held_out = sorted(index for fold in self._folds for index in fold)
-        never_held_out = [index for index in range(len(self.flights)) if index not in held_out]
         for number, fold in enumerate(self._folds):
             unseen = np.isin(self._flight_of_row, fold)
             # Only the first fit draws the curve, which would otherwise start over each time.
             histories.append(self._fit(number, ~unseen, None if number else unseen))
-            errors |= {index: self._errors(self.flights[index]) for index in fold + never_held_out}
-        return [errors[index] for index in range(len(self.flights))], held_out, histories[0]
+            errors |= {index: self.errors(self.flights[index]) for index in fold}
+        return dict(sorted(errors.items())), histories[0]
 
-    def finish(self, normal: Bools) -> None:
-        self._fit(len(self._folds), normal)
+    def finish(self, normal: Sequence[Bools]) -> tuple[Singles, int]:
+        """Fits on each flight's normal rows. Gives a sample of their features, and their number."""
+        among = np.concatenate([rows[self._kept] for rows in normal])
+        self._fit(len(self._folds), among)
+        sample = np.random.default_rng(self._seed).permutation(np.flatnonzero(among))[:2000]
+        return self._rows[sample, : len(self.features.mean)], int(among.sum())
 
-    def sample_of_features(self, among: Bools) -> Singles:
-        rows = np.random.default_rng(self._seed).permutation(np.flatnonzero(among))[:2000]
-        return self._rows[rows, : len(self.features.mean)]
+    def errors(self, flight: FlightRows) -> Errors:
+        """Under the latest fit."""
+        reconstruct = Reconstructor(lambda x: self.network(x).numpy(), self.targets, self.tolerance)
+        centre, spread = reconstruct(self.features.apply(flight.features()))
+        errors = Errors.of(flight.time_s, flight.targets() - centre, spread, self.tolerance)
+        return replace(errors, error=self._layout.judged(errors.error))
 
     def _fit(self, number: int, training: Bools, validation: Bools | None = None) -> History:
         fits = len(self._folds) + 1
@@ -125,9 +153,3 @@ class Fits:
         repeated = np.repeat(np.arange(len(training)), training * self._repeats)
         held_out = None if validation is None else np.flatnonzero(validation)
         return self._trainer.fit(repeated, held_out, SCHEDULE, self._seed, on_epoch)
-
-    def _errors(self, rows: FlightRows) -> Errors:
-        reconstruct = Reconstructor(lambda x: self.network(x).numpy(), self.targets, self.tolerance)
-        centre, spread = reconstruct(self.features.apply(rows.features))
-        errors = Errors.of(rows.time_s, rows.targets - centre, spread, self.tolerance)
-        return replace(errors, error=self._layout.judged(errors.error))
