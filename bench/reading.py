@@ -10,6 +10,7 @@ must give the same values.
 import gzip
 import io
 import itertools
+import resource
 import time
 import tracemalloc
 import zipfile
@@ -54,6 +55,11 @@ SEQUENCE = "alfa/carbonZ_2018-07-18-15-53-31_1_engine_failure.zip"
 POOLS: list[pa.MemoryPool] = []  # a pool must outlive whatever was allocated from it
 
 
+def cpu_s() -> float:
+    """With that of the processes which have ended, since a workbook is opened in one."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def fastest(*jobs: Callable[[], object], budget_s: float = 3.0) -> list[float]:
     """The least CPU time of each job, taking turns."""
     best = [np.inf] * len(jobs)
@@ -62,9 +68,9 @@ def fastest(*jobs: Callable[[], object], budget_s: float = 3.0) -> list[float]:
         if turn >= 2 and time.perf_counter() > end:
             break
         for at, job in enumerate(jobs):
-            start = time.process_time()
+            start = cpu_s()
             job()
-            best[at] = min(best[at], time.process_time() - start)
+            best[at] = min(best[at], cpu_s() - start)
     return best
 
 
@@ -87,7 +93,7 @@ def load(path: str, member: str = "") -> Source:
 
 def recipe_for(source: Source, function: str, options: dict, time_columns: tuple) -> Recipe:
     if function == "excel":
-        table = workbook.read_workbook(source.data)
+        table = text.read_text(workbook.largest_sheet(source.data)[2])
     elif function == "json":
         table = structured.read_json(gzip.decompress(source.data))
     else:
