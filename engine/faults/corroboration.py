@@ -51,7 +51,12 @@ def is_stalling(mark: Mark, sensors: Mapping[str, Shapes]) -> bool:
 def is_upset(mark: Mark, sensors: Mapping[str, Shapes], failed: set[str]) -> bool:
     """Another sensor shows flight beyond the training, where the learnt relations do not hold."""
     sound = sensors.keys() - failed - {mark.variable}
-    return any(sensors[name].has_strayed(mark.raised_s) for name in _ENVELOPE if name in sound)
+    others = [sensors[name] for name in _ENVELOPE if name in sound]
+    if any(one.has_strayed(mark.raised_s) for one in others):
+        return True
+    # The recovery from an upset looks like a drift too, though not in one engine beside its peers.
+    of_airframe = not describe(mark.variable).engine
+    return of_airframe and any(one.strayed_between(mark.start_s, mark.end_s) for one in others)
 
 
 def of_stopped_engines(sensors: Mapping[str, Shapes], failed: set[str], time_s: float) -> set[str]:

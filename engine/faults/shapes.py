@@ -16,6 +16,7 @@ _LONGEST_IMPULSE_S = 2.0
 _MARK_EVERY_S = 1.0  # a noisy sensor would give a mark for every sample
 _KEPT_S = 25.0  # for the marks that wait, and to tell how busy a channel was
 _LATELY_S = 20.0
+_LONGEST_DRIFT_S = 240.0  # that one mark spans, with time to spare for its raising
 _SAME_RATE = 1.3  # as a ratio
 
 
@@ -48,6 +49,7 @@ class Shapes:
         self._least = min(self.limits.doubtful_spike, self.limits.noise, self.limits.step)
         self._marked_s: dict[str, float] = {}
         self._jump: Mark | None = None
+        self._strayed_s: Floats = np.empty(0)
         self.restart()
 
     def restart(self) -> None:
@@ -63,6 +65,9 @@ class Shapes:
             time_s, values = time_s[read], values[read]
             if not values.size:
                 return [], []
+        if (astray := self._astray(values)).any():
+            kept = self._strayed_s[self._strayed_s > time_s[0] - _LONGEST_DRIFT_S]
+            self._strayed_s = np.concatenate((kept, time_s[astray]))
         if known := len(old.values):
             recent = int(old.time_s.searchsorted(old.time_s[-1] - _KEPT_S))
             known = min(max(known - recent, differences.MEMORY), known)
@@ -91,15 +96,18 @@ class Shapes:
 
     def has_strayed(self, time_s: float) -> bool:
         """Whether it was lately well outside its usual range. A fast flight is no upset."""
-        series, limits = self._series, self.limits
-        first, end = series.time_s.searchsorted((time_s - _LATELY_S, time_s))
-        if not end:
-            return False
-        values = series.values[min(first, end - 1) : end]
-        too_high = (
-            not rests_at_zero(limits.name) and values.max() - limits.highest > limits.tolerance
-        )
-        return bool(too_high or limits.lowest - values.min() > limits.tolerance)
+        first, end = self._series.time_s.searchsorted((time_s - _LATELY_S, time_s))
+        return bool(end and self._astray(self._series.values[min(first, end - 1) : end]).any())
+
+    def strayed_between(self, start_s: float, end_s: float) -> bool:
+        """Reaches back as far as a drift can."""
+        first, end = self._strayed_s.searchsorted((start_s, end_s))
+        return bool(end > first)
+
+    def _astray(self, values: Floats) -> Bools:
+        limits = self.limits
+        highest = math.inf if rests_at_zero(limits.name) else limits.highest
+        return (values < limits.lowest - limits.tolerance) | (values > highest + limits.tolerance)
 
     def _blanks(self, values: Floats) -> Bools:
         """Zeros that follow a run-down are no readings: the instrument is below its range."""

@@ -220,10 +220,11 @@ class CrossCheck:
         span, frozen, _ = np.unravel_index(ratios[..., column].argmax(), ratios.shape[:3])
         span_s, blamed = SPANS[span] * self._model.block_s, relations[column]
         raised_s, size = end_s + self._delay_s, 3 * float(sizes[span, 0, 0, column])
+        meanwhile = moved[-SPANS[span] * (1 if frozen else 3) :]
+        if engines[column] and self._engine_differs(meanwhile, blamed, hidden):
+            return None
         if not frozen:
             return Mark(blamed.variable, "drift", end_s - 3 * span_s, end_s, raised_s, size)
-        if engines[column] and self._engine_differs(moved[-SPANS[span] :], blamed, hidden):
-            return None
         # One span is little to go on, so no single witness may be the one that moved.
         shown = {name for term in blamed.witnesses for name in sources(term)}
         if all(without(name)[column] > _AGREEING for name in shown):
@@ -231,7 +232,7 @@ class CrossCheck:
         return None
 
     def _engine_differs(self, moved: Floats, blamed: Relation, hidden: frozenset[str]) -> bool:
-        """Whether its engine's other sensors also sat out what the other engines did."""
+        """Whether its engine's other sensors also parted from the other engines, at any pace."""
         weights, _, freezes = self._model.weighed(hidden | {blamed.variable})
         errors = (moved[:, self._model.targets] - implied_by(moved, weights)).sum(axis=0)
         return any(

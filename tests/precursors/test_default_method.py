@@ -80,6 +80,12 @@ def test_a_fault_in_a_training_flight_is_still_found_in_it(simulated, simulated_
     assert "roll" in spiral.variables
 
 
+@pytest.mark.parametrize("kind", ["spiral", "speed_decay", "engine_rollback"])
+def test_a_real_event_and_its_recovery_are_blamed_on_no_sensor(simulated, simulated_model, kind):
+    findings = analyse(event_flight(simulated, kind)[0], simulated_model, None).findings
+    assert {found.kind for found in findings} == {"precursor"}
+
+
 def test_another_real_airframe_is_quiet_and_its_planted_faults_are_found(airline, airline_model):
     result = run_trials(airline[4], airline_model, STANDARD_FAULTS, seed=(1,))
     assert len(result.false_alarms) <= 1
