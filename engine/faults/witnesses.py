@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from forewarn.engine.arrays import Floats
+from forewarn.engine.faults.attributes import family
 from forewarn.engine.faults.marks import Mark
 from forewarn.engine.faults.regression import solve
 from forewarn.engine.faults.relations import CONTEXT, RATES, changes, sources
@@ -203,6 +204,7 @@ class CrossCheck:
             return None
         sound = ~np.isin(names, list(hidden))
         engines = np.array([describe(name).engine or 0 for name in names.tolist()])
+        families = np.array([family(name) for name in names.tolist()])
 
         def without(name: str) -> Floats:
             return np.asarray(self._ratios(moved, hidden | {name}, 1)[0].max(axis=(0, 1, 2)))
@@ -211,7 +213,9 @@ class CrossCheck:
         for column in np.flatnonzero(own > np.where(sound, _SUSPECT, 1)).tolist():
             name = relations[column].variable
             others = without(name) * (names != name) * sound
-            if others[engines == engines[column]].max() < _AGREEING:
+            # With the like sensors of other engines, or a failing one would implicate its peers.
+            akin = (engines == engines[column]) | (families == families[column])
+            if others[akin].max() < _AGREEING:
                 left = round(float(np.square(others).sum()), 1)
                 suspects[column] = (name in hidden, name not in RATES, left, -own[column])
         # The likeliest culprit may not have passed its own limit yet.

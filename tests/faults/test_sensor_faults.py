@@ -189,6 +189,20 @@ def test_the_stalls_of_a_light_aircraft_are_no_sensor_faults(data):
     assert [sensor_faults(model, one.channels, one.aircraft_class) for one in stalled] == [[]] * 4
 
 
+@pytest.mark.parametrize("seconds", [30, 60, 120])
+def test_an_engine_that_slowly_loses_power_is_no_drift_in_it_or_its_peers(
+    sensors, unseen, altered, seconds
+):
+    def losing(share):
+        return lambda values, t: values * (1 - share * np.minimum(t / seconds, 1))
+
+    shares = {"n1": 0.5, "n2": 0.25, "fuel_flow": 0.7, "egt": 0.2, "oil_pressure": 0.25}
+    for engine, start_s in ((3, 900), (4, 1090), (4, 1480), (2, 1300)):
+        changes = {f"{stem}_{engine}": losing(share) for stem, share in shares.items()}
+        channels = between(unseen.channels, start_s - 300, start_s + 200)
+        assert streamed(sensors, altered(channels, start_s, math.inf, **changes))[0] == []
+
+
 def test_a_hard_landing_and_a_gust_are_no_impulses(sensors, unseen, altered):
     channels = altered(unseen.channels, 2357, 2357.1, accel_vert=lambda v, _: v + 1.2)
     gust = {"accel_vert": lambda v, _: v + 1, "accel_lat": lambda v, _: v + 0.3}
