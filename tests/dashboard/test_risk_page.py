@@ -1,7 +1,12 @@
+from datetime import date
+
 from playwright.sync_api import expect
 from python_calamine import CalamineWorkbook
 
 from forewarn.engine.risk.months import shifted
+from forewarn.service.risk.importing import receive
+from forewarn.service.risk.register import add_occurrence, list_occurrences
+from forewarn.service.workspace import Workspace
 
 
 def test_the_manager_s_day(tmp_path, serve, page, sign_in, choose, axe):
@@ -72,3 +77,19 @@ def test_the_manager_s_day(tmp_path, serve, page, sign_in, choose, axe):
     page.set_content(downloads[".html"].read_text())
     expect(page.locator(".risk-headline")).to_contain_text("29 in August 2023")
     expect(page.locator("svg [data-name='95%']")).to_be_visible()
+
+
+def test_an_overlap_with_a_list_and_with_a_typed_event_is_asked_apart(tmp_path, serve, page, axe):
+    header = "date,category,severity\n2023-01-10,other,incident\n"
+    workspace = Workspace(tmp_path / "workspace")
+    receive(workspace, "first.csv", f"{header}2023-01-03,crew,incident".encode())
+    typed = add_occurrence(workspace, date(2023, 1, 28), "flight crew", "fatal accident")
+    waiting = receive(workspace, "second.csv", f"{header}2023-01-28,weather,incident".encode())
+    page.goto(f"{serve(workspace.root).url}/risk/mapping/{waiting.id}")
+    expect(page.locator("h1")).to_have_text("Does second.csv replace an earlier list?")
+    page.get_by_role("button", name="Replace").click()
+    expect(page.locator("h1")).to_have_text("Does second.csv replace events that were typed in?")
+    axe()
+    page.get_by_role("button", name="Add").click()
+    expect(page.get_by_text("Added 1 event.")).to_be_visible()
+    assert typed in list_occurrences(workspace).events
