@@ -7,7 +7,7 @@ A manoeuvre, a lag or a jump disagrees in only one or two of them.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -204,7 +204,6 @@ class CrossCheck:
             return None
         sound = ~np.isin(names, list(hidden))
         engines = np.array([describe(name).engine or 0 for name in names.tolist()])
-        families = np.array([family(name) for name in names.tolist()])
 
         def without(name: str) -> Floats:
             return np.asarray(self._ratios(moved, hidden | {name}, 1)[0].max(axis=(0, 1, 2)))
@@ -213,9 +212,7 @@ class CrossCheck:
         for column in np.flatnonzero(own > np.where(sound, _SUSPECT, 1)).tolist():
             name = relations[column].variable
             others = without(name) * (names != name) * sound
-            # With the like sensors of other engines, or a failing one would implicate its peers.
-            akin = (engines == engines[column]) | (families == families[column])
-            if others[akin].max() < _AGREEING:
+            if others[engines == engines[column]].max() < _AGREEING:
                 left = round(float(np.square(others).sum()), 1)
                 suspects[column] = (name in hidden, name not in RATES, left, -own[column])
         # The likeliest culprit may not have passed its own limit yet.
@@ -225,8 +222,16 @@ class CrossCheck:
         span_s, blamed = SPANS[span] * self._model.block_s, relations[column]
         raised_s, size = end_s + self._delay_s, 3 * float(sizes[span, 0, 0, column])
         meanwhile = moved[-SPANS[span] * (1 if frozen else 3) :]
-        if engines[column] and self._engine_differs(meanwhile, blamed, hidden):
-            return None
+        if engines[column]:
+            # An engine that loses power also makes its peers' sensors seem to drift the other way.
+            astray = (without(blamed.variable) >= _AGREEING) & sound
+            peers = [
+                one
+                for one in compress(relations, astray)
+                if family(one.variable) == family(blamed.variable)
+            ]
+            if any(self._engine_differs(meanwhile, one, hidden) for one in (blamed, *peers)):
+                return None
         if not frozen:
             return Mark(blamed.variable, "drift", end_s - 3 * span_s, end_s, raised_s, size)
         # One span is little to go on, so no single witness may be the one that moved.

@@ -203,6 +203,16 @@ def test_an_engine_that_slowly_loses_power_is_no_drift_in_it_or_its_peers(
         assert streamed(sensors, altered(channels, start_s, math.inf, **changes))[0] == []
 
 
+def test_like_sensors_that_drift_on_two_engines_are_both_named(sensors, unseen, altered):
+    def drifting(by):
+        return lambda values, t: values + by * np.minimum(t / 60, 1)
+
+    channels = between(unseen.channels, 900, 1400)
+    channels = altered(channels, 1200, math.inf, egt_1=drifting(200), egt_3=drifting(-200))
+    named = {(found.variables[0], found.rule) for found in streamed(sensors, channels)[0]}
+    assert named == {("egt_1", "sensor_drift"), ("egt_3", "sensor_drift")}
+
+
 def test_a_hard_landing_and_a_gust_are_no_impulses(sensors, unseen, altered):
     channels = altered(unseen.channels, 2357, 2357.1, accel_vert=lambda v, _: v + 1.2)
     gust = {"accel_vert": lambda v, _: v + 1, "accel_lat": lambda v, _: v + 0.3}

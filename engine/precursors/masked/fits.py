@@ -39,9 +39,10 @@ SCHEDULE = Schedule(
     validation_rows=3000,
 )
 FOLDS = 3
-# From this many flights on, one held-out third says enough about the errors.
+# From this many flights on, or a few long ones, one held-out third says enough about the errors.
 ONE_FOLD_FROM = 12
 MOST_ROWS = 200_000
+_ROWS_AT_ONCE = 8192  # the layers of a whole long-haul flight would take too much memory
 _MOST_REPEATS = 6
 
 
@@ -62,8 +63,8 @@ class FlightRows:
         return cls(frame.time_s[airborne], layout, inputs, airborne)
 
     def features(self) -> Singles:
-        features = self._layout.features_of(self._inputs, self._airborne)
-        return features[self._airborne].astype(np.float32)
+        features = self._layout.features_of(self._inputs, self._airborne).astype(np.float32)
+        return features[self._airborne]
 
     def observed(self) -> Floats:
         return self._inputs[:, self._layout.scored_columns][self._airborne]
@@ -85,7 +86,8 @@ class Fits:
         self.flights = flights
         self._layout, self._seed, self._on_progress = layout, seed, on_progress
         # Neighbouring seconds teach much the same, so a large set loses those and not its flights.
-        self._kept = slice(None, None, math.ceil(sum(len(f.time_s) for f in flights) / MOST_ROWS))
+        rows = sum(len(flight.time_s) for flight in flights)
+        self._kept = slice(None, None, math.ceil(rows / MOST_ROWS))
         counts = [len(flight.time_s[self._kept]) for flight in flights]
         self._flight_of_row = np.repeat(range(len(flights)), counts)
         spans = list(starmap(slice, pairwise(accumulate(counts, initial=0))))
@@ -115,7 +117,8 @@ class Fits:
         loss = masked_loss(self.network, layout, least_scale)
         self._trainer = Trainer(self.network, loss, self._rows, corruptions(layout, seed))
         folds = [list(range(first, len(flights), FOLDS)) for first in range(FOLDS)]
-        self._folds = folds[:1] if len(flights) >= ONE_FOLD_FROM else list(filter(None, folds))
+        plenty = len(flights) >= ONE_FOLD_FROM or (len(flights) >= 2 * FOLDS and rows > MOST_ROWS)
+        self._folds = folds[:1] if plenty else list(filter(None, folds))
 
     def cross_validate(self) -> tuple[dict[int, Errors], History]:
         """The errors of the flights that were held out, and the first fit's curves."""
@@ -138,7 +141,8 @@ class Fits:
     def errors(self, flight: FlightRows) -> Errors:
         """Under the latest fit."""
         reconstruct = Reconstructor(lambda x: self.network(x).numpy(), self.targets, self.tolerance)
-        centre, spread = reconstruct(self.features.apply(flight.features()))
+        parts = np.array_split(flight.features(), math.ceil(len(flight.time_s) / _ROWS_AT_ONCE))
+        centre, spread = np.hstack([reconstruct(self.features.apply(part)) for part in parts])
         errors = Errors.of(flight.time_s, flight.targets() - centre, spread, self.tolerance)
         return replace(errors, error=self._layout.judged(errors.error))
 
