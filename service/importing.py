@@ -25,7 +25,7 @@ from forewarn.service.groups import clean_name, fold
 from forewarn.service.import_reports import FileOutcome, ImportEntry, ImportReport, get_report
 from forewarn.service.intake import NO_FLIGHT, cause_of, flights_in, sources_under
 from forewarn.service.mapping import list_profiles
-from forewarn.service.pool import workers
+from forewarn.service.pool import unclaimed_signals, workers
 from forewarn.service.views import counted, storable
 from forewarn.service.workspace import Workspace
 
@@ -43,10 +43,11 @@ def import_files(
     type_name = None if type_name is None else clean_name(type_name)
     with workspace.catalog.writing() as session:
         session.add(row := ImportRow(label=_label(workspace, paths)))
-    run = _Import(workspace, row.id, list_profiles(workspace))
-    workspace.store.sweep(run.keys_in_use)
     sources = ((source, type_name) for source in sources_under(workspace, paths, on_progress))
-    run.take(chain(run.waiting() if pending else (), sources))
+    with unclaimed_signals(workspace.store) as unclaimed:
+        run = _Import(workspace, row.id, list_profiles(workspace), unclaimed)
+        workspace.store.sweep(run.keys_in_use)
+        run.take(chain(run.waiting() if pending else (), sources))
     with workspace.catalog.writing() as session:
         session.get_one(ImportRow, row.id).finished = True
     return get_report(workspace, row.id)
@@ -86,11 +87,13 @@ def _read(order: _Order) -> list[Staged] | None:
 
 
 class _Import:
-    def __init__(self, workspace: Workspace, import_id: int, profiles: Sequence[Profile]) -> None:
+    def __init__(
+        self, workspace: Workspace, import_id: int, profiles: Sequence[Profile], unclaimed: set[str]
+    ) -> None:
         self._workspace = workspace
         self._id = import_id
         self._profiles = profiles
-        self._unclaimed: set[str] = set()  # prefixes of files that no row refers to
+        self._unclaimed = unclaimed  # prefixes of files that no row refers to
 
     def waiting(self) -> Iterator[tuple[Source, str | None]]:
         with self._workspace.catalog.reading() as session:
@@ -114,14 +117,10 @@ class _Import:
 
     def take(self, sources: Iterable[tuple[Source, str | None]]) -> None:
         """Workers read and store the samples. Files enter the catalog here, in their order."""
-        try:
-            with workers(self._workspace) as pool:
-                orders = starmap(self._order, sources)
-                for order, outcome in pool.attempt(_read, orders, lambda o: len(o.source.data)):
-                    self._receive(order, outcome)
-        finally:
-            for prefix in self._unclaimed:
-                store.remove(*self._workspace.store.signals_under(prefix))
+        with workers(self._workspace) as pool:
+            orders = starmap(self._order, sources)
+            for order, outcome in pool.attempt(_read, orders, lambda o: len(o.source.data)):
+                self._receive(order, outcome)
 
     def _order(self, source: Source, type_name: str | None) -> _Order:
         original = hashlib.sha256(source.data).hexdigest()

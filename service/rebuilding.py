@@ -29,7 +29,7 @@ from forewarn.service.editing import forget_analyses
 from forewarn.service.failures import explain
 from forewarn.service.identity import Twin, flown_at
 from forewarn.service.mapping import list_profiles
-from forewarn.service.pool import workers
+from forewarn.service.pool import unclaimed_signals, workers
 from forewarn.service.views import require
 from forewarn.service.workspace import Workspace
 
@@ -77,28 +77,24 @@ def reread_flights(workspace: Workspace, on_progress: OnProgress) -> Reread:
     """Each that today's readers make something else of is replaced, and analysed as it was."""
     with workspace.catalog.reading() as session:
         originals = list(filter(None, session.scalars(select(FlightRow.original).distinct())))
-    found, due, prefixes = Reread([], [], []), _ToAnalyse(list), set[str]()
-    orders = _orders(workspace, originals, prefixes, part_of(on_progress, 0, 0.9))
-    try:
-        with workers(workspace) as pool:
-            for order, outcome in pool.attempt(_stage_changed, orders):
-                try:
-                    changes = outcome()
-                except Exception as error:
-                    changes = [(row, explain(workspace.root, error)) for row in order.rows]
-                else:
-                    prefixes.remove(order.prefix)
-                for row, change in changes:
-                    if isinstance(change, str):
-                        found.unread.append((row, change))
-                    elif _replace(workspace, row, change, due):
-                        found.replaced.append(row)
-                if sum(map(len, due.values())) >= _MOST_UNANALYSED:
-                    found.failures.extend(_analyse(workspace, due))
-                    due.clear()
-    finally:
-        for prefix in prefixes:
-            store.remove(*workspace.store.signals_under(prefix))
+    found, due = Reread([], [], []), _ToAnalyse(list)
+    with unclaimed_signals(workspace.store) as prefixes, workers(workspace) as pool:
+        orders = _orders(workspace, originals, prefixes, part_of(on_progress, 0, 0.9))
+        for order, outcome in pool.attempt(_stage_changed, orders):
+            try:
+                changes = outcome()
+            except Exception as error:
+                changes = [(row, explain(workspace.root, error)) for row in order.rows]
+            else:
+                prefixes.remove(order.prefix)
+            for row, change in changes:
+                if isinstance(change, str):
+                    found.unread.append((row, change))
+                elif _replace(workspace, row, change, due):
+                    found.replaced.append(row)
+            if sum(map(len, due.values())) >= _MOST_UNANALYSED:
+                found.failures.extend(_analyse(workspace, due))
+                due.clear()
     found.failures.extend(_analyse(workspace, due, part_of(on_progress, 0.9, 1)))
     return found
 

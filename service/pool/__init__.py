@@ -84,3 +84,14 @@ def unclaimed_files() -> Iterator[set[Path]]:
         yield paths
     finally:
         store.remove(*paths)
+
+
+@contextmanager
+def unclaimed_signals(files: store.Store) -> Iterator[set[str]]:
+    """The same by the prefixes of keys, since a recording may hold any number of flights."""
+    prefixes: set[str] = set()
+    try:
+        yield prefixes
+    finally:
+        for prefix in prefixes:
+            store.remove(*files.signals_under(prefix))
