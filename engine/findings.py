@@ -8,6 +8,10 @@ Severity = Literal["low", "medium", "high"]
 SEVERITIES: tuple[Severity, ...] = ("low", "medium", "high")
 
 
+def at_least(severity: Severity) -> tuple[Severity, ...]:
+    return SEVERITIES[SEVERITIES.index(severity) :]
+
+
 @dataclass(frozen=True)
 class Onset:
     """When one variable of a finding left its baseline, and when that could be known."""

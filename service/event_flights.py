@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from forewarn.db.tables.analyses import CoverageRow, FindingRow
 from forewarn.db.tables.flights import FlightRow
-from forewarn.engine.findings import SEVERITIES, Severity
+from forewarn.engine.findings import SEVERITIES, Severity, at_least
 
 LABELS: Final = (FlightRow.flown_at, FlightRow.date_doubtful, FlightRow.aircraft)
 _UNDECIDED = or_(FindingRow.verdict.is_(None), FindingRow.verdict == "follow_up")
@@ -64,7 +64,7 @@ def checked_flights(
     )
     events = select(func.aggregate_strings(FindingRow.rule + ":" + FindingRow.severity, " ")).where(
         FindingRow.flight_id == FlightRow.id,
-        FindingRow.severity.in_(SEVERITIES[SEVERITIES.index(least) :]),
+        FindingRow.severity.in_(at_least(least)),
         COUNTS_AS_AN_EVENT,
     )
 

@@ -16,7 +16,7 @@ from forewarn.db.tables.analyses import FindingRow, MeasurementRow
 from forewarn.db.tables.flights import FlightRow
 from forewarn.engine.evaluation.estimates import Estimate, share
 from forewarn.engine.exceedances.rules import default_rules
-from forewarn.engine.findings import SEVERITIES, Severity
+from forewarn.engine.findings import Severity, at_least
 from forewarn.engine.flight.flight import AircraftClass
 from forewarn.service.access import needs
 from forewarn.service.aliases import Veil
@@ -212,7 +212,7 @@ def _worst(
     }
     ids = nlargest(MAX_EVENTS_LISTED, broken, key=lambda one: (max(broken[one].values()), one))
     query = select(FindingRow, FlightRow.source).join(FlightRow).where(FlightRow.id.in_(ids))
-    grave = SEVERITIES[SEVERITIES.index(selection.least_severity) :]
+    grave = at_least(selection.least_severity)
     events = [
         ListedEvent(f.flight_id, f.id, veil.source(f.flight_id, source), f.severity, f.summary)
         for f, source in session.execute(query.where(COUNTS_AS_AN_EVENT))

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from forewarn.db.tables.analyses import FindingRow
 from forewarn.db.tables.flights import FlightRow, TypeRow
-from forewarn.engine.findings import SEVERITIES, FindingKind, Severity
+from forewarn.engine.findings import FindingKind, Severity, at_least
 from forewarn.service.aliases import Veil
 from forewarn.service.verdicts import Verdict
 from forewarn.service.views import LARGEST_ID
@@ -114,7 +114,7 @@ def finding_conditions(where: FlightFilter) -> list[ColumnElement[bool]]:
     if where.kind:
         found.append(FindingRow.kind == where.kind)
     if where.severity:
-        found.append(FindingRow.severity.in_(SEVERITIES[SEVERITIES.index(where.severity) :]))
+        found.append(FindingRow.severity.in_(at_least(where.severity)))
     if where.rule:
         found.append(FindingRow.rule == where.rule)
     if where.verdict:
