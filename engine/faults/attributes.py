@@ -33,6 +33,8 @@ ATTRIBUTES = (
 
 # A gust or a touch-down moves these within one sample, and several of them together.
 JOLTED = ("accel_long", "accel_vert", "accel_lat", "roll_rate", "pitch_rate", "yaw_rate", "aoa")
+# An upset shows in these.
+ENVELOPE = ("airspeed", "ground_speed", "aoa", "pitch", "roll")
 # These follow a lever, or a failing engine, at once. The rest have too much inertia to jump.
 _PROMPT = ("fuel_flow", "oil_pressure", "rpm", "torque", "epr", "manifold_pressure", "pla")
 _NEVER_NEGATIVE = ("airspeed", "true_airspeed", "ground_speed", "mach", "fuel_flow")

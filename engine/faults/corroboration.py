@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from forewarn.engine.faults.attributes import JOLTED, family, is_prompt
+from forewarn.engine.faults.attributes import ENVELOPE, JOLTED, family, is_prompt
 from forewarn.engine.faults.marks import WAIT_S, Mark
 from forewarn.engine.faults.shapes import Shapes
 from forewarn.engine.flight.channel import Channel
@@ -15,7 +15,6 @@ from forewarn.engine.readers.jumps import plausible
 _NEAR_S = 3.0
 _BLANK_WHEN_SLOW = ("true_airspeed", "mach")  # which may begin in the flare
 _NEED_AIRFLOW = (*_BLANK_WHEN_SLOW, "aoa")
-_ENVELOPE = ("airspeed", "ground_speed", "aoa", "pitch", "roll")
 _THROWN = (*JOLTED, "pitch", "roll", "heading", "track", "drift", "vertical_speed")
 _POSSIBLE_S = 1.5  # for an aircraft or an engine to go out and come back
 _STIRRED = 0.6  # of a channel's step limit: about the most that it did on the training flights
@@ -51,7 +50,7 @@ def is_stalling(mark: Mark, sensors: Mapping[str, Shapes]) -> bool:
 def is_upset(mark: Mark, sensors: Mapping[str, Shapes], failed: set[str]) -> bool:
     """Another sensor shows flight beyond the training, where the learnt relations do not hold."""
     sound = sensors.keys() - failed - {mark.variable}
-    others = [sensors[name] for name in _ENVELOPE if name in sound]
+    others = [sensors[name] for name in ENVELOPE if name in sound]
     if any(one.has_strayed(mark.raised_s) for one in others):
         return True
     # The recovery from an upset looks like a drift too, though not in one engine beside its peers.

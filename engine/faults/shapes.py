@@ -7,7 +7,7 @@ import numpy as np
 
 from forewarn.engine.arrays import Bools, Floats, Indices
 from forewarn.engine.faults import differences
-from forewarn.engine.faults.attributes import can_jump, highest_floor, rests_at_zero
+from forewarn.engine.faults.attributes import ENVELOPE, can_jump, highest_floor, rests_at_zero
 from forewarn.engine.faults.differences import Series
 from forewarn.engine.faults.limits import Limits
 from forewarn.engine.faults.marks import RETURN_S, Mark, Sign
@@ -65,7 +65,7 @@ class Shapes:
             time_s, values = time_s[read], values[read]
             if not values.size:
                 return [], []
-        if (astray := self._astray(values)).any():
+        if self.limits.name in ENVELOPE and (astray := self._astray(values)).any():
             kept = self._strayed_s[self._strayed_s > time_s[0] - _LONGEST_DRIFT_S]
             self._strayed_s = np.concatenate((kept, time_s[astray]))
         if known := len(old.values):
@@ -100,7 +100,7 @@ class Shapes:
         return bool(end and self._astray(self._series.values[min(first, end - 1) : end]).any())
 
     def strayed_between(self, start_s: float, end_s: float) -> bool:
-        """Reaches back as far as a drift can."""
+        """For a channel of the `ENVELOPE`. Reaches back as far as a drift can."""
         first, end = self._strayed_s.searchsorted((start_s, end_s))
         return bool(end > first)
 
