@@ -78,7 +78,7 @@ def _open(tab, url, workspace, address, drawn):
 
 def browsing(url):
     """The 95th percentile of the server's time for a page, and how many were asked for."""
-    addresses = [PAGES[name][0] for name in PAGES if name in BROWSED]
+    addresses = [PAGES[name][0] for name in BROWSED]
     end = time.monotonic() + BROWSING_S
 
     def person(seed):
