@@ -63,8 +63,9 @@ def test_a_verdict_and_the_queue_read_no_table_whole(workspace, flight, plant, d
             rows = cursor.connection.execute(f"{asking} {statement}", parameters)
             plans.extend(row[-1] for row in rows)
 
-    with workspace.catalog.reading() as session:
-        event.listen(session.get_bind(), "before_cursor_execute", explain)
+    for opened in (workspace.catalog.reading, workspace.catalog.writing):
+        with opened() as session:
+            event.listen(session.get_bind(), "before_cursor_execute", explain)
     list_queue(workspace)
     decide(workspace, [finding], "confirmed", comment="Seen")
     growing = ("findings", "flights", "annotations", "annotation_changes", "judgements", "analyses")
