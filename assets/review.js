@@ -122,7 +122,10 @@
       if (own !== queue || !isOpen()) return;
       if (comment && !answer?.kept) byId("comment").querySelector("input").value ||= comment;
       if (!answer || answer.trouble) open(true);
-      else if (comment) for (const item of items) item.card = item.html = null;
+      else if (comment) {
+        for (const item of items) item.card = item.html = null;
+        if (items.includes(own.at)) show(own.at); // gone back to before the comment was saved
+      }
     });
   }
 

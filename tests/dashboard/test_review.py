@@ -218,3 +218,19 @@ def test_a_report_stands_alone_and_prints(folder, page, axe, tmp_path):
         expect(report).to_contain_text(text)
     assert page.locator(".drawing").first.bounding_box()["width"] > 500
     assert 2 <= len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 8
+
+
+def test_a_comment_shows_on_an_episode_gone_back_to_before_it_was_saved(site, page):
+    gravest, second, *_ = list_queue(site.workspace)
+    held = []
+    page.route("**/review/verdicts", lambda route: held.append(route))
+    page.goto(f"{site.url}/review")
+    on_show(page, gravest)
+    press(page, "n")
+    page.keyboard.type("Seen in the traces")
+    press(page, "Enter", "c")
+    on_show(page, second)
+    press(page, "k")
+    on_show(page, gravest)
+    held[0].continue_()
+    expect(page.locator("#review-card")).to_contain_text("Seen in the traces")
