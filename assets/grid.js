@@ -39,5 +39,6 @@ addEventListener("click", ({ target }) => {
   if (!step) return;
   const asked = new URLSearchParams(step.dataset.paging);
   forewarn.remember([...asked.keys()], [...asked.values()]);
-  document.getElementById("catalog").scrollIntoView({ block: "start" });
+  // The grid's script loads after the page, and so after these buttons.
+  document.getElementById("catalog")?.scrollIntoView({ block: "start" });
 });
