@@ -99,8 +99,10 @@ def test_flights_are_relabelled_and_deleted(demo_folder, serve, page, tmp_path):
     site = serve(shutil.copytree(demo_folder, tmp_path / "workspace"))
     page.goto(site.url)
     row = page.locator("#catalog .ag-row[row-id='1']")
-    row.get_by_role("checkbox").click()
-    expect(row.get_by_role("checkbox")).to_be_checked()  # unlike `check`, this waits for the grid
+    # Dash AG Grid can drop a tick that comes just as it is set up or renews its rows.
+    expect(row).to_be_visible()
+    page.wait_for_timeout(3000)
+    row.get_by_role("checkbox").check()
     page.get_by_label("New plan").fill("nowhere")
     page.get_by_role("button", name="Relabel").click()
     expect(page.locator(".notice.error:visible")).to_contain_text("like KMSP-KCLE")
