@@ -14,6 +14,7 @@ from forewarn.engine.faults.limits import Limits
 from forewarn.engine.faults.mlstm import scaled_differences
 from forewarn.engine.faults.planting import plant_in_windows
 from forewarn.engine.learning.backend import keras, tf
+from forewarn.engine.learning.layers import SeededLayers
 from forewarn.engine.learning.loop import Schedule, Tensor, Trainer
 
 FILTERS = 8
@@ -62,9 +63,11 @@ class ConvLstm:
 
 
 def _build(pairs: int, seed: int) -> Any:
-    keras.utils.set_random_seed(seed)
+    seeded = SeededLayers(seed)
     rows = keras.Input((WINDOW * pairs * 2,))
     windows = keras.layers.Reshape((WINDOW, pairs, 2))(rows)
-    states = keras.layers.ConvLSTM1D(FILTERS, 3, padding="same")(windows)
-    odds = keras.layers.EinsumDense("bpf,pfc->bpc", (pairs, 2), bias_axes="pc")(states)
+    states = seeded.recurrent("ConvLSTM1D", FILTERS, 3, padding="same")(windows)
+    odds = keras.layers.EinsumDense(
+        "bpf,pfc->bpc", (pairs, 2), bias_axes="pc", kernel_initializer=seeded.kernel()
+    )(states)
     return keras.Model(rows, keras.layers.Flatten()(odds))

@@ -13,6 +13,7 @@ from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.frame import AIRBORNE, Frame
 from forewarn.engine.learning.backend import keras, tf
 from forewarn.engine.learning.export import export
+from forewarn.engine.learning.layers import SeededLayers
 from forewarn.engine.learning.loop import History, OnEpoch, Schedule, Tensor, Trainer
 from forewarn.engine.precursors.card import ModelCard
 from forewarn.engine.precursors.inputs import (
@@ -108,12 +109,12 @@ def widths_for(variables: int, widths: Sequence[int]) -> tuple[int, ...]:
 
 
 def build_network(variables: int, widths: Sequence[int], seed: int) -> Any:
-    keras.utils.set_random_seed(seed)
+    seeded = SeededLayers(seed)
     layers = [keras.Input((variables,))]
     for width in widths:
         # Keras' usual momentum of 0.99 would lag a schedule this short.
         normalise = keras.layers.BatchNormalization(momentum=0.9)
-        layers += [keras.layers.Dense(width, use_bias=False), normalise, keras.layers.ReLU()]
+        layers += [seeded.dense(width, use_bias=False), normalise, keras.layers.ReLU()]
     output = keras.layers.Dense(
         variables, kernel_initializer="zeros", bias_initializer=keras.initializers.Constant(0.5)
     )

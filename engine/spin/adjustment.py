@@ -11,6 +11,7 @@ import numpy as np
 
 from forewarn.engine.arrays import Indices, Singles
 from forewarn.engine.learning.backend import keras, tf
+from forewarn.engine.learning.layers import SeededLayers
 from forewarn.engine.learning.loop import Schedule, Tensor, Trainer
 from forewarn.engine.spin.calibration import COVERAGE
 from forewarn.engine.spin.network import build_optimiser
@@ -62,7 +63,7 @@ def adjusted(forecaster: Any, adjustment: Any) -> Any:
 
 def build_adjustment(sample: Singles, seed: int) -> Any:
     """A sample of what it will be given sets the scaling."""
-    keras.utils.set_random_seed(seed)
+    seeded = SeededLayers(seed)
     layers, ops = keras.layers, keras.ops
     given = keras.Input(sample.shape[1:])
     facts, answers = given[:, :_FACTS], given[:, _FACTS:]
@@ -71,7 +72,7 @@ def build_adjustment(sample: Singles, seed: int) -> Any:
     values = keras.Model(given, read)(sample[:: 1 + len(sample) // 50_000]).numpy()
     hidden = (read - values.mean(axis=0)) * (1 / np.maximum(values.std(axis=0), 1e-3))
     for _ in range(2):
-        hidden = layers.Dense(_WIDTH, activation="silu")(hidden)
+        hidden = seeded.dense(_WIDTH, "silu")(hidden)
     # It starts as no change, and no window can move an answer without bound.
     change = layers.Dense(3 * TARGETS, "tanh", kernel_initializer="zeros", name="answers")(hidden)
     parts = [

@@ -6,6 +6,7 @@ import numpy as np
 
 from forewarn.engine.arrays import Floats, Singles
 from forewarn.engine.learning.backend import keras, tf
+from forewarn.engine.learning.layers import SeededLayers
 from forewarn.engine.learning.loop import Schedule, Tensor, Trainer
 from forewarn.engine.spin.window import climb_rate
 
@@ -55,12 +56,10 @@ def _ridge(features: Floats, targets: Floats) -> Floats:
 
 
 def _mlp(features: Floats, targets: Floats, seed: int) -> Any:
-    keras.utils.set_random_seed(seed)
+    seeded = SeededLayers(seed)
     inputs = features.shape[1]
-    hidden = [keras.layers.Dense(64, activation="relu") for _ in range(2)]
-    network = keras.Sequential(
-        [keras.Input((inputs,)), *hidden, keras.layers.Dense(targets.shape[1])]
-    )
+    hidden = [seeded.dense(64, "relu") for _ in range(2)]
+    network = keras.Sequential([keras.Input((inputs,)), *hidden, seeded.dense(targets.shape[1])])
 
     def squared_error(rows: Tensor, training: bool) -> Tensor:
         return tf.reduce_mean(tf.square(network(rows[:, :inputs]) - rows[:, inputs:]))

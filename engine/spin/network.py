@@ -7,6 +7,7 @@ import numpy as np
 
 from forewarn.engine.arrays import Floats, Singles
 from forewarn.engine.learning.backend import keras, tf
+from forewarn.engine.learning.layers import SeededLayers
 from forewarn.engine.learning.loop import Loss, Tensor
 from forewarn.engine.spin.forecast import STAGES
 from forewarn.engine.spin.outputs import ABOVE, BELOW, IMPORTANCE, LOGITS, MEAN, TARGETS
@@ -40,7 +41,7 @@ def fit_prior(rows: Singles) -> tuple[Floats, Floats]:
 
 def build_network(rows: Singles, width: int, seed: int, design: Design = CHOSEN) -> Any:
     """`rows` are a sample of the lessons, which sets the scaling and the prior."""
-    keras.utils.set_random_seed(seed)
+    seeded = SeededLayers(seed)
     layers, ops = keras.layers, keras.ops
     lines, scatter = (part.astype(np.float32) for part in fit_prior(rows))
     if not design.kinematic_prior:
@@ -58,12 +59,12 @@ def build_network(rows: Singles, width: int, seed: int, design: Design = CHOSEN)
     scaled = (features - centre.astype(np.float32)) * gain.astype(np.float32)
     summaries = scaled[:, _SPLIT:]
     steps = layers.Reshape((_STEPS, _SPLIT // _STEPS))(scaled[:, :_SPLIT])
-    context = ops.expand_dims(layers.Dense(width * 3 // 8)(summaries), 1)
-    steps = ops.silu(layers.Dense(width * 3 // 8)(steps) + context)
-    memory = getattr(layers, design.recurrent)(width // 4, unroll=True)(steps)
-    hidden = layers.Dense(width * 3 // 4)(layers.Concatenate()([memory, steps[:, -1], summaries]))
+    context = ops.expand_dims(seeded.dense(width * 3 // 8)(summaries), 1)
+    steps = ops.silu(seeded.dense(width * 3 // 8)(steps) + context)
+    memory = seeded.recurrent(design.recurrent, width // 4, unroll=True)(steps)
+    hidden = seeded.dense(width * 3 // 4)(layers.Concatenate()([memory, steps[:, -1], summaries]))
     for _ in range(3):
-        inner = layers.Dense(width * 3 // 4, activation="silu")(hidden)
+        inner = seeded.dense(width * 3 // 4, "silu")(hidden)
         hidden = hidden + layers.Dense(width * 3 // 4, kernel_initializer="zeros")(inner)
     raw = layers.Dense(3 * TARGETS + len(STAGES), kernel_initializer="zeros", name="answers")(
         hidden

@@ -41,21 +41,23 @@ class PaperModel:
 def build_network(samples: Singles, seed: int) -> Any:
     """`samples` set the standardisation of the inputs and the output."""
     from forewarn.engine.learning.backend import keras
+    from forewarn.engine.learning.layers import SeededLayers
 
-    keras.utils.set_random_seed(seed)
+    seeded = SeededLayers(seed)
     layers = keras.layers
     mean, spread = samples.mean((0, 1), float), samples.std((0, 1), float) + 1e-6
     stack = [
         keras.Input(samples[..., 1:].shape[1:]),
         layers.Normalization(mean=mean[1:], variance=spread[1:] ** 2),
-        layers.SimpleRNN(RECURRENT_UNITS, return_sequences=True),
-        layers.SimpleRNN(RECURRENT_UNITS, return_sequences=True),
+        seeded.recurrent("SimpleRNN", RECURRENT_UNITS, return_sequences=True),
+        seeded.recurrent("SimpleRNN", RECURRENT_UNITS, return_sequences=True),
     ]
     for _ in range(5):
         normalise = layers.BatchNormalization(momentum=0.9)
-        stack += [layers.Dense(DENSE_UNITS), normalise, layers.ReLU(), layers.Dropout(DROPOUT)]
+        stack += [seeded.dense(DENSE_UNITS), normalise, layers.ReLU()]
+        stack.append(layers.Dropout(DROPOUT, seed=seeded.seed()))
     restore = layers.Rescaling(float(spread[0]), float(mean[0]))
-    return keras.Sequential([*stack, layers.Dense(1), restore])
+    return keras.Sequential([*stack, seeded.dense(1), restore])
 
 
 def train_paper(

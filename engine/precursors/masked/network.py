@@ -8,6 +8,7 @@ import numpy as np
 
 from forewarn.engine.arrays import Singles
 from forewarn.engine.learning.backend import keras, tf
+from forewarn.engine.learning.layers import SeededLayers
 from forewarn.engine.learning.loop import Loss, Tensor
 from forewarn.engine.precursors.masked.features import Head, Layout
 from forewarn.engine.precursors.masked.reconstruction import MISSING
@@ -27,7 +28,9 @@ _RECTIFIER = np.array([[-1e30]] * 2 + [[0]] * HIDDEN_UNITS, np.float32)  # spare
 class Heads(keras.layers.Layer):  # type: ignore[misc]
     """A small encoder and decoder for each variable, wired to its allowed features alone."""
 
-    def __init__(self, heads: Sequence[Head], features: Sequence[str]) -> None:
+    def __init__(
+        self, heads: Sequence[Head], features: Sequence[str], seeded: SeededLayers
+    ) -> None:
         super().__init__()
         families, family = np.unique([head.family for head in heads], return_inverse=True)
         self._family = family.astype(np.int32)
@@ -46,7 +49,7 @@ class Heads(keras.layers.Layer):  # type: ignore[misc]
         self._mask = np.hstack((allowed, allowed, np.ones((len(heads), 1))), dtype="f4")[:, None]
 
         def draw(rows: int, columns: int, spread: float) -> Singles:
-            initialiser = keras.initializers.RandomNormal(stddev=spread)
+            initialiser = keras.initializers.RandomNormal(stddev=spread, seed=seeded.seed())
             return np.asarray(initialiser((len(families), rows, columns)))
 
         # The two extra units are a linear path to the outputs, which extrapolates soberly.
@@ -88,12 +91,12 @@ class Signals(keras.layers.Layer):  # type: ignore[misc]
 
 
 def build_network(layout: Layout, seed: int) -> Any:
-    keras.utils.set_random_seed(seed)
+    seeded = SeededLayers(seed)
     features = keras.Input((len(layout.features),))
     signals = Signals()(features)
     # The views differ in width, and padding all to the widest would waste time.
     groups = [list(heads) for _, heads in groupby(layout.heads, lambda head: head.view)]
-    outputs = [Heads(group, layout.features)(signals) for group in groups]
+    outputs = [Heads(group, layout.features, seeded)(signals) for group in groups]
     return keras.Model(features, keras.ops.transpose(keras.ops.concatenate(outputs, axis=0)))
 
 
