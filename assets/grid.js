@@ -27,6 +27,11 @@ window.dashAgGridFunctions = {
     forewarn.remember(["sort", "page"], [sorted && (sorted.sort === "desc" ? "-" : "") + sorted.colId]);
   },
 
+  reportTicks({ api, type }, store) {
+    const data = api.getSelectedRows().map(({ id }) => +id);
+    if (data.length || type === "selectionChanged") forewarn.set(store, { data });
+  },
+
   openRow({ event, data, colDef }) {
     const asked = event.type === "click" ? !event.target.closest("a") : event.key === "Enter";
     if (asked && colDef.field && data.href) forewarn.go(data.href);

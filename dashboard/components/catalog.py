@@ -4,6 +4,7 @@ from typing import Any
 
 from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.grid import Row, cell, column, grid
+from forewarn.dashboard.components.selection import CATALOG, TICKED
 from forewarn.dashboard.page import may
 from forewarn.dashboard.wording import UNKNOWN, VERDICTS, clock, duration
 from forewarn.engine.findings import SEVERITIES
@@ -35,10 +36,11 @@ def catalog(id: str, flights: list[FlightSummary]) -> Any:
     return grid(id, _COLUMNS, catalog_rows(flights))
 
 
-def catalog_page(id: str, flights: list[FlightSummary], by: str, descending: bool) -> Any:
+def catalog_page(flights: list[FlightSummary], by: str, descending: bool) -> Any:
     mark = {"initialSort": "desc" if descending else "asc"}
     columns = [column | mark if column["field"] == by else column for column in _COLUMNS]
-    return grid(id, columns, catalog_rows(flights), selectable=may("curate"), one_page=True)
+    ticks_to = TICKED if may("curate") else None
+    return grid(CATALOG, columns, catalog_rows(flights), ticks_to=ticks_to, one_page=True)
 
 
 def catalog_rows(flights: list[FlightSummary]) -> list[Row]:

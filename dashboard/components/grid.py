@@ -36,12 +36,13 @@ def grid(
     columns: list[Row],
     rows: list[Row],
     *,
-    selectable: bool = False,
+    ticks_to: str | None = None,
     one_page: bool = False,
 ) -> Any:
     """A row has a `cell` for each column, a unique text `id`, and an `href` to open.
 
     Where the rows are `one_page` of many, a click on a heading puts `sort` in the address.
+    With `ticks_to`, rows can be ticked, and that store holds their ids as numbers.
     """
     listeners = {"cellClicked": ["openRow(params)"], "cellKeyDown": ["openRow(params)"]}
     if one_page:
@@ -60,13 +61,18 @@ def grid(
         "suppressMovableColumns": True,
         "localeText": {"noRowsToShow": "Nothing matches these filters."},
     }
-    if selectable:
+    if ticks_to:
         options["rowSelection"] = {"mode": "multiRow", "enableClickSelection": False}
         options["selectionColumnDef"] = {"width": 40}
+        # Dash's copy of the selection lags, and would undo a click whenever the rows are renewed.
+        options["onSelectionChanged"] = None
+        for event in ("firstDataRendered", "selectionChanged"):
+            listeners[event] = [f"reportTicks(params, '{ticks_to}')"]
     return AgGrid(
         id=id,
         columnDefs=columns,
         rowData=rows,
+        selectedRows=None,
         getRowId="params.data.id",
         defaultColDef={
             "cellRenderer": "Cell",

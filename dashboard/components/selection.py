@@ -5,14 +5,14 @@ from dash.exceptions import PreventUpdate
 
 from forewarn.dashboard.actions import REFRESH, action, button, refreshed
 from forewarn.dashboard.components import ui
-from forewarn.dashboard.page import navigate, notify, run_in_browser, url, workspace
+from forewarn.dashboard.page import navigate, notify, url, workspace
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.editing import AnnotatedError, delete_flights, relabel
 from forewarn.service.jobs import submit
 from forewarn.service.tasks import AnalyseTask
 from forewarn.service.views import counted
 
-CATALOG = "catalog"
+CATALOG, TICKED = "catalog", "fleet-ticked"
 
 
 def selection_bar() -> html.Div:
@@ -22,7 +22,7 @@ def selection_bar() -> html.Div:
         ui.field("New plan", dcc.Input(id="fleet-new-plan", placeholder="As in KMSP-KCLE"), 220),
         html.Button("Relabel", id="fleet-relabel", className="button"),
     )
-    return html.Div([bar, dcc.Store(id="fleet-ticked")], id="fleet-selection", hidden=True)
+    return html.Div([bar, dcc.Store(id=TICKED)], id="fleet-selection", hidden=True)
 
 
 @action
@@ -40,24 +40,10 @@ def analyse_selected(flight_ids: list[int]) -> None:
     submit(workspace(), AnalyseTask(tuple(flight_ids)))
 
 
-# The grid goes on reporting a ticked row after it has been deleted or filtered out of sight.
-run_in_browser(
-    """(ticked, rows, before) => {
-        const listed = new Set(rows.map(({id}) => id));
-        const ids = (ticked ?? []).filter(({id}) => listed.has(id)).map(({id}) => +id);
-        return ids.join() === (before ?? []).join() ? dash_clientside.no_update : ids;
-    }""",
-    Output("fleet-ticked", "data"),
-    Input(CATALOG, "selectedRows"),
-    Input(CATALOG, "rowData"),
-    State("fleet-ticked", "data"),
-)
-
-
 @callback(
     Output("fleet-selection", "hidden"),
     Output("fleet-selected", "children"),
-    Input("fleet-ticked", "data"),
+    Input(TICKED, "data"),
     prevent_initial_call=True,
 )
 def _offer(ids: list[int]) -> tuple[bool, ui.Child]:
@@ -73,7 +59,7 @@ def _offer(ids: list[int]) -> tuple[bool, ui.Child]:
 @callback(
     REFRESH,
     Input("fleet-relabel", "n_clicks"),
-    State("fleet-ticked", "data"),
+    State(TICKED, "data"),
     State("fleet-new-type", "value"),
     State("fleet-new-plan", "value"),
     prevent_initial_call=True,

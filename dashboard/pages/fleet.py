@@ -63,7 +63,7 @@ def layout(query: Query) -> html.Div:
         None,
         filter_bar(query),
         selection_bar(),
-        catalog_page(CATALOG, listed, paging.column, paging.descending),
+        catalog_page(listed, paging.column, paging.descending),
         html.Div(pager(paging), id="fleet-pager"),
     )
     return ui.page(

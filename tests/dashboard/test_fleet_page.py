@@ -2,6 +2,7 @@ import shutil
 import zipfile
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 from sqlalchemy import insert, select
 
@@ -46,14 +47,19 @@ def test_filters_narrow_the_catalog_and_live_in_the_address(demo_site, page, cho
     expect(page.locator("#catalog")).to_contain_text("Nothing matches")
 
 
-def test_a_long_catalog_is_sorted_and_paged_by_the_server(demo_folder, serve, page, tmp_path):
+@pytest.fixture
+def long_catalog(demo_folder, serve, tmp_path):
     site = serve(shutil.copytree(demo_folder, tmp_path / "workspace"))
     with site.workspace.catalog.writing() as session:
         first = session.execute(select(FlightRow.__table__)).mappings().first()
         copies = [{**first, "id": n, "source": f"zz {n:03}", "concern": 0} for n in range(7, 121)]
         session.execute(insert(FlightRow.__table__), copies)
+    return site
+
+
+def test_a_long_catalog_is_sorted_and_paged_by_the_server(long_catalog, page):
     names = page.locator("#catalog .ag-row").get_by_role("link")
-    page.goto(site.url)
+    page.goto(long_catalog.url)
     expect(page.locator("#fleet-pager")).to_contain_text("1 to 50 of 120")
     page.get_by_role("button", name="Last").click()
     expect(names).to_have_text([f"zz {n:03}" for n in range(101, 121)])
@@ -95,13 +101,37 @@ def test_a_late_answer_for_the_page_before_is_not_drawn(demo_site, page):
     assert "version 1" in page.locator("#plan-model").inner_text()
 
 
+def test_a_click_on_a_box_holds_while_the_rows_are_renewed(demo_site, page):
+    click_and_renew = """(box) => {
+        const grid = dash_ag_grid.getApi("catalog");
+        box.click();
+        grid.setGridOption("rowData", structuredClone(grid.getGridOption("rowData")));
+    }"""
+    page.goto(demo_site.url)
+    boxes = page.locator("#catalog .ag-row").get_by_role("checkbox")
+    for row, ticked in ((0, 1), (1, 2), (2, 3), (1, 2)):
+        boxes.nth(row).evaluate(click_and_renew)
+        expect(page.locator("#fleet-selected")).to_contain_text(f"{ticked} flight")
+    assert [box.is_checked() for box in boxes.all()[:3]] == [True, False, True]
+
+    page.locator("#fleet-search").fill("no such flight")
+    expect(page.locator("#fleet-selection")).to_be_hidden()
+
+
+def test_the_pager_can_be_pressed_before_the_grid_has_loaded(long_catalog, page):
+    held = []
+    page.route("**/async-community*", lambda route: held.append(route))
+    page.goto(long_catalog.url, wait_until="commit")
+    page.get_by_role("button", name="Last").click()
+    expect(page.locator("#fleet-pager")).to_contain_text("101 to 120 of 120")
+    held[0].continue_()
+    expect(page.locator("#catalog .ag-row").get_by_role("link").first).to_have_text("zz 101")
+
+
 def test_flights_are_relabelled_and_deleted(demo_folder, serve, page, tmp_path):
     site = serve(shutil.copytree(demo_folder, tmp_path / "workspace"))
     page.goto(site.url)
     row = page.locator("#catalog .ag-row[row-id='1']")
-    # Dash AG Grid can drop a tick that comes just as it is set up or renews its rows.
-    expect(row).to_be_visible()
-    page.wait_for_timeout(3000)
     row.get_by_role("checkbox").check()
     page.get_by_label("New plan").fill("nowhere")
     page.get_by_role("button", name="Relabel").click()
