@@ -12,8 +12,6 @@ from hypothesis import settings
 # The tests run in a process for each core, and more threads would only spin in each other's way.
 for pool in ("OMP", "OPENBLAS"):
     os.environ.setdefault(f"{pool}_NUM_THREADS", "1")
-for pool in ("INTRAOP", "INTEROP"):
-    os.environ.setdefault(f"TF_NUM_{pool}_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")

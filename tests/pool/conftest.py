@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import time
@@ -36,12 +37,16 @@ def dask(tmp_path):
     """A real scheduler and two workers, on loopback."""
     from distributed import Client
 
+    # As on a machine with one core, since a result must not depend on how many there are.
+    one_core = os.environ | {"TF_NUM_INTRAOP_THREADS": "1"}
     with ExitStack() as stack:
 
         def start(*arguments):
             private = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0")
             command = [sys.executable, "-m", "dask", *arguments, *private, "--no-dashboard"]
-            process = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
+            process = subprocess.Popen(
+                command, cwd=tmp_path, env=one_core, stderr=subprocess.DEVNULL
+            )
             stack.callback(process.wait)
             stack.callback(process.kill)
             return process

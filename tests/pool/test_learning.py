@@ -14,11 +14,9 @@ from forewarn.service.spin.training import simulators
 from forewarn.service.training import train_model
 from forewarn.service.training_sets import asked_groups
 
-from ..durability.samples import as_csv, circuit
 
-
-def learnt(workspace, folder):
-    ids = import_files(workspace, [folder]).flight_ids
+def learnt(workspace, files):
+    ids = import_files(workspace, files).flight_ids
     (group,) = asked_groups(workspace, None, None)
     train_model(workspace, group, method="paper")
     assert analyse_flights(workspace, ids, "paper").failures == []
@@ -31,14 +29,13 @@ def spins(workspace, tables):
         return simulate_all(tables, recipe, 600, np.random.default_rng(0), spread).samples
 
 
-def test_models_and_spins_are_the_same_on_dask(open_workspace, dask, data, tmp_path):
-    (folder := tmp_path / "flights").mkdir()
-    for seed in range(3):
-        (folder / f"{seed}.csv").write_bytes(as_csv(circuit(seed)))
+def test_models_and_spins_are_the_same_on_dask(open_workspace, dask, data):
+    # With fewer variables than these have, TensorFlow would not share a sum among threads.
+    files = sorted((data / "dashlink").glob("*.parquet"))[:3]
     tables = load_tables(data / "gtm" / FILE_NAME)
     alone, cluster = open_workspace("alone", workers=1), open_workspace("all", workers=dask.address)
 
-    expected = learnt(alone, folder)
+    expected = learnt(alone, files)
     assert np.isfinite(expected).mean() > 0.5
-    np.testing.assert_array_equal(learnt(cluster, folder), expected)
+    np.testing.assert_array_equal(learnt(cluster, files), expected)
     np.testing.assert_array_equal(spins(cluster, tables), spins(alone, tables))
