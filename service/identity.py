@@ -24,6 +24,7 @@ from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.frame import prepare
 from forewarn.engine.flight.mechanics import shortest_turn
 from forewarn.engine.flight.variables import describe
+from forewarn.engine.readers import units
 from forewarn.engine.readers.dialect import load_dialect
 from forewarn.service.flights import KNOWN
 from forewarn.service.sketches import TELLING, plainly_differ, rounding, sketch
@@ -34,7 +35,7 @@ _CLOCK_ERROR, _FURTHEST_ZONE = timedelta(minutes=1), timedelta(hours=14)
 _DETECTION_S = 2.0  # how far rounding can move a lift-off or touch-down
 _MOVEMENT_S = 10
 _MIN_SAMPLES = 5
-_JET_OVER_AVGAS = 6.7 / 6
+_JET_OVER_AVGAS = units.scale("gal jet", "lb") / units.scale("gal avgas", "lb")
 
 
 @dataclass(frozen=True)

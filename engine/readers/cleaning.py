@@ -24,6 +24,7 @@ _GAPS_LISTED_FOR = ("altitude", "airspeed", "pitch", "roll", "heading", "accel_v
 _SHORTEST_LISTED_GAP_S = 5.0
 
 
+@np.errstate(over="ignore", invalid="ignore")  # such values are what it masks
 def clean(recorded: Channels) -> tuple[dict[str, Channel], float]:
     """The channels with their masks, and the time from which later samples could change those."""
     channels = dict(recorded)

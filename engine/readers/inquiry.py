@@ -85,7 +85,7 @@ class Inquiry:
         target, stated = describe(name).unit, self._unit(name)
 
         def misfit(unit: str) -> float:
-            scale = (units.conversion(unit, target) or (1.0, 0.0))[0]
+            scale = units.scale(unit, target)
             return abs(math.log(scale / abs(factor or 1))) / math.log(slack)
 
         likely = stated or usual or target
@@ -118,7 +118,7 @@ class Inquiry:
         if assignment.unit and abs(assignment.convert(np.array([rest]))[0] - 1) < 0.5:
             return
         for unit in filter(None, (assignment.unit, *units.choices("g"))):
-            scaled = rest * (units.conversion(unit, "g") or (1.0, 0.0))[0]
+            scaled = rest * units.scale(unit, "g")
             if abs(abs(scaled) - 1) < 0.5:
                 why = f"it reads {rest:.3g} in level flight"
                 self._take(name, unit, why, sign=math.copysign(1, scaled))
@@ -142,7 +142,7 @@ class Inquiry:
         if climb not in self.assignments or height in self.doubts:
             return
         if factor and height:
-            factor *= (units.conversion(self._unit(height), "ft") or (1.0, 0.0))[0]
+            factor *= units.scale(self._unit(height), "ft")
         self._decide(climb, factor, 1.3 if self._is_open(climb) else _IN_WIND, "the altitude")
         if factor and factor < 0 and climb not in self.doubts:
             self._take(climb, self._unit(climb), "positive down, as the altitude shows", sign=-1)
@@ -159,7 +159,7 @@ class Inquiry:
         elif not factor:
             self._decide(name, None, _EXACT, "")
         elif climb := self._unit("vertical_speed"):
-            scale = (units.conversion(climb, "ft/min") or (1.0, 0.0))[0] / factor
+            scale = units.scale(climb, "ft/min") / factor
             self._decide(name, scale, _IN_WIND, "the vertical speed")
         elif not 40 < abs(factor) < 90:
             self._decide(name, 3.28 if abs(factor) < 0.5 else 1, _EXACT, "the vertical speed")

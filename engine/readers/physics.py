@@ -31,7 +31,8 @@ def ratio(expected: Floats, recorded: Floats, telling: Bools) -> float | None:
     telling = telling & ~np.isnan(expected) & ~np.isnan(recorded) & (recorded != 0)
     if np.count_nonzero(telling) < _FEWEST_SECONDS:
         return None
-    ratios = np.sort(expected[telling] / recorded[telling])
+    with np.errstate(over="ignore"):  # an infinite ratio sorts last, like any wild one
+        ratios = np.sort(expected[telling] / recorded[telling])
     low, middle, high = (float(ratios[len(ratios) * quarter // 4]) for quarter in (1, 2, 3))
     # A wrong unit is wrong throughout, unlike a failing sensor.
     return middle if high - low < abs(middle) * _WIDEST_SPREAD else None

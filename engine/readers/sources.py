@@ -206,6 +206,11 @@ def _scan_archive(
     yield from _scan_entries(entries, location, depth, budget)
 
 
+def unpacked_size(archive: zipfile.ZipFile) -> int:
+    """As the zip states it. `zipfile` reads no further than that."""
+    return sum(member.file_size for member in archive.infolist())
+
+
 def holds_workbook(data: bytes) -> bool:
     if data.startswith(ZIP):
         with suppress(*ZIP_ERRORS, OSError), zipfile.ZipFile(io.BytesIO(data)) as archive:

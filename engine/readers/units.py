@@ -64,6 +64,11 @@ def conversion(unit: str, target: str) -> tuple[float, float] | None:
     return None if is_unit(unit) or not target else _pint_conversion(unit, target)
 
 
+def scale(unit: str, target: str) -> float:
+    """1 where there is no conversion."""
+    return found[0] if (found := conversion(unit, target)) else 1.0
+
+
 def _pint_conversion(unit: str, target: str) -> tuple[float, float] | None:
     # Pint evaluates arithmetic, and a file's text should get no more than a product of names.
     if not re.fullmatch(r"[^\W\d]{1,20}([ /*][^\W\d]{1,20}(\^\d)?){0,2}", unit):

@@ -10,7 +10,7 @@ from typing import Any
 
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.readers import limits
-from forewarn.engine.readers.sources import ZIP, ZIP_ERRORS
+from forewarn.engine.readers.sources import ZIP, ZIP_ERRORS, unpacked_size
 
 _SCRIPT = Path(__file__).with_name("sheets_process.py")
 
@@ -55,6 +55,6 @@ def _open(data: bytes, wanted: str, most_cells: int) -> tuple[dict[str, Any], by
 def _unpacked_size(data: bytes) -> int:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            return sum(member.file_size for member in archive.infolist())
+            return unpacked_size(archive)
     except (*ZIP_ERRORS, OSError) as error:
         raise ForewarnError(f"it is damaged or cut off ({error})") from error

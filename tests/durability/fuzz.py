@@ -9,6 +9,7 @@ import resource
 import signal
 import sys
 import traceback
+import warnings
 from collections import Counter
 from pathlib import Path
 from random import Random
@@ -136,6 +137,7 @@ def run(seeds, named, path):
     # The process that opens a workbook inherits the cap on memory, and has its own on time.
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
     limits.MAX_WORKBOOK_CPU_S = MOST_CPU_S
+    warnings.simplefilter("error", RuntimeWarning)  # NumPy's would reach the user's terminal
     signal.signal(signal.SIGPROF, signal.default_int_handler)
     for case in (*(f"{list(all_)[seed % len(all_)]}:{seed}" for seed in seeds), *named):
         name, seed = case.split(":")

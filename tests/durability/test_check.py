@@ -9,6 +9,7 @@ import pytest
 from forewarn.db import store
 from forewarn.db.signals import write_signals
 from forewarn.engine.errors import ForewarnError
+from forewarn.service import rebuilding
 from forewarn.service.analysis import analyse_flights
 from forewarn.service.checking import check
 from forewarn.service.editing import delete_flights
@@ -93,6 +94,26 @@ def test_rereading_replaces_just_the_flights_whose_samples_have_changed(workspac
     assert get_analysis(workspace, STEEP, "paper")
     assert get_flight(workspace, STEEP).imported_at == imported_at
     assert len(list(workspace.root.glob("signals/*/*.parquet"))) == 5
+
+
+def test_an_interrupted_reread_has_analysed_each_full_batch(workspace, monkeypatch):
+    check(workspace, reread=True)
+    for flight_id in (MAPPED, STEEP):
+        channels = dict(load_flight(workspace, flight_id).channels)
+        channels["altitude"] = replace(channels["altitude"], values=channels["altitude"].values + 9)
+        write_signals(stored(workspace, "signals", flight_id), channels)
+    monkeypatch.setattr(rebuilding, "_MOST_UNANALYSED", 1)
+    damaged = {stored(workspace, "signals", flight_id) for flight_id in (MAPPED, STEEP)}
+
+    def interrupt_after_the_first(_):
+        if not all(path.exists() for path in damaged):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        rebuilding.reread_flights(workspace, interrupt_after_the_first)
+    assert sum(path.exists() for path in damaged) == 1
+    assert all(get_analysis(workspace, flight_id) for flight_id in (MAPPED, STEEP))
+    assert len(rebuilding.reread_flights(workspace, lambda _: None).replaced) == 1
 
 
 def test_a_deleted_flight_of_the_same_file_stays_deleted(workspace, tmp_path):

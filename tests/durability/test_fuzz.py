@@ -5,6 +5,7 @@ from pathlib import Path
 
 # By the long run.
 _FOUND = ("register-cenipa:6749", "garmin:3027", "dashlink:2641", "json-columns:6683")
+_FOUND += ("dashlink-parquet:1477", "dashlink-parquet:4015", "dashlink-parquet:9118")
 
 
 def test_a_mutated_file_gives_a_result_or_a_clear_error():

@@ -8,7 +8,7 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.recording import Recording
 from forewarn.engine.readers import limits
 from forewarn.engine.readers.mapping import Profile
-from forewarn.engine.readers.sources import ZIP, ZIP_ERRORS, holds_workbook
+from forewarn.engine.readers.sources import ZIP, ZIP_ERRORS, holds_workbook, unpacked_size
 
 
 def recognises(data: bytes) -> bool:
@@ -22,7 +22,7 @@ def read(
 
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            limits.check_size(sum(member.file_size for member in archive.infolist()))
+            limits.check_size(unpacked_size(archive))
             return read_sequence(name, archive, variables)
     except (*ZIP_ERRORS, OSError) as error:
         raise ForewarnError(f"it is damaged or cut off ({error})") from error

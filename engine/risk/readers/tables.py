@@ -12,7 +12,7 @@ from typing import Final
 
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.readers.header import VALUE, make_headings
-from forewarn.engine.readers.sources import ZIP_ERRORS, holds_workbook, scan
+from forewarn.engine.readers.sources import ZIP_ERRORS, holds_workbook, scan, unpacked_size
 from forewarn.engine.readers.text import to_lines
 from forewarn.engine.readers.workbook import every_sheet
 from forewarn.engine.risk.readers.contents import MAX_BYTES, UnreadRow
@@ -51,7 +51,7 @@ def find_tables(path: Path) -> list[Table]:
         check_size(path.stat().st_size)
     if path.is_file() and zipfile.is_zipfile(path):
         with suppress(*ZIP_ERRORS, OSError), zipfile.ZipFile(path) as archive:  # `scan` names those
-            check_size(sum(member.file_size for member in archive.infolist()) // 4)
+            check_size(unpacked_size(archive) // 4)
     tables, size = [], 0
     for source in scan(path):
         if source.problem:
