@@ -47,8 +47,10 @@ def import_(
         ),
     ] = None,
     dates: Annotated[
-        Literal["day-first", "month-first"] | None,
-        typer.Option(help="How to read 03/04/2024, where no date in the file settles it."),
+        Literal["day-first", "month-first", "year-first"] | None,
+        typer.Option(
+            help="How to read 03/04/2024 or 24-03-04, where no date in the file settles it."
+        ),
     ] = None,
     overlap: Annotated[
         Literal["replace", "add"] | None,

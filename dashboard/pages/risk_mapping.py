@@ -17,6 +17,7 @@ from forewarn.dashboard.components.risk_frame import DATA, HOME
 from forewarn.dashboard.page import PATH, Page, Query, navigate, notify, workspace
 from forewarn.dashboard.wording import sentence
 from forewarn.engine.readers.mapping import DAY_FIRST, MONTH_FIRST
+from forewarn.engine.risk.readers.dates import YEAR_FIRST
 from forewarn.engine.risk.readers.mapping import MEANINGS, MOST_WORDINGS, TARGETS, Answers, Question
 from forewarn.engine.risk.readers.wordings import meaning_of
 from forewarn.service.risk.importing import answer, discard_waiting, get_question
@@ -24,7 +25,11 @@ from forewarn.service.risk.overlaps import Overlap
 
 _HOLDS = {"part": "register-holds", "column": ALL}
 _MEANS = {"part": "register-means", "column": ALL, "value": ALL}
-_ORDERS = {DAY_FIRST: "Day first: 31/01/2024", MONTH_FIRST: "Month first: 01/31/2024"}
+_ORDERS = {
+    DAY_FIRST: "Day first: 31/01/2024",
+    MONTH_FIRST: "Month first: 01/31/2024",
+    YEAR_FIRST: "Year first: 24-01-31",
+}
 
 
 def layout(query: Query, waiting_id: int) -> html.Div:

@@ -30,32 +30,33 @@ class Matching:
     def free(self, rows: Iterable[Any]) -> list[Any]:
         return [row for row in rows if row.id not in self.taken]
 
-    def by_id(self, rows: Sequence[Any]) -> None:
-        self._pair(
-            [at for at, event in enumerate(self.events) if event.reference],
-            lambda event: (event.reference, str(event.day)),
-            rows,
-            lambda row: {(row.reference, row.arrived_as[0]), (row.reference, str(row.day))},
-        )
-        agreed = Counter(row.import_id for row in self.rows.values())
-        # Two registers may both count from 1. So an id with another date is the same event,
-        # corrected, only where most of the ids that the two files share mean the same thing.
-        free = {row.reference: row for row in self.free(rows) if row.reference}
-        uses = Counter(event.reference for event in self.events)
-        pairs = [
-            (at, free[event.reference])
-            for at in self.new()
-            if (event := self.events[at]).reference in free and uses[event.reference] == 1
-        ]
-        differing = Counter(row.import_id for _, row in pairs)
-        for at, row in pairs:
-            same_register = agreed[row.import_id] >= differing[row.import_id]
-            if same_register or (
-                len(self.events) == 1 and (*facts_of(self.events[0]),) in redated(row)
-            ):
+    def by_id_and_day(self, places: Sequence[int], rows: Sequence[Any]) -> None:
+        """A row that a newer list took out may still have the id that another now has."""
+        rows = sorted(rows, key=lambda row: bool(row.removed))
+        for compared in (slice(None), slice(1)):
+
+            def key(one: Any, facts: Sequence[str], compared: slice = compared) -> Hashable:
+                return one.reference, *facts[compared]
+
+            self._pair(
+                places,
+                lambda event: key(event, facts_of(event)),
+                rows,
+                lambda row: {key(row, row.arrived_as), key(row, facts_of(row))},
+            )
+
+    def by_id_alone(self, places: Sequence[int], rows: Sequence[Any]) -> None:
+        """Only an id that the list uses once."""
+        uses = Counter(self.events[at].reference for at in places)
+        single = [at for at in places if uses[self.events[at].reference] == 1]
+        self._pair(single, lambda event: event.reference, rows, lambda row: [row.reference])
+
+    def adopt(self, pairs: dict[int, Any]) -> None:
+        for at, row in pairs.items():
+            if at not in self.rows and row.id not in self.taken:
                 self._give(at, row)
 
-    def by_facts(self, rows: Sequence[Any]) -> None:
+    def by_facts(self, rows: Sequence[Any], *, renumbered: bool = False) -> None:
         """The second of two like events in a file is the second in the register.
 
         What either side does not say is not compared. Two ids, or two descriptions, are two events.
@@ -64,7 +65,8 @@ class Matching:
             asking: dict[tuple[bool, bool, bool], list[int]] = defaultdict(list)
             for at in self.new():
                 event = self.events[at]
-                if (event.description or not described) and not (event.reference and with_id):
+                two_ids = event.reference and with_id and not renumbered
+                if (event.description or not described) and not two_ids:
                     kind = event.category is None, event.maybe_fatal, bool(event.description)
                     asking[kind].append(at)
             for (any_category, maybe_fatal, has_words), places in sorted(asking.items()):

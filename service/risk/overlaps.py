@@ -1,6 +1,6 @@
 """Whether a list is a newer export of an earlier one, or another list of the same days.
 
-Ids settle that. Without them it is judged by how much of the earlier list the new one repeats, and
+Ids settle that, where they agree. Else it is judged by how much of the earlier list it repeats, and
 asked about where that leaves a doubt, since either guess would falsify the index. So is an event
 that was typed in, and that the list may have with other facts.
 """
@@ -16,6 +16,7 @@ from forewarn.engine.readers.wording import listing
 from forewarn.engine.risk.months import month_name, month_of, span_name
 from forewarn.engine.risk.readers.contents import Occurrence
 from forewarn.service.risk.matching import Matching, facts_of, redated
+from forewarn.service.risk.numbering import SharedIds, match_ids
 from forewarn.service.views import counted
 
 Overlap = Literal["replace", "add"]
@@ -51,15 +52,24 @@ class Reconciled:
 
 def reconcile(events: Sequence[Occurrence], rows: Sequence[Any], answers: Overlaps) -> Reconciled:
     by_id, overlap = Matching(events), answers.lists
-    by_id.by_id(rows)
+    dropped, apart, doubts = [], set(), []
+    first, last = min(event.day for event in events), max(event.day for event in events)
+    for ids in match_ids(by_id, rows):
+        doubts.append(_doubt_about_ids(ids))
+        if overlap == "replace":
+            by_id.by_facts(ids.rows, renumbered=True)
+            by_id.adopt({} if ids.renumbered else ids.pairs)
+            kept = _Earlier([row for row in ids.rows if not row.removed] or ids.rows, first, last)
+            by_id.by_day(kept.rows)
+            dropped += [row for row in by_id.free(kept.inner) if row.import_id and not row.removed]
+    gone = {row.id for row in dropped}
+    rows = [row for row in rows if row.id not in gone]
     (matching := by_id.copy()).by_facts(rows)
     lists: dict[int, list[Any]] = defaultdict(list)
     for row in rows:
         if row.import_id and not row.removed:
             lists[row.import_id].append(row)
-    first, last = min(event.day for event in events), max(event.day for event in events)
     earlier_lists = [_Earlier(own, first, last) for own in lists.values()]
-    dropped, apart, doubts = [], set(), []
     for earlier in earlier_lists:
         if not (earlier.in_doubt(matching, by_id) and matching.new()):
             continue
@@ -90,6 +100,14 @@ def reconcile(events: Sequence[Occurrence], rows: Sequence[Any], answers: Overla
     if answers.typed == "replace":
         return Reconciled(trial.rows, dropped, {row.id for row in retyped})
     return Reconciled(matching.rows, dropped, set())
+
+
+def _doubt_about_ids(ids: SharedIds) -> str:
+    return (
+        f"it shares {counted(len(ids.pairs), 'id')} with an earlier list, and has other events "
+        f"under {len(ids.pairs) - len(ids.unchanged):,} of them. Nothing shows whether it corrects "
+        "that list or adds to it"
+    )
 
 
 def _doubt_where_they_meet(alike: Sequence[Any]) -> str:

@@ -47,6 +47,10 @@ def statuses(contents):
         HEADER + '"Jan 25, 2023",weather,minor\n2-Mar-23,LOC-I,catastrophic\n',
         HEADER + "44951,weather,incident\n20230302,flight crew,fatal accident\n",
         HEADER + "２０２３年１月２５日,天气,incident\n2023-03-02T23:00-03:00,机组,fatal accident\n",
+        HEADER + "25. Jän. 2023,weather,incident\n02/março/2023,crew,fatal\n",
+        HEADER + "mer. 25 janv. 2023,weather,incident\n2 de marzo de 2023,crew,fatal\n",
+        HEADER + "25/01/23,weather,incident\n02/03/23,crew,fatal\n",
+        "date,utc date,category,severity\n,2023-01-25,weather,incident\n,2023-03-02,crew,fatal\n",
         "year,month,day,category,severity\n2023,1,25,weather,incident\n,March,2,crew,fatal\n",
     ],
 )
@@ -101,6 +105,48 @@ def test_dates_that_could_be_either_way_round_are_asked_about(read):
     assert facts(settled)[0][0] == date(2023, 4, 3)
     with pytest.raises(NeedsAnswers, match=r"day first \(25/04/2023\) and others the month"):
         read(text + "25/04/2023,weather,incident\n04/26/2023,weather,incident\n")
+
+
+@pytest.mark.parametrize("days", [("23-01-25", "23-03-02"), ("230125", "230302")])
+def test_a_year_of_two_digits_that_could_come_first_is_asked_about(read, days):
+    text = CLEAN.replace("2023-01-25", days[0]).replace("2023-03-02", days[1])
+    with pytest.raises(NeedsAnswers, match="23-01-25 could begin with its year"):
+        read(text)
+    assert facts(read(text, Answers(date_order="year first"))) == EVENTS
+    assert facts(read(text, Answers(date_order="day first")))[0][0] == date(2025, 1, 23)
+    # An answer that was saved for such a file does not upset one with whole years.
+    assert (
+        facts(read(CLEAN.replace("2023-01-25", "25/01/2023"), Answers(date_order="year first")))
+        == EVENTS
+    )
+
+
+@pytest.mark.parametrize("text", ["05 paź 2021", "2021-Q2", "W05 2021", "2021-05 Total"])
+def test_a_number_beside_an_unknown_word_is_no_month(read, text):
+    contents = read(f"{CLEAN}{text},weather,incident\n")
+    assert (facts(contents), [row.line for row in contents.unread]) == (EVENTS, [4])
+
+
+def test_two_columns_that_could_hold_the_same_thing_are_asked_about(read):
+    text = "Timestamp,Event date,category,severity\n2023-02-01 10:00,2023-01-25,weather,incident\n"
+    with pytest.raises(NeedsAnswers, match=r"could hold the date: 'Timestamp'.*'Event date'"):
+        read(text)
+    assert facts(read(text, Answers(columns={"Event date": "date"}))) == EVENTS[:1]
+    with pytest.raises(NeedsAnswers, match="could hold the hours"):
+        read("month,flight hours,block hours\n2023-01,100,120\n")
+
+
+def test_a_data_frame_s_index_is_no_risk_index(read):
+    rows = "".join(f"{n},2023-0{n + 1},4,9\n" for n in range(3))
+    assert {m.stated_index for m in read(f"index,month,crew,risk index\n{rows}").months} == {9}
+    assert {m.stated_index for m in read(f"index,month,crew,weather\n{rows}").months} == {None}
+
+
+@pytest.mark.parametrize("placeholder", ["TBD", "0", "2.02E+11", "9999"])
+def test_what_stands_for_several_events_is_no_id(read, placeholder):
+    rows = (f"{placeholder},2023-01-{day},weather,incident\n" for day in (20, 20, 21, 22))
+    contents = read(f"id,{HEADER}7,2023-01-19,crew,incident\n{''.join(rows)}")
+    assert [event.reference for event in contents.lists[0]] == ["7", *[None] * 4]
 
 
 def test_another_register_s_columns_and_wordings_are_asked_about(read):
@@ -185,6 +231,36 @@ def test_exposure_is_summed_by_month_and_an_unclear_comma_is_refused(read):
     assert (month.status, month.hours) == (None, 12)
     with pytest.raises(ForewarnError, match="1,200 could mark decimals or thousands"):
         read("month;hours\n2023-01;1,200\n")
+    with pytest.raises(ForewarnError, match=r"1\.200 could mark decimals or thousands"):
+        read("month;hours\n2023-01;1.200\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "hours"),
+    [
+        ("month;flights;hours\n2023-01;1.200;1.850\n", 1850),
+        ("month;flights;hours\n2023-01;1,200;1,850\n", 1850),
+        ('month,hours\n2023-01,"1,850"\n', 1850),
+        ("month,hours\n2023-01,1.850\n", 1.85),
+    ],
+)
+def test_the_rest_of_a_table_tells_thousands_from_decimals(read, text, hours):
+    assert read(text).months[0].hours == hours
+
+
+@pytest.mark.parametrize(
+    ("rows", "hours"),
+    [
+        ("01,A,4 01,B,5 01,Total,9 02,All,7", [9, 7]),
+        ("01,A,4 01,B,5 02,A,7 01,A,4 01,B,5 02,A,7", [9, 7]),
+        ("01,,9 01,,9 02,,7 03,,8", [9, 7, 8]),
+        ("01-05,A,2 01-05,A,2 02-05,A,2 02-05,A,2", [4, 4]),
+    ],
+    ids=["a total", "pasted twice", "a row twice", "there and back"],
+)
+def test_exposure_counts_once(read, rows, hours):
+    contents = read("date,aircraft,hours\n" + "".join(f"2023-{row}\n" for row in rows.split()))
+    assert [month.hours for month in contents.months] == hours
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from datetime import date
 
 from forewarn.engine.risk.readers.contents import Contents
+from forewarn.engine.risk.readers.dates import AmbiguousDatesError, read_dates
 from forewarn.engine.risk.readers.mapping import Answers, ask, is_monthly
 from forewarn.engine.risk.readers.tables import Table
-from forewarn.engine.risk.readers.values import AmbiguousDatesError, read_dates
 
 
 def row_dates(

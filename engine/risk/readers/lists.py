@@ -18,6 +18,7 @@ from forewarn.engine.risk.readers.wordings import folded, meaning_of
 
 MAX_REFERENCE: Final = 200
 _HABIT: Final = 3  # a wording in this many rows is the register's own, and no slip
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
 _LIKELIHOODS: Final = {
     folded(text): level
     for level, label in LIKELIHOOD_LABELS.items()
@@ -37,7 +38,13 @@ def read_list(
     counts = read_numbers("", cells("count"), True) if "count" in columns else [1.0] * len(days)
     if sum(filter(None, counts)) > MAX_ROWS:
         raise ForewarnError(f"it counts more than a register's limit of {MAX_ROWS:,} events")
-    texts = map(cells, ("id", "category", "severity", "description", "likelihood"))
+    if shared := _placeholders(cells("id"), days):
+        contents.notes.append(
+            f"In {table.name}, these stand for several events and so are no ids: {listing(shared)}."
+        )
+    no_ids = set(shared)
+    references = ["" if text in no_ids else text for text in cells("id")]
+    texts = references, *map(cells, ("category", "severity", "description", "likelihood"))
     events: list[Occurrence] = []
     seen: dict[tuple[str, date], int] = {}
     uncategorised = []
@@ -78,6 +85,23 @@ def read_list(
             f"In {table.name}, {count(len(uncategorised), 'row')} with no known category went to "
             f"“other”: {listing(uncategorised)}."
         )
+
+
+def _placeholders(references: list[str], days: list[date | str]) -> list[str]:
+    """Such as TBD, or a number that a spreadsheet has rounded. Ids may start anew each year."""
+    uses = Counter(filter(None, references))
+    dated = {
+        (text, day) for text, day in zip(references, days, strict=True) if isinstance(day, date)
+    }
+    days_a_year = Counter((text, day.year) for text, day in dated)
+    frequent = {text for (text, _), number in days_a_year.items() if number >= _HABIT}
+    return [
+        text
+        for text, rows in uses.items()
+        if text in frequent
+        or _ROUNDED.fullmatch(text)
+        or (rows > 1 and not re.search("[1-9]", text))
+    ]
 
 
 def _reference(text: str) -> str:

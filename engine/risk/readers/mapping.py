@@ -1,15 +1,16 @@
 """What a register's columns and wordings mean: recognised, asked about, and saved."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Final, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
 from forewarn.engine.errors import ForewarnError
-from forewarn.engine.readers.mapping import DAY_FIRST, MONTH_FIRST
+from forewarn.engine.readers.wording import listing
 from forewarn.engine.risk.index import EVENT_SEVERITIES, EXPOSURES
 from forewarn.engine.risk.matrix import CATEGORIES
+from forewarn.engine.risk.readers.dates import ORDERS
 from forewarn.engine.risk.readers.tables import Table
 from forewarn.engine.risk.readers.values import is_blank
 from forewarn.engine.risk.readers.wordings import folded, target_of
@@ -57,8 +58,8 @@ class Answers(_Value):
         for target, meanings in self.wordings.items():
             for meaning in set(meanings.values()).difference(MEANINGS.get(target, ())):
                 raise ForewarnError(f'"{meaning}" is no {target}.')
-        if self.date_order not in (None, DAY_FIRST, MONTH_FIRST):
-            raise ForewarnError(f"Dates are {DAY_FIRST} or {MONTH_FIRST}.")
+        if self.date_order not in (None, *ORDERS):
+            raise ForewarnError(f"The order of dates is one of: {', '.join(ORDERS)}.")
         return self
 
     def over(self, older: "Answers") -> "Answers":
@@ -108,21 +109,46 @@ def shape_of(table: Table) -> str:
 
 def find_columns(table: Table, answers: Answers) -> dict[str, str]:
     """Headers by target. Of two that are recognised as the same thing, the first counts."""
+    return {target: headers[0] for target, headers in _candidates(table, answers).items()}
+
+
+def rivalries(table: Table, answers: Answers) -> dict[str, str]:
+    """Doubts by target, where two columns could hold it and the index depends on which does."""
+    candidates = _candidates(table, answers)
+    used = {"date"} if "date" in candidates else {"year", "month", "day"}
+    used |= {"count", *(("index", *CATEGORIES, *EXPOSURES) if is_monthly(candidates) else MEANINGS)}
+    return {
+        target: f"more than one column could hold the {target}: {listing(headers)}"
+        for target, headers in candidates.items()
+        if target in used and any(table.column(h) != table.column(headers[0]) for h in headers[1:])
+    }
+
+
+def _candidates(table: Table, answers: Answers) -> dict[str, list[str]]:
     given = {folded(header): target for header, target in answers.columns.items()}
-    columns = {given[folded(h)]: h for h in table.headers if given.get(folded(h))}
+    found: dict[str, list[str]] = defaultdict(list)
     for header in table.headers:
-        if folded(header) not in given and (target := target_of(header)):
-            columns.setdefault(target, header)
-    return columns
+        target = None if folded(header) in given else target_of(header)
+        if target and not (target == "index" and _numbers_the_rows(table.column(header))):
+            found[target].append(header)
+    for target, headers in found.items():
+        found[target] = [header for header in headers if any(table.column(header))] or headers
+    return {**found} | {given[folded(h)]: [h] for h in table.headers if given.get(folded(h))}
+
+
+def _numbers_the_rows(cells: list[str]) -> bool:
+    """As the "index" of a data frame does."""
+    counting = (list(map(str, range(first, first + len(cells)))) for first in (0, 1))
+    return len(cells) > 2 and cells in counting
 
 
 def is_dated(columns: Mapping[str, str]) -> bool:
     return bool({"date", "month", "day"} & columns.keys())
 
 
-def is_monthly(columns: Mapping[str, str]) -> bool:
-    listing = {"severity", "category"} & columns.keys()
-    return not listing and bool({"index", *CATEGORIES, *EXPOSURES} & columns.keys())
+def is_monthly(columns: Mapping[str, object]) -> bool:
+    of_events = {"severity", "category"} & columns.keys()
+    return not of_events and bool({"index", *CATEGORIES, *EXPOSURES} & columns.keys())
 
 
 def ask(table: Table, answers: Answers, doubts: Mapping[str, str]) -> NeedsAnswers:

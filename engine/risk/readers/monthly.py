@@ -9,19 +9,23 @@ from forewarn.engine.risk.matrix import CATEGORIES
 from forewarn.engine.risk.months import month_name, month_of
 from forewarn.engine.risk.readers.contents import Contents, MonthRecord
 from forewarn.engine.risk.readers.days import row_dates
+from forewarn.engine.risk.readers.exposure import restated
 from forewarn.engine.risk.readers.mapping import Answers
 from forewarn.engine.risk.readers.tables import Table
-from forewarn.engine.risk.readers.values import DASHES, is_blank, read_numbers
+from forewarn.engine.risk.readers.values import DASHES, is_blank, mark_shown_by, read_numbers
 
 _FIGURES = (*CATEGORIES, "count", "index", *EXPOSURES)
+_FRACTIONAL = ("index", "hours")
 
 
 def read_monthly(
     table: Table, columns: Mapping[str, str], answers: Answers, latest: date, contents: Contents
 ) -> None:
     texts = {name: table.column(columns[name]) for name in _FIGURES if name in columns}
+    counts = (text for name, cells in texts.items() if name not in _FRACTIONAL for text in cells)
+    mark = mark_shown_by(counts) or table.decimal_mark
     numbers = {
-        name: read_numbers(columns[name], cells, whole=name not in ("index", "hours"))
+        name: read_numbers(columns[name], cells, name not in _FRACTIONAL, mark)
         for name, cells in texts.items()
     }
     only_exposure = texts.keys() <= {*EXPOSURES}
@@ -29,6 +33,7 @@ def read_monthly(
     tallied = {name for name in CATEGORIES if any(numbers.get(name, ()))}
     records: dict[str, MonthRecord] = {}
     days = row_dates(table, columns, answers, contents)
+    left_out = restated(table, days) if only_exposure else {}
     for at, (row, day) in enumerate(zip(table.rows, days, strict=True)):
         given = {
             name: numbers[name][at]
@@ -41,6 +46,8 @@ def read_monthly(
             reason = "it has more cells than there are columns"
         elif isinstance(day, str):
             reason = day
+        elif row[0] in left_out:
+            reason = left_out[row[0]]
         elif bad := next((name for name in given if name not in values), None):
             reason = f"“{texts[bad][at][:40]}” under “{columns[bad]}” is no number of zero or more"
         elif not values:

@@ -17,6 +17,7 @@ from forewarn.engine.risk.readers.mapping import (
     find_columns,
     is_dated,
     is_monthly,
+    rivalries,
     shape_of,
 )
 from forewarn.engine.risk.readers.monthly import read_monthly
@@ -58,6 +59,8 @@ def _read(
                 raise ask(table, answers, doubts)
             unclear.append((table, answers, doubts))
             continue
+        if doubts := rivalries(table, answers):
+            raise ask(table, answers, doubts)
         read = read_monthly if is_monthly(columns) else read_list
         unread = len(contents.unread)
         read(table, columns, answers, today, contents)

@@ -22,6 +22,7 @@ MAX_ROWS: Final = 500_000
 MAX_CELLS: Final = 20_000_000
 _SEPARATORS, _HEAD_ROWS, _SHOWN = ",;\t|", 50, 160
 Row = tuple[int, list[str]]  # its line, and its cells
+_Sheet = tuple[str, Iterable[Row], str | None]  # with its name and its decimal mark
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Table:
     name: str
     headers: list[str]
     rows: list[Row]  # each at least as long as `headers`
+    decimal_mark: str | None  # where the kind of file tells
 
     def column(self, header: str) -> list[str]:
         at = self.headers.index(header)
@@ -62,24 +64,24 @@ def find_tables(path: Path) -> list[Table]:
         sheets = (
             _sheets(source.name, source.data) if is_workbook else _text(source.name, source.data)
         )
-        tables += [table for name, rows in sheets if (table := _table(name, rows))]
+        tables += [table for sheet in sheets if (table := _table(*sheet))]
     if not tables:
         raise ForewarnError("it holds no table with a row of column names and rows under it")
     return tables
 
 
-def _sheets(name: str, data: bytes) -> Iterator[tuple[str, Iterable[Row]]]:
+def _sheets(name: str, data: bytes) -> Iterator[_Sheet]:
     sheets = every_sheet(data, MAX_CELLS)
     for title, rows in sheets.items():
         label = f"{name}, sheet “{title}”" if len(sheets) > 1 else name
-        yield label, enumerate(([_as_text(cell) for cell in row] for row in rows), 1)
+        yield label, enumerate(([_as_text(cell) for cell in row] for row in rows), 1), "."
 
 
 def _as_text(cell: object) -> str:
     return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
 
 
-def _text(name: str, data: bytes) -> Iterator[tuple[str, Iterable[Row]]]:
+def _text(name: str, data: bytes) -> Iterator[_Sheet]:
     text = to_lines(data).decode().replace("\0", "").rstrip()
     _check_rows(text.count("\n") // 4)  # leaving room for empty rows, and cells of several lines
     lines = text.split("\n")
@@ -92,7 +94,8 @@ def _text(name: str, data: bytes) -> Iterator[tuple[str, Iterable[Row]]]:
         )
         return named, max((rows for width, rows in widths.items() if width), default=0)
 
-    yield name, _records(lines, max(_SEPARATORS, key=regularity))
+    separator = max(_SEPARATORS, key=regularity)
+    yield name, _records(lines, separator), "." if separator == "," else None
 
 
 def _records(lines: Sequence[str], separator: str) -> Iterator[Row]:
@@ -111,7 +114,7 @@ def _records(lines: Sequence[str], separator: str) -> Iterator[Row]:
         at += used
 
 
-def _table(name: str, records: Iterable[Row]) -> Table | None:
+def _table(name: str, records: Iterable[Row], decimal_mark: str | None) -> Table | None:
     stripped = ((line, [cell.strip() for cell in cells]) for line, cells in records)
     rows = list(islice((row for row in stripped if any(row[1])), MAX_ROWS + _HEAD_ROWS + 1))
     if len(rows) < 2:
@@ -125,7 +128,7 @@ def _table(name: str, records: Iterable[Row]) -> Table | None:
     _check_cells(len(headers) * len(rows))
     padding = [""] * len(headers)
     body = [(n, cells + padding[len(cells) :]) for n, cells in rows[at + 1 :] if cells != names]
-    return Table(name, headers, body) if body else None
+    return Table(name, headers, body, decimal_mark) if body else None
 
 
 def _check_rows(count: int) -> None:

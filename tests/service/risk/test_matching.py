@@ -170,6 +170,56 @@ def test_an_id_corrects_its_own_event_but_not_another_register_s(workspace, load
     assert index(workspace) == {}
 
 
+def numbered(*events):
+    return [WITH_IDS, *(f"{number},2023-01-{event}" for number, event in enumerate(events, 1))]
+
+
+def test_an_id_and_a_day_in_common_by_chance_overwrite_nothing(workspace, load):
+    first = numbered("02,weather,incident", "10,maintenance,fatal accident", "28,weather,incident")
+    second = numbered("02,mechanical,incident", "19,crew,incident")
+    load(*first)
+    with pytest.raises(NeedsAnswers, match="shares 2 ids with an earlier list"):
+        load(*second)
+    load(*second, overlap="add")
+    assert (load(*first).known, load(*second).known, index(workspace)) == (3, 2, {"2023-01": 34})
+
+
+@pytest.mark.parametrize("left_out", [0, 3, 255, 509])
+def test_a_list_that_is_numbered_afresh_counts_nothing_twice(workspace, load, data, left_out):
+    with (data / "occurrences/events.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["date"].startswith("2020")]
+    events = [f"{row['date']},{row['category']},{row['severity']}" for row in rows]
+    load(WITH_IDS, *(f"{number},{event}" for number, event in enumerate(events)))
+    del events[left_out]
+    again = [WITH_IDS, *(f"{number},{event}" for number, event in enumerate(events))]
+    with pytest.raises(NeedsAnswers):
+        load(*again)
+    assert load(*again, overlap="replace").added == 0
+    assert load(*again).known == len(events)
+    # One that stood before the new list's first day is not known to have gone.
+    assert sum(month.events for month in monthly_index(workspace)) == len(events) + (left_out == 0)
+
+
+def test_a_renumbered_list_brings_back_no_removed_event(workspace, load):
+    events = ("03,crew,incident", "10,weather,accident", "28,other,incident")
+    load(*numbered(*events))
+    (accident,) = (
+        e for e in register.list_occurrences(workspace).events if e.severity == "accident"
+    )
+    register.remove_occurrence(workspace, accident.id)
+    load(*numbered("02,mechanical,incident", *events), overlap="replace")
+    assert index(workspace) == {"2023-01": 3}
+
+
+def test_a_later_export_corrects_the_date_of_the_only_event_that_the_last_one_added(
+    workspace, load
+):
+    load(*numbered("03,crew,incident"))
+    load(*numbered("03,crew,incident", "10,weather,accident"))
+    assert load(*numbered("03,crew,incident", "12,weather,accident")).updated == 1
+    assert index(workspace) == {"2023-01": 11}
+
+
 @pytest.mark.parametrize("ids", [("", ""), ("1", "2")])
 def test_no_import_undoes_a_correction_or_a_removal(workspace, load, ids):
     rows = (WITH_IDS, f"{ids[0]},2023-01-27,weather,incident", f"{ids[1]},2023-01-28,crew,incident")

@@ -1,0 +1,86 @@
+"""Whether a list's ids mean what an earlier import's did. Two registers may both count from 1."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from forewarn.engine.risk.readers.contents import Occurrence
+from forewarn.service.groups import fold
+from forewarn.service.risk.matching import Matching, facts_of, redated
+
+
+class SharedIds:
+    """The events and the rows of one import that have an id in common."""
+
+    def __init__(self, events: Sequence[Occurrence], places: list[int], rows: list[Any]) -> None:
+        self.rows, self._events = rows, events
+        (pairs := Matching(events)).by_id_and_day(places, rows)
+        self.same_day = dict(pairs.rows)
+        pairs.by_id_alone(places, rows)
+        self.pairs = pairs.rows
+        self.unchanged = {at for at, row in self.pairs.items() if _is_unchanged(events[at], row)}
+        settled = {self.pairs[at].id for at in self.unchanged}
+        others = {tuple(facts_of(row)) for row in rows if row.id not in settled}
+        changed = self.pairs.keys() - self.unchanged
+        # Each is just like an event that had another id.
+        self._shifted = {at for at in changed if tuple(facts_of(events[at])) in others}
+        self.renumbered = 2 * len(self._shifted) >= max(len(changed), 1)
+
+    def agree(self, *, vouched_for: bool) -> bool:
+        """With `vouched_for`, the file is known to correct the register, or is a single event."""
+        moved = [
+            (self._events[at], row) for at, row in self.pairs.items() if at not in self.same_day
+        ]
+        if self.renumbered:
+            return False
+        if vouched_for and all(tuple(facts_of(event)) in redated(row) for event, row in moved):
+            return True
+        strangers = sum(_is_stranger(*pair) for pair in moved)
+        return len(self.same_day) >= len(moved) and len(self.unchanged) >= 2 * strangers
+
+    def hints(self) -> set[int]:
+        """The events that could be this import's, whatever the ids as a whole say."""
+        return self.same_day.keys() | self._shifted
+
+
+def match_ids(matching: Matching, rows: Sequence[Any]) -> list[SharedIds]:
+    """Matches by the ids that can be trusted, and gives the imports whose ids leave a doubt."""
+    places, imports = defaultdict(list), defaultdict(list)
+    for at, event in enumerate(matching.events):
+        places[event.reference].append(at)
+    for row in rows:
+        if row.reference:
+            imports[row.import_id].append(row)
+    shared = [
+        SharedIds(
+            matching.events,
+            [at for one in dict.fromkeys(row.reference for row in own) for at in places[one]],
+            own,
+        )
+        for own in imports.values()
+    ]
+    distrusted = []
+    vouched_for = len(matching.events) == 1 or any(ids.unchanged for ids in shared)
+    for ids in sorted(shared, key=lambda ids: len(ids.unchanged) - len(ids.pairs), reverse=True):
+        if ids.agree(vouched_for=vouched_for):
+            matching.adopt(ids.pairs)
+        else:
+            distrusted.append(ids)
+    return [ids for ids in distrusted if ids.hints() - matching.rows.keys()]
+
+
+def _is_unchanged(event: Occurrence, row: Any) -> bool:
+    day, category, severity = facts_of(event)
+    return any(
+        day == facts[0]
+        and (category == facts[1] or event.category is None)
+        and severity == (facts[2].removeprefix("fatal ") if event.maybe_fatal else facts[2])
+        for facts in (row.arrived_as, facts_of(row))
+    )
+
+
+def _is_stranger(event: Occurrence, row: Any) -> bool:
+    """Of an event with another day: more than its date would have to be corrected."""
+    if event.description and fold(event.description) == fold(row.description):
+        return False
+    return (event.category or row.category, event.severity) != (row.category, row.severity)
