@@ -9,7 +9,7 @@ from typing import Any
 from forewarn.engine.risk.readers.contents import Occurrence
 from forewarn.service.groups import fold
 
-_CORRECTED_BY_DAYS, _MISREMEMBERED_DAYS = 31, 3
+CORRECTED_BY_DAYS, _MISREMEMBERED_DAYS = 31, 3
 
 
 def facts_of(event: Any) -> list[str]:
@@ -89,7 +89,7 @@ class Matching:
 
     def by_likeness(self, rows: Sequence[Any]) -> None:
         """For what was typed in: the same words, else the day, else the category on a near day."""
-        self._near(rows, "description", _CORRECTED_BY_DAYS)
+        self._near(rows, "description", CORRECTED_BY_DAYS)
         self.by_day(rows)
         self._near(rows, "category", _MISREMEMBERED_DAYS)
 
@@ -155,5 +155,5 @@ class Matching:
 
 def redated(row: Any) -> Iterator[tuple[str, ...]]:
     """Its facts, with each date that a correction might give it."""
-    for days in range(-_CORRECTED_BY_DAYS, _CORRECTED_BY_DAYS + 1):
+    for days in range(-CORRECTED_BY_DAYS, CORRECTED_BY_DAYS + 1):
         yield str(row.day + timedelta(days)), row.category, row.severity

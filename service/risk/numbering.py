@@ -6,7 +6,9 @@ from typing import Any
 
 from forewarn.engine.risk.readers.contents import Occurrence
 from forewarn.service.groups import fold
-from forewarn.service.risk.matching import Matching, facts_of, redated
+from forewarn.service.risk.matching import CORRECTED_BY_DAYS, Matching, facts_of, redated
+
+_TELLING = 3  # of this many events, a correction leaves half as they were
 
 
 class SharedIds:
@@ -27,7 +29,7 @@ class SharedIds:
         self.renumbered = 2 * len(self._shifted) >= max(len(changed), 1)
 
     def agree(self, *, vouched_for: bool) -> bool:
-        """With `vouched_for`, the file is known to correct the register, or is a single event."""
+        """With `vouched_for`, the file continues other imports, or is a single event."""
         moved = [
             (self._events[at], row) for at, row in self.pairs.items() if at not in self.same_day
         ]
@@ -35,12 +37,19 @@ class SharedIds:
             return False
         if vouched_for and all(tuple(facts_of(event)) in redated(row) for event, row in moved):
             return True
+        if len(self.pairs) >= _TELLING and 2 * len(self.unchanged) < len(self.pairs):
+            return False
         strangers = sum(_is_stranger(*pair) for pair in moved)
         return len(self.same_day) >= len(moved) and len(self.unchanged) >= 2 * strangers
 
-    def hints(self) -> set[int]:
+    def hints(self, *, vouched_for: bool) -> set[int]:
         """The events that could be this import's, whatever the ids as a whole say."""
-        return self.same_day.keys() | self._shifted
+        near = {
+            at
+            for at, row in self.pairs.items()
+            if vouched_for and abs((self._events[at].day - row.day).days) <= CORRECTED_BY_DAYS
+        }
+        return self.same_day.keys() | self._shifted | near
 
 
 def match_ids(matching: Matching, rows: Sequence[Any]) -> list[SharedIds]:
@@ -59,14 +68,14 @@ def match_ids(matching: Matching, rows: Sequence[Any]) -> list[SharedIds]:
         )
         for own in imports.values()
     ]
-    distrusted = []
-    vouched_for = len(matching.events) == 1 or any(ids.unchanged for ids in shared)
-    for ids in sorted(shared, key=lambda ids: len(ids.unchanged) - len(ids.pairs), reverse=True):
-        if ids.agree(vouched_for=vouched_for):
+    distrusted, unchanged = [], sum(len(ids.unchanged) for ids in shared)
+    for ids in sorted(shared, key=lambda ids: len(ids.pairs) - len(ids.unchanged)):
+        vouched_for = unchanged > len(ids.unchanged)
+        if ids.agree(vouched_for=vouched_for or len(matching.events) == 1):
             matching.adopt(ids.pairs)
         else:
-            distrusted.append(ids)
-    return [ids for ids in distrusted if ids.hints() - matching.rows.keys()]
+            distrusted.append((ids, ids.hints(vouched_for=vouched_for)))
+    return [ids for ids, hints in distrusted if hints - matching.rows.keys()]
 
 
 def _is_unchanged(event: Occurrence, row: Any) -> bool:

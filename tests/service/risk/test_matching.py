@@ -218,6 +218,16 @@ def test_a_later_export_corrects_the_date_of_the_only_event_that_the_last_one_ad
     load(*numbered("03,crew,incident", "10,weather,accident"))
     assert load(*numbered("03,crew,incident", "12,weather,accident")).updated == 1
     assert index(workspace) == {"2023-01": 11}
+    with pytest.raises(NeedsAnswers):
+        load(*numbered("03,crew,incident", "14,weather,incident"))
+    load(*numbered("03,crew,incident", "14,weather,incident"), overlap="replace")
+    assert index(workspace) == {"2023-01": 2}
+
+
+def test_ids_that_keep_only_their_days_are_asked_about(workspace, load):
+    load(*numbered("03,crew,incident", "03,crew,accident", "04,crew,incident"))
+    with pytest.raises(NeedsAnswers):
+        load(*numbered("03,other,incident", "03,weather,incident", "04,mechanical,incident"))
 
 
 @pytest.mark.parametrize("ids", [("", ""), ("1", "2")])
