@@ -1,5 +1,6 @@
 """The commands that look after a workspace as a whole."""
 
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,6 +28,8 @@ def backup(
     from forewarn.service.backup import back_up
     from forewarn.service.views import counted
 
+    # So that a service manager's stop leaves no half of a zip behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     workspace = _existing(context, folder)
     with working() as on_progress:
         made = back_up(workspace, target, on_progress)
@@ -35,10 +38,8 @@ def backup(
     else:
         say(f"Saved {counted(made.flights, 'flight')} in {made.path} ({made.bytes / 1e6:,.1f} MB).")
     if made.missing:
-        lost = counted(made.missing, "file")
-        fail_if_any(
-            [f"The workspace had lost {lost}, and so has this backup. Run `forewarn check`."]
-        )
+        lost = f"{counted(made.missing, 'file')} missing or damaged"
+        fail_if_any([f"The workspace has {lost}, and so has this backup. Run `forewarn check`."])
 
 
 @app.command()

@@ -54,8 +54,8 @@ class Catalog:
             revision = None if missing else self._revision()
             if revision is None and not create:
                 raise ForewarnError(
-                    f"The catalog {self.name} is missing or empty, though the workspace holds "
-                    "flights. Put it back from a backup."
+                    f"The catalog {self.name} is missing or empty, though the workspace has been "
+                    "used. Put it back from a backup, or start afresh in a new folder."
                 )
             if revision != REVISION:
                 from forewarn.db.migrations.upgrade import upgrade

@@ -1,5 +1,6 @@
 """Saves a workspace as one zip, while it is in use."""
 
+import hashlib
 import json
 import os
 import stat
@@ -28,11 +29,11 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.progress import OnProgress, Progress, ignore_progress
 from forewarn.service import settings
 from forewarn.service.access import needs
-from forewarn.service.inventory import named_files
-from forewarn.service.workspace import BACKUPS, CATALOG, SCRATCH, Workspace
+from forewarn.service.inventory import model_loads, named_files
+from forewarn.service.workspace import BACKUPS, CATALOG, CATALOG_FILES, SCRATCH, Workspace
 
 MANIFEST = "forewarn-backup.json"
-_NOT_COPIED = (*SCRATCH, f"{CATALOG}*", BACKUPS, settings.NAME, MANIFEST)
+_NOT_COPIED = (*SCRATCH, *CATALOG_FILES, BACKUPS, settings.NAME, MANIFEST)
 _CATCH_UPS = 4
 _BRIEF_BYTES = 32 * 2**20  # as much as writers can be kept waiting for
 
@@ -50,7 +51,7 @@ class Backup:
     path: Path
     flights: int
     bytes: int
-    missing: int  # files that the catalog names, and that the workspace had lost already
+    missing: int  # files that the catalog names, and that the workspace had lost or damaged already
 
 
 @needs("accounts")
@@ -73,7 +74,7 @@ def back_up(
                 flights = view.execute(select(func.count(FlightRow.id))).scalar_one()
                 held = {*names, *(name.rpartition("/")[0] for name in names)}
                 wanted = map(files.name_of, named_files(workspace, view))
-                missing = sum(name not in held for name in wanted)
+                missing = sum(name not in held or files.is_damaged(name) for name in wanted)
             archive.write(catalog, CATALOG, zipfile.ZIP_DEFLATED)
             # A restored copy must never write to the database of the workspace that it came from.
             archive.writestr(settings.NAME, as_toml(replace(workspace.settings, catalog=None)))
@@ -137,6 +138,16 @@ class _Files:
 
     def name_of(self, path: Path) -> str:
         return path.relative_to(self._workspace.root).as_posix()
+
+    def is_damaged(self, name: str) -> bool:
+        """Of those that nothing can make again. `check` rebuilds samples and scores."""
+        kind, key = name.split("/")[0], name.split("/")[-1]
+        if kind == "originals":
+            digest = hashlib.sha256(self._archive.read(name))
+            return digest.hexdigest() != key
+        files = self._workspace.store
+        # One that has been deleted since it was copied is no loss.
+        return kind == "models" and not model_loads(files, key) and files.model(key).exists()
 
     def copy_new(self, jobs: str) -> list[str]:
         """Gives the names of all that are there now."""

@@ -19,11 +19,10 @@ from forewarn.db.tables.imports import PendingRow
 from forewarn.db.tables.models import ModelRow
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.precursors.card import Method
-from forewarn.engine.precursors.model import load_model
 from forewarn.engine.progress import OnProgress, Progress, ignore_progress, part_of
 from forewarn.service.access import needs
 from forewarn.service.analysis import analyse_flights
-from forewarn.service.inventory import named_files
+from forewarn.service.inventory import model_loads, named_files
 from forewarn.service.models import summarise_model
 from forewarn.service.rebuilding import rebuild_signals, reread_flights
 from forewarn.service.spin import models as spin_models
@@ -115,7 +114,7 @@ class _Check:
             yield Defect(name, "lost", f"Its original file {state}. Import that file again.")
 
     def models(self) -> Iterator[Defect]:
-        for key in self._failing(_loads, ModelRow.files):
+        for key in self._failing(model_loads, ModelRow.files):
             with self._reading() as session:
                 if (row := session.scalar(select(ModelRow).filter_by(files=key))) is None:
                     continue
@@ -210,14 +209,6 @@ def _hashes_to_its_name(files: store.Store, sha256: str) -> bool:
         raise  # which says nothing about the file
     except OSError:
         return False
-
-
-def _loads(files: store.Store, key: str) -> bool:
-    try:
-        load_model(files.model(key))
-    except ForewarnError:
-        return False
-    return True
 
 
 def _has_scores(files: store.Store, key: str) -> bool:

@@ -118,13 +118,15 @@ def _could_be(flight: Flight, when: datetime | None) -> list[ColumnElement[bool]
     ]
     if aircraft := flight.recording.aircraft:
         found.append(FlightRow.aircraft.is_(None) | (FlightRow.aircraft == aircraft))
-    if when and (started := flight.recording.started):
+    if when and (started := flight.recording.started) and not flight.recording.date_doubtful:
         same_time = FlightRow.flown_at.between(when - _CLOCK_ERROR, when + _CLOCK_ERROR)
         # Where only one of the two knows its time zone, their clocks differ by that.
         zoned = FlightRow.started.regexp_match(r"[+-]\d\d:\d\d$")
         same_day = FlightRow.flown_at.between(when - _FURTHEST_ZONE, when + _FURTHEST_ZONE)
         lost_zone = same_day & (~zoned if started.tzinfo else zoned)
-        found.append(or_(FlightRow.flown_at.is_(None), same_time, lost_zone))
+        found.append(
+            or_(FlightRow.flown_at.is_(None), FlightRow.date_doubtful, same_time, lost_zone)
+        )
     return found
 
 

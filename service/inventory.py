@@ -6,10 +6,13 @@ from pathlib import Path
 from sqlalchemy import select, union
 from sqlalchemy.orm import Session
 
+from forewarn.db.store import Store
 from forewarn.db.tables.analyses import AnalysisRow
 from forewarn.db.tables.flights import FlightRow
 from forewarn.db.tables.imports import PendingRow
 from forewarn.db.tables.models import ModelRow
+from forewarn.engine.errors import ForewarnError
+from forewarn.engine.precursors.model import load_model
 from forewarn.service.workspace import Workspace
 
 
@@ -23,3 +26,11 @@ def named_files(workspace: Workspace, session: Session) -> Iterator[Path]:
         (files.model, select(ModelRow.files)),
     ):
         yield from map(path_of, filter(None, session.scalars(keys)))
+
+
+def model_loads(files: Store, key: str) -> bool:
+    try:
+        load_model(files.model(key))
+    except ForewarnError:
+        return False
+    return True

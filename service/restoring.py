@@ -19,7 +19,7 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.progress import OnProgress, Progress, ignore_progress
 from forewarn.engine.readers.sources import ZIP_ERRORS
 from forewarn.service.backup import MANIFEST, Manifest
-from forewarn.service.workspace import CATALOG, SCRATCH, Workspace, make_folder
+from forewarn.service.workspace import CATALOG, CATALOG_FILES, SCRATCH, Workspace, make_folder
 
 _FILLED_FROM_THE_START = {"alembic_version", "revision", "secrets"}
 
@@ -57,7 +57,7 @@ def _manifest(backup: Path, archive: zipfile.ZipFile) -> Manifest:
 
 def _refuse_unless_blank(root: Path) -> None:
     """A workspace that was only ever opened may be replaced."""
-    spare = (*SCRATCH, f"{CATALOG}*")
+    spare = (*SCRATCH, *CATALOG_FILES)
     held = [path for path in root.glob("*") if not any(fnmatch(path.name, s) for s in spare)]
     if held or ((root / CATALOG).exists() and _has_rows(root / CATALOG)):
         raise ForewarnError(
@@ -101,7 +101,7 @@ def _point_jobs_at(root: Path, unpacked: Path, manifest: Manifest) -> None:
 
 def _move_in(unpacked: Path, root: Path) -> None:
     """Samples first and the catalog last, so that what a kill leaves refuses to open."""
-    store.remove(*root.glob(f"{CATALOG}*"))
+    store.remove(*(root / name for name in CATALOG_FILES))
     order = {"signals": -1, CATALOG: 1}
     for path in sorted(unpacked.iterdir(), key=lambda path: order.get(path.name, 0)):
         path.replace(root / path.name)

@@ -17,8 +17,10 @@ from forewarn.service.settings import read_settings
 
 CATALOG = "catalog.sqlite"
 BACKUPS = "backups"  # of the catalog alone, from before each migration
+CATALOG_FILES = tuple(CATALOG + ending for ending in ("", "-wal", "-shm", "-journal"))
+_CATALOGUED = ".catalogued"  # shows that there has been one
 # Names at the top of the folder that hold nothing to keep.
-SCRATCH = ("*.lock", "*.log", ".swept", f".*{PARTIAL}", "lost+found")
+SCRATCH = ("*.lock", "*.log", ".swept", _CATALOGUED, f".*{PARTIAL}", "lost+found")
 
 
 def folder_of(root: Path | str | None) -> Path:
@@ -26,7 +28,7 @@ def folder_of(root: Path | str | None) -> Path:
 
 
 def require_workspace(root: Path) -> None:
-    if not any((root / name).exists() for name in (CATALOG, SETTINGS, "signals")):
+    if not any((root / name).exists() for name in (CATALOG, _CATALOGUED, SETTINGS, "signals")):
         raise ForewarnError(f"There is no workspace at {root}.")
 
 
@@ -67,12 +69,16 @@ class Workspace:
         make_folder(self.root)
         self.settings = read_settings(self.root)
         self.store = Store(self.root)
-        # A new catalog beside stored flights would take them for litter, and sweep them away.
+        # A new catalog would hide the loss of the old one, and sweep away its flights as litter.
+        marker = self.root / _CATALOGUED
+        had_one = marker.exists() and not self.settings.catalog
         self.catalog = Catalog(
             self.settings.catalog or self.root / CATALOG,
-            create=self.store.is_empty(),
+            create=self.store.is_empty() and not had_one,
             backups=self.root / BACKUPS,
         )
+        if not (had_one or self.settings.catalog):
+            marker.touch()
         self.actor = OWNER
 
     def acting_as(self, actor: Actor) -> "Workspace":

@@ -16,8 +16,7 @@ from forewarn.dashboard.components.mapping_screen import (
 from forewarn.dashboard.components.risk_frame import DATA, HOME
 from forewarn.dashboard.page import PATH, Page, Query, navigate, notify, workspace
 from forewarn.dashboard.wording import sentence
-from forewarn.engine.readers.mapping import DAY_FIRST, MONTH_FIRST
-from forewarn.engine.risk.readers.dates import YEAR_FIRST
+from forewarn.engine.readers.mapping import DAY_FIRST, MONTH_FIRST, YEAR_FIRST
 from forewarn.engine.risk.readers.mapping import MEANINGS, MOST_WORDINGS, TARGETS, Answers, Question
 from forewarn.engine.risk.readers.wordings import meaning_of
 from forewarn.service.risk.importing import answer, discard_waiting, get_question

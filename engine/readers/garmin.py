@@ -4,7 +4,7 @@ import re
 
 from forewarn.engine.readers.cells import Table, distinct
 from forewarn.engine.readers.dialect import load_dialect, plain
-from forewarn.engine.readers.mapping import DAY_FIRST, MONTH_FIRST
+from forewarn.engine.readers.mapping import DAY_FIRST, MONTH_FIRST, YEAR_FIRST
 from forewarn.engine.readers.origin import Origin, is_signed, stated
 
 
@@ -31,7 +31,9 @@ def _date_order(named: re.Match[str] | None, table: Table) -> str:
     day, month = int(named["day"]), int(named["month"])
     orders: dict[tuple[int, ...], str] = {(day, month): DAY_FIRST, (month, day): MONTH_FIRST}
     for text in distinct(dates[0].cells)[0][:3]:
-        numbers = tuple(map(int, re.findall(r"\d+", text)[:2]))
-        if order := orders.get(numbers):
+        numbers = tuple(map(int, re.findall(r"\d+", text)))
+        if order := orders.get(numbers[:2]):
             return order
+        if numbers[1:] == (month, day):
+            return YEAR_FIRST
     return ""

@@ -48,6 +48,7 @@ class Inquiry:
         self.check_gravity()
         if check_stated or any(map(self._is_open, self.assignments)):
             self._angles()
+            self._position()
             speeds = self._speeds_shown()
             self._speed("ground_speed", speeds, self._unit("airspeed"))
             self._heights()
@@ -197,6 +198,20 @@ class Inquiry:
                 self._take(name, "rad", "the file states no unit, and its turns show this")
                 return
         self.doubts[name] = "it states no unit, and is small enough to be in radians"
+
+    def _position(self) -> None:
+        """Radians pass for degrees off West Africa, but there the aircraft would hardly move."""
+        names = ("latitude", "longitude")
+        speed = next((n for n in ("ground_speed", "airspeed") if n in self.assignments), None)
+        if not speed or any(self._unit(name) != "deg" for name in names):
+            return
+        latitude, longitude = map(self._recorded, names)
+        if physics.reach(latitude) > np.pi / 2 or physics.reach(longitude) > 2 * np.pi:
+            return
+        moved = physics.speed_from_position(np.degrees(latitude), np.degrees(longitude))
+        factor = physics.ratio(moved, self._recorded(speed), moved > 20)
+        for name in names if factor and 0.3 < factor < 4 else ():  # whatever the speed's unit
+            self._take(name, "rad", "only then does it move at the recorded speed")
 
     def _speeds_shown(self) -> list[_Evidence]:
         latitude, longitude = self._known("latitude"), self._known("longitude")

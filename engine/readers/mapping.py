@@ -12,16 +12,16 @@ from forewarn.engine.readers.dialect import plain
 
 TIME, DATE = "time", "date"
 TARGETS = (TIME, DATE, *ALL_VARIABLES)
-DAY_FIRST, MONTH_FIRST = "day first", "month first"
+DATE_ORDERS = DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day first", "month first", "year first"
 HOLDS_AT_1, HOLDS_AT_0 = "1 = yes", "0 = yes"
 
 
 def unit_choices(target: str) -> list[str]:
     """What a column may be in, if it is to hold one of `TARGETS`."""
     if target == DATE:
-        return [DAY_FIRST, MONTH_FIRST]
+        return [*DATE_ORDERS]
     if target == TIME:
-        return [*units.choices("s"), DAY_FIRST, MONTH_FIRST]
+        return [*units.choices("s"), *DATE_ORDERS]
     variable = describe(target)
     return [HOLDS_AT_1, HOLDS_AT_0] if variable.kind == "state" else units.choices(variable.unit)
 

@@ -81,6 +81,7 @@ def _readings(dialect: Dialect, name: str) -> Iterator[tuple[str, str, int]]:
         for count in range(min(_LONGEST_UNIT, len(words) - 1), 0, -1)
         if units.is_unit(unit := "".join(words[-count:]))
     ]
+    readings += [(kept[:-1], unit) for kept, unit in readings if kept[-1].casefold() == "in"]
     for kept, unit in readings:
         yield plain("".join(kept)), unit, 0
     for kept, unit in (*readings, (words, "")):

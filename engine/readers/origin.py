@@ -20,10 +20,12 @@ class Origin:
 def is_signed(dialect: Dialect, table: Table) -> bool:
     """Whether the table has the format's title, or all the columns that only it has."""
     title = dialect.settings.get("title")
-    if title and any(re.search(title, row[0], re.IGNORECASE) for row in table.above):
+    firsts = (next(filter(None, row), "") for row in table.above)
+    if title and any(re.search(title, cell, re.IGNORECASE) for cell in firsts):
         return True
-    signature = dialect.settings.get("signature", ())
-    return bool(signature) and set(map(plain, signature)) <= set(map(plain, table.names))
+    signature = set(map(plain, dialect.settings.get("signature", ())))
+    headers = (table.names, *table.below)  # a G3X has its short names under its long ones
+    return bool(signature) and any(signature <= set(map(plain, row)) for row in headers)
 
 
 def stated(facts: dict[str, str], keys: str) -> str | None:

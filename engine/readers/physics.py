@@ -48,6 +48,12 @@ def rate(values: Floats, *, wraps: bool = False) -> Floats:
     return change / _SPAN_S
 
 
+def is_faster_than(values: Floats, most_a_second: float) -> bool:
+    """In a fifth of the seconds in which it moves at all, which spikes do not come to."""
+    steps = np.abs(np.diff(values))
+    return bool((steps > most_a_second).sum() > max((steps > 0).sum() / 5, 3))
+
+
 def speed_from_position(latitude: Floats, longitude: Floats) -> Floats:
     """NaN in turns, where the straight line between two positions cuts the corner."""
     north, east = rate(latitude), rate(longitude, wraps=True) * np.cos(np.radians(latitude))

@@ -1,7 +1,9 @@
 """Decides which column of a table is which variable, by its dialect or by a user's profile."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
@@ -67,6 +69,10 @@ def plan_by_dialect(origin: Origin) -> Plan:
         elif found and variable in ESSENTIAL:
             plan.doubts[found[0].columns[0]] = f"'{found[0].unit}' is no unit of {variable}"
             plan.guesses[found[0].columns[0]] = variable
+        elif found:
+            header = table.columns[found[0].columns[0]].header
+            text = f"Kept but not analysed, since its unit is not known: '{header}'."
+            plan.notes.append(Note("assumed", text))
     _ask_about_the_rest(origin, plan, taken)
     return plan
 
@@ -116,7 +122,10 @@ def _ask_about_the_rest(origin: Origin, plan: Plan, taken: set[int]) -> None:
     }
     unclear: Mapping[str, str] = origin.dialect.settings["unclear"]
     for variable, names in unclear.items():
-        fits = (at for at, column in rest.items() if _first_word_is(names, column.name))
+        fits = chain(
+            (at for at, column in rest.items() if _first_word_is(names, column.name)),
+            (at for at, column in rest.items() if _is_named_after(origin, variable, column.name)),
+        )
         if variable not in plan.assignments and (at := next(fits, None)) is not None:
             plan.doubts[at] = f"it could be {describe(variable).label.lower()}, or something else"
             plan.guesses[at] = variable
@@ -129,6 +138,12 @@ def _ask_about_the_rest(origin: Origin, plan: Plan, taken: set[int]) -> None:
 def _first_word_is(names: str, name: str) -> bool:
     first, _, rest = name.replace("_", " ").partition(" ")
     return bool(compile_name(names).fullmatch(plain(first))) and (not rest or units.is_unit(rest))
+
+
+def _is_named_after(origin: Origin, variable: str, name: str) -> bool:
+    """As `Altitude above sea level` is, which no rule knows as a whole."""
+    first = re.split(r"[\W_]", name)[0]
+    return variable in match_columns(origin.dialect, (first,))
 
 
 def plan_by_profile(origin: Origin, profile: Profile) -> Plan:

@@ -1,6 +1,7 @@
 """Reads times and dates, however they are spelled, as seconds."""
 
 import re
+import time
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -12,7 +13,7 @@ from dateutil import parser
 from forewarn.engine.arrays import Floats
 from forewarn.engine.readers import units
 from forewarn.engine.readers.cells import Column, distinct
-from forewarn.engine.readers.mapping import DAY_FIRST, MONTH_FIRST
+from forewarn.engine.readers.mapping import DATE_ORDERS, DAY_FIRST, MONTH_FIRST, YEAR_FIRST
 
 DAY_S = 86_400
 _EXCEL_EPOCH_DAYS = 25_569
@@ -24,6 +25,8 @@ _CLOCK = (
     r"(?i)^\s*(?P<date>.*?)[\sT,]*(?P<h>\d{1,3}):(?P<m>\d\d(?:[.,]\d+)?)"
     r"(?::(?P<s>\d\d?(?:[.,]\d+)?))?\s*(?P<half>[ap]m)?\s*(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?\s*$"
 )
+_SHORT_DASHED = re.compile(r"\d\d-\d\d-\d\d(?!\d)")
+_DOTTED_CLOCK = r"(^|[\sT])(\d\d?)\.(\d\d)\.(\d\d(?:[.,]\d+)?\s*)$"
 _OFFSET = re.compile(r"([-+]?)(\d\d?):?(\d\d)?(:00)?")
 
 
@@ -34,7 +37,7 @@ class Stamps:
     zone_s: float | None = None  # known only where `seconds` are in UTC
     of_day: bool = False  # starts again at midnight
     unit: str | None = ""  # of a numeric column; None where it cannot be told
-    other_date: datetime | None = None  # the first date, if its day and month were swapped
+    other_date: datetime | None = None  # the first date, if its parts were in another order
 
 
 def read_stamps(column: Column, unit: str) -> Stamps:
@@ -47,6 +50,16 @@ def read_stamps(column: Column, unit: str) -> Stamps:
         if column.decoded.labels or column.decoded.unreadable > len(column.cells) / 2:
             return _dates(column.cells, unit)
     return _numbers(column.values, units.usual(unit, "s") or "")
+
+
+def with_colons(column: Column) -> Column:
+    """For a column of times, which some countries write as 08.22.54."""
+    if column.is_text and not column.is_empty:
+        latest = column.cells.drop_null()[-1].as_py()
+        if re.search(_DOTTED_CLOCK, latest):
+            cells = pc.replace_substring_regex(column.cells, _DOTTED_CLOCK, r"\1\2:\3:\4")
+            return replace(column, cells=cells)
+    return column
 
 
 def read_dates(column: Column, order: str) -> Stamps:
@@ -168,14 +181,15 @@ def in_utc(stamps: Stamps, offsets_s: Floats) -> Stamps:
 def _dates(cells: pa.Array, order: str) -> Stamps:
     texts, codes = distinct(cells)
     texts = [text if number < _MOST_DATES else "" for number, text in enumerate(texts)]
-    day_first, month_first = (np.array([_day(t, first) for t in texts]) for first in (True, False))
-    if order in (DAY_FIRST, MONTH_FIRST):
-        days = other = day_first if order == DAY_FIRST else month_first
-    else:
-        days, other = sorted((day_first, month_first), key=_spread)
-        dotted = all("/" not in text and "-" not in text for text in texts)
-        if _spread(days) < _spread(other) or dotted:
-            other = days
+    orders = [order] if order in DATE_ORDERS else [DAY_FIRST, MONTH_FIRST]
+    readings = [np.array([_day(text, one) for text in texts]) for one in orders]
+    if len(orders) > 1 and any(map(_SHORT_DASHED.match, texts)):
+        year_first = np.array([_day(text, YEAR_FIRST) for text in texts])
+        readings += [] if (year_first > time.time() + DAY_S).any() else [year_first]
+    days, *rivals = sorted(readings, key=_spread)
+    dotted = all("/" not in text and "-" not in text for text in texts)
+    rivals = [one for one in rivals if _spread(one) == _spread(days) and not dotted]
+    other = next((one for one in rivals if (np.abs(days - one) > 0).any()), days)
     differs = np.flatnonzero(np.abs(days - other) > 0)
     other_date = datetime.fromtimestamp(other[differs[0]], UTC) if differs.size else None
     return Stamps(np.append(days, np.nan)[codes], dated=True, other_date=other_date)
@@ -186,13 +200,13 @@ def _spread(days: Floats) -> float:
     return float(np.ptp(known)) if known.size else np.inf
 
 
-def _day(text: str, day_first: bool) -> float:
+def _day(text: str, order: str) -> float:
     if not re.search(r"\d.*\d", text):
         return np.nan
-    year_first = bool(re.match(r"\d{4}", text))
+    day_first = order == DAY_FIRST and not re.match(r"\d{4}", text)
     try:
         day = parser.parse(
-            text, default=_NO_YEAR, dayfirst=day_first and not year_first, ignoretz=True
+            text, default=_NO_YEAR, dayfirst=day_first, yearfirst=order == YEAR_FIRST, ignoretz=True
         )
     except (ValueError, ArithmeticError):  # dateutil reads a long number as a Decimal
         return np.nan

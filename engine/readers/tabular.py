@@ -10,7 +10,7 @@ from forewarn.engine.arrays import Floats
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.recording import Note, Recording
 from forewarn.engine.flight.variables import describe
-from forewarn.engine.readers import limits, units
+from forewarn.engine.readers import limits, physics, units
 from forewarn.engine.readers.assignment import Assignment, held
 from forewarn.engine.readers.cells import Table
 from forewarn.engine.readers.clock import Pace, Timeline, find_pace, make_timeline, true_order
@@ -25,6 +25,9 @@ from forewarn.engine.readers.recognition import recognise
 from forewarn.engine.readers.signals import Signals
 from forewarn.engine.readers.timing import Clocks, find_start, read_clocks
 from forewarn.engine.readers.wording import listing
+
+# In degrees, and in feet or metres. Few aircraft keep up a third of these.
+_MOST_A_SECOND = {"latitude": 0.007, "longitude": 0.02, "altitude": 150, "altitude_gps": 150}
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,7 @@ def make_recording(name: str, found: Interpreted, variables: Collection[str] | N
         origin.dialect.name,
         found.signals.channels(found.plan, variables),
         tuple(notes),
-        aircraft=origin.aircraft,
+        aircraft=origin.aircraft and origin.aircraft.upper(),
         type=origin.type,
         started=started,
         date_doubtful=bool(date_notes),
@@ -75,11 +78,14 @@ def interpret(name: str, origin: Origin, profiles: Sequence[Profile]) -> Interpr
     plan = plan_by_profile(origin, profile) if profile else plan_by_dialect(origin)
     if plan.timing.time is not None or plan.timing.rate_hz:
         clocks = read_clocks(origin.table, plan.timing)
+        guessed = not (plan.settled or plan.timing.unit) and clocks.stamps.unit == "s"
         if _check_clock(origin, plan, clocks):
             if (order := true_order(clocks.stamps.seconds)) is not None:
                 origin = replace(origin, table=origin.table.sorted(order))
                 clocks = read_clocks(origin.table, plan.timing)
             found = place(origin, plan, clocks, find_pace(clocks.stamps.seconds))
+            if guessed and not clocks.stamps.dated:
+                _check_pace(plan, found.signals)
             _settle_units(origin, plan, found.signals)
             if plan.settled or not (plan.doubts or plan.questions):
                 return found
@@ -124,6 +130,19 @@ def _check_clock(origin: Origin, plan: Plan, clocks: Clocks) -> bool:
         text = f"'{column.header}' is taken to be in {stamps.unit}, by the size of its steps."
         plan.notes.append(Note("assumed", text))
     return plan.settled or at not in plan.doubts
+
+
+def _check_pace(plan: Plan, signals: Signals) -> None:
+    """Minutes that are taken for seconds make every movement sixty times too fast."""
+    recorded = _each_second(signals, plan.assignments)
+    too_fast = (
+        physics.is_faster_than(recorded(name), most)
+        for name, most in _MOST_A_SECOND.items()
+        if name in plan.assignments
+    )
+    if plan.timing.time is not None and any(too_fast):
+        plan.doubts[plan.timing.time] = "it states no unit, and in seconds no aircraft is so fast"
+        plan.timing = replace(plan.timing, unit="min")
 
 
 def units_shown(signals: Signals) -> dict[str, str]:

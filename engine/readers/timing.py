@@ -19,6 +19,7 @@ from forewarn.engine.readers.stamps import (
     read_dates,
     read_offsets,
     read_stamps,
+    with_colons,
 )
 
 _LAST_YEAR_S = 2.5e11
@@ -75,7 +76,7 @@ def _shows_time(column: Column) -> bool:
 def read_clocks(table: Table, timing: Timing) -> Clocks:
     if timing.time is None:
         return Clocks(Stamps(np.arange(table.rows) / (timing.rate_hz or 1), unit="s"))
-    column = table.columns[timing.time]
+    column = with_colons(table.columns[timing.time])
     stamps = read_stamps(column, timing.unit or timing.date_order)
     calendar = None
     if timing.date is not None and timing.date != timing.time and not stamps.dated:
@@ -113,6 +114,6 @@ def find_start(clocks: Clocks, timeline: Timeline) -> tuple[datetime | None, lis
         return started, []
     text = (
         f"The date is read as {started:%d %B %Y}, but could be {dated.other_date:%d %B %Y}. "
-        "Write dates as year-month-day to settle it."
+        "Write dates as year-month-day, with the whole year, to settle it."
     )
     return started, [Note("doubtful", text)]

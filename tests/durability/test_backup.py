@@ -97,6 +97,28 @@ def test_a_backup_tells_of_files_that_were_lost_before_it(workspace, tmp_path):
     assert back_up(workspace, tmp_path / "b.zip").missing == 2
 
 
+@pytest.mark.parametrize("pattern", ["originals/*/*", "models/*/network.tflite"])
+def test_a_backup_tells_of_damage_to_what_cannot_be_rebuilt(workspace, tmp_path, pattern):
+    assert back_up(workspace, tmp_path / "sound.zip").missing == 0
+    flip_a_bit(min(workspace.root.glob(pattern)))
+    assert back_up(workspace, tmp_path / "damaged.zip").missing == 1
+
+
+def test_a_catalog_that_is_lost_or_set_aside_is_neither_hidden_nor_removed(
+    workspace, tmp_path, open_workspace
+):
+    made = back_up(workspace, tmp_path / "backup.zip")
+    open_workspace(root := tmp_path / "without flights").catalog.close()
+    aside = (root / "catalog.sqlite").rename(root / "catalog.sqlite.old")
+    with pytest.raises(ForewarnError, match="missing or empty"):
+        open_workspace(root)
+    with pytest.raises(ForewarnError, match="is not empty"):
+        restore(made.path, root)
+    aside.rename(tmp_path / "elsewhere")
+    restore(made.path, root)
+    assert rows_in(open_workspace(root)) == rows_in(workspace)
+
+
 def test_a_backup_replaces_nothing_and_stays_out_of_the_workspace(workspace, tmp_path):
     (tmp_path / "b.zip").write_text("last night's")
     for target, cause in (

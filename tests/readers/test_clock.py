@@ -173,3 +173,24 @@ def test_no_year_or_zone_is_made_up(flight, load):
 def test_more_than_two_days_is_refused(load):
     with pytest.raises(ForewarnError, match=r"49\.0 h, and the limit is 48 h"):
         load(f"time (s),pitch\n0,3\n1,3\n2,3\n{49 * 3600},3\n")
+
+
+@pytest.mark.parametrize(
+    "formats", [{"Date": "%d.%m.%Y", "Time": "%H.%M.%S"}, {"Time": "%d.%m.%Y %H.%M.%S"}]
+)
+def test_a_clock_with_points(load, flight, formats):
+    recording = load(stamped(flight, "2017-10-24 08:22:54", **formats))
+    assert (recording.started, elapsed(recording)[-1]) == (datetime(2017, 10, 24, 8, 22, 54), 599)
+
+
+@pytest.mark.parametrize(
+    ("start", "spelling", "doubtful"),
+    [
+        ("2017-10-24 08:00", "%d-%m-%y", True),
+        ("2017-10-24 08:00", "%d/%m/%y", False),
+        ("2017-10-24 23:55", "%y-%m-%d", False),  # midnight shows which part is the day
+    ],
+)
+def test_a_year_of_two_digits_may_come_first(load, flight, start, spelling, doubtful):
+    recording = load(stamped(flight, start, Date=spelling, Time="%H:%M:%S"))
+    assert (recording.started, recording.date_doubtful) == (pd.Timestamp(start), doubtful)

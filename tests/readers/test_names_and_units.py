@@ -38,6 +38,8 @@ def question(load, table):
         ("Airspeed Comp (kts)", "airspeed", 100, 100),
         ("Airspeed (yard/second)", "airspeed", 100, 177.745),
         ("alt_m", "altitude", 304.8, 1000),
+        ("Altitude in m", "altitude", 304.8, 1000),
+        ("Oil Temp (ºF)", "oil_temp_1", 212, 100),
         ("AltitudeFt", "altitude", 1000, 1000),
         ("Altitude Press", "altitude", 1000, 1000),
         ("Altitude Radio-L (ft)", "radio_height", 50, 50),
@@ -245,3 +247,28 @@ def test_knots_beside_metres_and_a_straight_flight_in_degrees(load, notes):
     assert recording.channels["roll"].values.max() == 1
     assert "Airspeed is taken to be in kt" in notes(recording, "assumed")
     assert "other columns are metric" in question(load, table(50)).questions[0]
+
+
+def test_a_position_in_radians_is_told_from_one_off_west_africa(load, flight, assert_same):
+    in_radians = flight.assign(**np.radians(flight[POSITION]))
+    assert_same(load(in_radians), load(flight))
+    shifted = flight.assign(Latitude=flight["Latitude"] - 44, Longitude=flight["Longitude"] - 5)
+    assert load(shifted).channels["latitude"].values[0] == pytest.approx(1, abs=0.01)
+
+
+def test_an_altitude_under_an_unknown_name_is_asked_about(load, flight):
+    renamed = flight.rename(columns={"Altitude (ft)": "Altitude above the sea (ft)"})
+    assert "could be altitude" in question(load, renamed).questions[0]
+
+
+def test_a_column_with_an_unknown_unit_is_named(load, flight):
+    recording = load(flight.rename(columns={"Oil temp (°C)": "Oil temp (counts)"}))
+    assert any("unit is not known: 'Oil temp (counts)'" in note.text for note in recording.notes)
+
+
+@pytest.mark.parametrize("without", [[], POSITION])
+def test_minutes_without_a_unit_are_not_taken_for_seconds(load, flight, without):
+    table = flight.drop(columns=without).rename(columns={"Time (s)": "Time"})
+    assert load(table).channels["pitch"].time_s[-1] == 599
+    preview = question(load, table.assign(Time=table["Time"] / 60))
+    assert preview.suggestions["Time"] == Choice(variable="time", unit="min")

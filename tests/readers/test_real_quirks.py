@@ -292,3 +292,15 @@ def test_the_papers_variables_come_from_their_own_mnemonics(data, name):
         *dynamics.split(),
         *engines,
     ]
+
+
+def test_a_g3x_log_in_lower_case_with_row_numbers_or_without_its_title(
+    sources, real, load, assert_same
+):
+    (name,) = (n for n, one in sources("garmin").items() if b"GDU 460" in one.data[:300])
+    lines, clean = sources("garmin")[name].data.splitlines(True), real("garmin", name)
+    numbered = (b"%s,%s" % (b"%d" % n if n > 2 else b"", line) for n, line in enumerate(lines))
+    for changed in (b"".join(lines).lower(), b"".join(numbered)):
+        assert_same(recording := load(changed), clean)
+        assert recording.aircraft == clean.aircraft
+    assert_same(load(b"".join(lines[1:])), clean)

@@ -43,6 +43,13 @@ def test_a_copy_saved_with_fewer_decimals_is_the_same_flight(add, recordings, fi
     assert add(recordings[0], **first) == add(recordings[0], channels=rounded, **second)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_copy_whose_date_is_doubtful_is_the_same_flight(add, recordings, order):
+    misdated = {"started": recordings[0].started - timedelta(90), "date_doubtful": True}
+    first, second = (add(recordings[0], **labels) for labels in [{}, misdated][::order])
+    assert first == second
+
+
 def test_a_copy_in_local_time_is_the_same_flight(add, recordings):
     local = recordings[0].started.replace(tzinfo=None) - timedelta(hours=5)
     assert add(recordings[0]) == add(recordings[0], started=local)

@@ -8,12 +8,10 @@ from typing import Final
 from unicodedata import normalize
 
 from forewarn.engine.errors import ForewarnError
-from forewarn.engine.readers.mapping import DAY_FIRST, MONTH_FIRST
+from forewarn.engine.readers.mapping import DAY_FIRST, MONTH_FIRST, YEAR_FIRST
 from forewarn.engine.risk.months import EARLIEST_YEAR
 from forewarn.engine.risk.readers.wordings import folded, vocabulary
 
-YEAR_FIRST: Final = "year first"
-ORDERS: Final = (DAY_FIRST, MONTH_FIRST, YEAR_FIRST)
 _EXCEL_EPOCH: Final = date(1899, 12, 30)
 _TIME = re.compile(
     r"(?i)(?:[\s,T]+|^)(?:at )?\d{1,2}:\d\d(?::[\d.,]+)?\s*(?:[ap]m)?\s*(?:Z|UTC|GMT|[-+][\d:]+)?"

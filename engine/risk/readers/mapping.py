@@ -7,10 +7,10 @@ from typing import Final, Literal, Self
 from pydantic import BaseModel, ConfigDict
 
 from forewarn.engine.errors import ForewarnError
+from forewarn.engine.readers.mapping import DATE_ORDERS
 from forewarn.engine.readers.wording import listing
 from forewarn.engine.risk.index import EVENT_SEVERITIES, EXPOSURES
 from forewarn.engine.risk.matrix import CATEGORIES
-from forewarn.engine.risk.readers.dates import ORDERS
 from forewarn.engine.risk.readers.tables import Table
 from forewarn.engine.risk.readers.values import is_blank
 from forewarn.engine.risk.readers.wordings import folded, target_of
@@ -58,8 +58,8 @@ class Answers(_Value):
         for target, meanings in self.wordings.items():
             for meaning in set(meanings.values()).difference(MEANINGS.get(target, ())):
                 raise ForewarnError(f'"{meaning}" is no {target}.')
-        if self.date_order not in (None, *ORDERS):
-            raise ForewarnError(f"The order of dates is one of: {', '.join(ORDERS)}.")
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise ForewarnError(f"The order of dates is one of: {', '.join(DATE_ORDERS)}.")
         return self
 
     def over(self, older: "Answers") -> "Answers":
