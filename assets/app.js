@@ -24,6 +24,10 @@ window.forewarn = {
     forewarn.set("route", { data: forewarn.route() });
   },
 
+  // Asks first, if something has been changed in a form that is saved as a whole.
+  mayLeave: async () =>
+    !forewarn.isCurrent(document.querySelector("[data-unsaved]")) || forewarn.confirm("Leave without saving your changes?", "Leave"),
+
   // Puts a view's state in the address without drawing the page again.
   remember(names, values) {
     const address = new URL(location);
@@ -107,13 +111,17 @@ window.forewarn = {
 };
 
 document.documentElement.style.colorScheme = localStorage.theme ?? "";
-addEventListener("popstate", () => forewarn.go());
+addEventListener("popstate", async () => {
+  if (await forewarn.mayLeave()) forewarn.go();
+  else history.pushState(null, "", document.querySelector("[data-unsaved]").dataset.unsaved);
+});
+addEventListener("input", ({ target }) => target.closest("[data-guarded]")?.setAttribute("data-unsaved", location.href));
 
 addEventListener("click", async (event) => {
   const link = event.target.closest("a[href^='/']:not([download], [target])");
   if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
-    forewarn.go(link.getAttribute("href"));
+    if (await forewarn.mayLeave()) forewarn.go(link.getAttribute("href"));
   }
   const button = event.target.closest("[data-action]");
   if (button) {

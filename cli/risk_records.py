@@ -127,7 +127,7 @@ def print_what_if(answer: WhatIf, as_json: bool) -> None:
         say(
             f"The network estimates {figure_text(answer.usual_estimate)} for their mean counts, "
             f"and {figure_text(answer.estimate)} for the changed ones. It is typically off by "
-            f"{figure_text(answer.typical_error)} in a month."
+            f"{figure_text(answer.typical_error)} in a held-out month."
         )
         if answer.by_weights is not None:
             say(f"By the weights alone it would be {figure_text(answer.by_weights)}.")

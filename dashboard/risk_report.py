@@ -14,7 +14,7 @@ from forewarn.engine.errors import ForewarnError
 from forewarn.engine.progress import OnProgress, ignore_progress
 from forewarn.engine.risk.forecast import TooShortError
 from forewarn.engine.risk.index import Exposure
-from forewarn.engine.risk.months import check_month, month_name, span_name
+from forewarn.engine.risk.months import check_month, month_name
 from forewarn.service.risk.fleet_findings import FleetTrend, fleet_trend
 from forewarn.service.risk.forecasting import Outlook, fit_outlook
 from forewarn.service.risk.overview import Overview, Standing, risk_overview
@@ -106,7 +106,7 @@ def _sections(
         ),
     ]
     if overview.matrix_months:
-        note = f"The events of {span_name(*overview.matrix_months)}. {parts.MATRIX_NOTE}"
+        note = f"{parts.matrix_span(overview, *overview.matrix_months)} {parts.MATRIX_NOTE}"
         matrix = html.Div(parts.matrix(overview.matrix), className="figure")
         sections.append(ui.card("Risk matrix", matrix, note=note))
     if not outlook:

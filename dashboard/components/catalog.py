@@ -14,7 +14,7 @@ from forewarn.service.views import counted
 _COLUMNS = [
     column("concern", "Concern", 122),
     column("flight", "Flight", 250, grow=3),
-    column("finding", "Worst finding", 300, grow=5),
+    column("finding", "Finding of most concern", 300, grow=5),
     column("episodes", "Episodes", 86, numeric=True),
     column("plan", "Plan", 112),
     column("date", "Flown", 128),
@@ -92,9 +92,7 @@ def _row(flight: FlightSummary) -> Row:
 
 def _flown(flight: FlightSummary) -> Row:
     if flight.flown is None:  # all that tells two flights of one file apart
-        return cell(
-            "No date", order="", faint=True, note=f"{clock(flight.liftoff_s or 0)} into the file"
-        )
+        return cell("No date", order="", faint=True, note=f"from {clock(flight.liftoff_s or 0)}")
     day, *time = flight.flown.split()
     return cell(day, order=flight.flown, note=", ".join(time + ["doubtful"] * flight.date_doubtful))
 

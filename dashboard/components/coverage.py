@@ -37,9 +37,9 @@ def coverage_note(analysis: StoredAnalysis, address: str | None = None) -> ui.Ch
 
 
 def check_tables(coverage: Sequence[Coverage]) -> list[html.Div]:
-    """Those that could not run, then those that ran within limits. One cause is given once."""
+    """Those that could not run, then those that ran in part. One cause is given once."""
     tables = []
-    for heading, assessed in (("Could not run", False), ("Ran within limits", True)):
+    for heading, assessed in (("Could not run", False), ("Ran only in part", True)):
         by_cause = defaultdict(list)
         for check in coverage:
             if check.assessed == assessed and (not assessed or check.reason or check.missing):

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
 _HEADERS = ["Planted fault", "Found", "Recall", "", "Named the right variable", "Median delay (s)"]
 _OFTEN_MISSED = 0.7
+_TAKEN_AS_NORMAL = (
+    "Every flight here is taken as normal, so an alarm on a real failure counts as false. "
+    "Confirm such findings, and their flights are left out of the next evaluation."
+)
 
 
 def evaluation_report(result: "Evaluation") -> list[ui.Child]:
@@ -36,6 +40,7 @@ def evaluation_report(result: "Evaluation") -> list[ui.Child]:
     flights = [[one.source, f"{one.scored_hours:.2f}", one.false_alarms] for one in result.flights]
     return [
         tiles,
+        html.P(_TAKEN_AS_NORMAL, className="muted") if result.false_alarms else None,
         ui.callout([html.Strong("Often missed: "), ", ".join(missed)], tone="medium")
         if missed
         else None,

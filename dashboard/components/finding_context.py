@@ -33,6 +33,8 @@ def finding_context(view: FlightView, finding: StoredFinding) -> list[html.Secti
 
 
 def _order(view: FlightView, finding: StoredFinding) -> html.Section:
+    from forewarn.engine.faults.response.stream import CHECK  # brings the detectors along
+
     title = html.H3(
         "Order of leaving the baseline", title="The order suggests a cause, and no more"
     )
@@ -52,11 +54,13 @@ def _order(view: FlightView, finding: StoredFinding) -> html.Section:
             **ui.attributes(data_seek=onset.start_s),
         )
         steps.append(html.Li(step))
-    note = f"The first of these {len(onsets)} is the initiation, and the rest the coupled response."
+    note = "The first may have set off the others. The order suggests that, and no more."
     if len(onsets) == 1:
         note = "No other variable followed."
     elif onsets[1].start_s - first_s < _TOGETHER_S:
-        note = "Several began in the same second, so none alone is the initiation."
+        note = "Several began in the same second, so none came first."
+    if finding.rule == CHECK:
+        note += " They are judged against the autopilot’s commands, not the bands below."
     return html.Section(
         [title, html.Ol(steps, className="order"), html.Small(note, className="muted")]
     )

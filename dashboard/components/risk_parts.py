@@ -37,6 +37,9 @@ MATRIX_NOTE: Final = (
     "has assessed it, the likelihood is how often that category and severity has occurred: 12, 3, "
     "0.5 and 0.1 a year begin 5, 4, 3 and 2. Those limits are ours."
 )
+FATAL_UNKNOWN: Final = (
+    "The register does not tell fatal accidents from others, so they count as accidents."
+)
 FLOOR_NOTE: Final = "Until a month is fully reviewed, its confirmed rate is a floor."
 _QUARTER: Final = 3
 
@@ -49,10 +52,21 @@ def weights_note(overview: Overview) -> str:
     pairs = zip(EVENT_SEVERITIES, overview.weights, strict=True)
     whose = "Forewarn’s defaults" if overview.weights == DEFAULT_WEIGHTS else "your own"
     note = f"Weights: {', '.join(f'{name} {weight:g}' for name, weight in pairs)}. "
-    note += f"They are {whose}, not CAAC’s or any other regulator’s."
+    note += f"They are {whose}, not CAAC’s (China’s aviation authority) or any other regulator’s."
+    if overview.fatal_unknown:
+        note += f" {FATAL_UNKNOWN}"
     if overview.history.tabled.any():
         note += " A month from a monthly table keeps that table’s own index."
     return note
+
+
+def matrix_span(overview: Overview, first: str, last: str) -> str:
+    """Which events the matrix holds."""
+    text = f"The events of {span_name(first, last)}"
+    text += (
+        "." if overview.history.complete[-1] else f", of which {month_name(last)} is not complete."
+    )
+    return f"{text} {FATAL_UNKNOWN}" if overview.fatal_unknown else text
 
 
 def headline(overview: Overview, standing: Standing) -> ui.Child:

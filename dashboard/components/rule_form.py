@@ -23,6 +23,10 @@ _PHASES = {
     "touchdown": "at touch-down, bounces included",
     "go_around": "at the lowest point of an approach that is broken off",
 }
+_EXPLAINED = {
+    "stall_index": "The stall index is the angle of attack over the stall angle, so 1 is a stall.",
+    "control_loss_index": "The loss-of-control index nears it as the side force grows.",
+}
 # Figures that a signal uses, though no rule is measured from them.
 _BEHIND_SIGNALS = {
     "stall_index": ("stall_aoa", "stall_vane", "stall_speed"),
@@ -69,7 +73,10 @@ def rule_cards(ruleset: RuleSet, defaults: RuleSet) -> list[html.Section]:
     cards = []
     for group, rules in groupby(enumerate(ruleset.rules), lambda entry: entry[1].group):
         rows = [_row(("rules", n), rule, usual.get(rule.id, rule), ruleset) for n, rule in rules]
-        cards.append(ui.card(group, html.Div(ui.table(headers, rows), className="rule-table")))
+        used = {rule.signal for rule in ruleset.rules if rule.group == group}
+        note = " ".join(text for signal, text in _EXPLAINED.items() if signal in used)
+        table = html.Div(ui.table(headers, rows), className="rule-table")
+        cards.append(ui.card(group, table, note=note or None))
     return cards
 
 

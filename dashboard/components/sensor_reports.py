@@ -135,7 +135,7 @@ def _learnt(learnt: "Learnt") -> list[ui.Child]:
             f"The limits of {counted(len(rows), 'sensor')}, from {learnt.flights} flights",
             ui.table(_LIMITS, rows, numeric=range(1, 5)),
         ),
-        html.H3("The MLSTM’s learning curve"),
+        html.H3("The sensor-fault network’s learning curve"),
         ui.graph(curve, "sensor-curve"),
     ]
 

@@ -154,16 +154,19 @@ def _totals(query: Query) -> ui.Child:
     if list_jobs(workspace(), active_only=True):
         return parts
     if waiting:
-        text = f"{counted(waiting, 'flight')} not analysed with the present models and rules."
+        text = (
+            f"In the whole fleet, {counted(waiting, 'flight')} not analysed with the present "
+            "models and rules."
+        )
         analyse = button(
             "Analyse", analyse_outstanding, look="primary", simulated=bool(where.simulated)
         )
         parts.append(ui.callout(text, analyse, tone="unknown"))
     elif whole.rules_alone:
         text = (
-            f"{counted(whole.rules_alone, 'flight')} checked by rules only. Looking for "
-            "precursors takes "
-            f"a model, which is trained by itself once a type has {ENOUGH_FLIGHTS} flights."
+            f"In the whole fleet, {counted(whole.rules_alone, 'flight')} checked by rules only. "
+            "Looking for precursors takes a model, which is trained by itself once a type has "
+            f"{ENOUGH_FLIGHTS} flights."
         )
         parts.append(ui.callout(text, ui.link("See the types", "/plans"), tone="unknown"))
     return parts

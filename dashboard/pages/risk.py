@@ -34,7 +34,7 @@ from forewarn.dashboard.page import (
 from forewarn.dashboard.regions import region
 from forewarn.engine.risk.forecast import Forecast
 from forewarn.engine.risk.matrix import CATEGORIES
-from forewarn.engine.risk.months import month_name, span_name
+from forewarn.engine.risk.months import month_name
 from forewarn.service.risk.forecasting import stored_outlook
 from forewarn.service.risk.overview import Overview, Standing, risk_overview
 from forewarn.service.tasks import ForecastTask
@@ -128,7 +128,7 @@ def _matrix(overview: Overview) -> ui.Child:
         "Risk matrix",
         *parts.matrix(overview.matrix, link if may("register") else None),
         ui.details("How events are placed", ui.muted(parts.MATRIX_NOTE)),
-        note=f"The events of {span_name(first, last)}, by severity and likelihood.",
+        note=parts.matrix_span(overview, first, last),
     )
 
 

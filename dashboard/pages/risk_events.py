@@ -81,7 +81,7 @@ def _events(query: Query) -> ui.Child:
             event.category.capitalize(),
             event.reference,
             [event.description, event.changed_by and ui.muted(f" Entered by {event.changed_by}")],
-            None if event.simulated else ui.link("Correct", _address(where, edit=event.id)),
+            None if event.simulated else ui.link("Edit", _address(where, edit=event.id)),
         ]
         for event in found.events
     ]

@@ -134,7 +134,10 @@ def _mix(forecast: Forecast) -> ui.Child:
         for method in METHODS
     ]
     table = ui.table(["Method", *map(str.capitalize, forecast.mix)], rows, numeric=range(1, 5))
-    note = "Each method’s weight follows its errors at the last 36 origins, the recent ones most."
+    note = (
+        "Each method’s weight follows its errors in the last 36 forecasts, the recent ones most. "
+        "ETS (exponential smoothing) and Theta are standard ways to project a level and trend."
+    )
     return ui.card("Today’s mix", table, note=note)
 
 
@@ -157,7 +160,7 @@ def _factors(query: Query) -> dict[str, float]:
 
 
 def _answer(answer: WhatIf) -> ui.Child:
-    error = f"typically off by {figure_text(answer.typical_error)} in a month"
+    error = f"typically off by {figure_text(answer.typical_error)} in a held-out month"
     change = answer.estimate - answer.usual_estimate
     plain = ui.stat(
         "By the weights alone", figure_text(answer.by_weights), "each category’s part, multiplied"

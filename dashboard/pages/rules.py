@@ -62,7 +62,12 @@ def layout(query: Query) -> html.Div:
             ],
         ),
         _status(query),
-        html.Fieldset(cards, disabled=not may("curate"), className="stack"),
+        html.Fieldset(
+            cards,
+            disabled=not may("curate"),
+            className="stack",
+            **ui.attributes(data_guarded="yes"),
+        ),
         html.Div(
             [html.Div(id="rules-problems", className="stack"), ui.row(reset, save)],
             className="rule-actions",
@@ -124,4 +129,12 @@ def _status(query: Query) -> ui.Child:
 
 PAGE = Page("/rules", "Rules", layout, order=50)
 
-run_in_browser("(id) => forewarn.go(`/rules?type=${id}`)", Input("rules-type", "value"))
+run_in_browser(
+    """async (id, shown) => {
+        if (id === shown) return;
+        if (await forewarn.mayLeave()) forewarn.go(`/rules?type=${id}`);
+        else forewarn.set("rules-type", { value: shown });
+    }""",
+    Input("rules-type", "value"),
+    State("rules-shown", "data"),
+)

@@ -21,6 +21,7 @@ PAPER_VARIABLES = (
 FLIGHT_DYNAMICS = (
     *("altitude", "pitch", "roll", "heading", "track", "drift", "vertical_speed"),
     *("ground_speed", "airspeed", "accel_long", "accel_vert", "accel_lat"),
+    "altimeter_setting",
 )
 
 MIN_VARIABLES = 3
@@ -58,6 +59,7 @@ def usable_flights(row_counts: Sequence[int]) -> list[int]:
     if len(usable) < 2:
         raise ForewarnError(
             "Training needs two flights with the same variables in the air, so that one can be "
-            f"held out, and there {'is one' if usable else 'are none'}."
+            f"held out. Of these {len(row_counts)}, {'only one has' if usable else 'none has'} "
+            f"{MIN_ROWS_A_FLIGHT} s of them. Import longer flights."
         )
     return usable

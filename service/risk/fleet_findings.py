@@ -104,7 +104,7 @@ def fleet_trend(
         months: dict[str, Tally] = defaultdict(Tally)
         overall, withheld = Tally(), 0
         for (kind, month), tally in sums.tallies.items():
-            if kind not in chosen or (until and month > until):
+            if kind not in chosen or (until and month != UNDATED and month > until):
                 continue
             # Left out of every sum, or two sums would give it away by their difference.
             if tally.flights < FEWEST_FLIGHTS and not workspace.actor.may("flights"):
@@ -210,10 +210,11 @@ def _changes(
     dated: list[tuple[Any, datetime, str]] = [
         (kind, when, f"model version {version}{f' for {plan}' if plan else ''}")
         for kind, when, version, plan in session.execute(models)
+        if version > 1 or plan  # a type's first model replaces none
     ] + [(kind, when, "rules edited") for kind, when in session.execute(edits) if kind in kinds]
     changes = []
     for kind, when, what in sorted(dated, key=lambda change: change[1]):
         present = [m for m in shown if sums.first_imported.get((kind, m), datetime.max) <= when]
         if present:
             changes.append(DetectorChange(present[-1], f"{kinds[kind].name}: {what}"))
-    return list(dict.fromkeys(changes))
+    return sorted(dict.fromkeys(changes), key=lambda change: change.month)

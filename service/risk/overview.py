@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from forewarn.db.tables.risk import OccurrenceRow
+from forewarn.db.tables.risk import OccurrenceRow, RegisterImportRow
 from forewarn.engine.risk.alerts import AlertLines, alert_lines, triggered
 from forewarn.engine.risk.index import (
     EXPOSURES,
@@ -20,6 +20,7 @@ from forewarn.engine.risk.index import (
 )
 from forewarn.engine.risk.matrix import CATEGORIES, Category
 from forewarn.engine.risk.months import check_month
+from forewarn.engine.risk.readers.contents import WITHOUT_FATALITIES
 from forewarn.engine.risk.reporting import ReportingChange, reporting_changes
 from forewarn.engine.risk.summary import Driver, Trend, drivers, headline, periods, trend
 from forewarn.service.access import needs
@@ -80,6 +81,7 @@ class Overview:
     changes: list[ReportingChange]
     matrix: dict[str, int]  # events by cell, like "4C"
     matrix_months: tuple[str, str] | None  # None where only tables cover them
+    fatal_unknown: bool  # it has no fatal accident, but its source could not have shown one
 
     @property
     def weights(self) -> Weights:
@@ -137,6 +139,7 @@ def risk_overview(
         counts = load_history(session, simulated := shows_simulated(session))
         counts = counts.until(check_month(until)) if until else counts
         matrix, matrix_months = _matrix(session, counts, simulated)
+        fatal_unknown = _is_fatal_unknown(session, counts, simulated)
     exposures = exposures_of(counts)
     exposure = exposure if exposure in exposures else None
     history = counts.per(exposure)
@@ -164,6 +167,7 @@ def risk_overview(
         changes,
         matrix,
         matrix_months,
+        fatal_unknown,
     )
 
 
@@ -182,6 +186,11 @@ def _alerts(history: History) -> tuple[dict[int, AlertLines], dict[str, list[int
     values = np.where(history.complete, history.index, np.nan)
     lines = alert_lines(history.months, values)
     return lines, triggered(history.months, values, lines)
+
+
+def _is_fatal_unknown(session: Session, history: History, simulated: bool) -> bool:
+    notes = session.scalars(select(RegisterImportRow.notes).filter_by(simulated=simulated))
+    return not history.listed[..., -1].any() and any(WITHOUT_FATALITIES in own for own in notes)
 
 
 def _matrix(

@@ -37,7 +37,7 @@ class WhatIf:
     estimate: float
     # The index with each category's own part of it multiplied. None for a monthly table.
     by_weights: float | None
-    typical_error: float  # the network's root mean square, in the months that it learnt from
+    typical_error: float  # the network's root mean square, in the months that were held out
     warnings: list[str]
 
 
@@ -85,7 +85,7 @@ def what_if(workspace: Workspace, trained: PaperStudy, factors: Mapping[str, flo
         if times[at] != 1 and absent[at]:
             warnings.append(
                 f"Those months have no {name} events. So the factor works on the whole history's "
-                f"mean, and adds {counts[at]:,.1f} a month."
+                f"mean, and adds {counts[at]:,.1f} events a month."
             )
         elif times[at] != 1 and not estimator.low[at] <= counts[at] <= estimator.high[at]:
             warnings.append(
@@ -106,7 +106,7 @@ def what_if(workspace: Workspace, trained: PaperStudy, factors: Mapping[str, flo
         before,
         after,
         None if math.isnan(by_weights) else by_weights,
-        math.sqrt(trained.runs[0].training_error),
+        math.sqrt(trained.runs[0].test_error),
         warnings,
     )
 

@@ -52,7 +52,7 @@ def test_the_manager_s_day(tmp_path, serve, page, sign_in, choose, axe):
     plot.click(position={"x": box["width"] * 19.5 / 32, "y": box["height"] / 2})
     expect(page.get_by_text("August 2023 has an index of 24.")).to_be_visible()
     expect(page.locator("main")).not_to_contain_text("2023-08-28")
-    page.get_by_role("link", name="Correct").first.click()
+    page.get_by_role("link", name="Edit").first.click()
     choose(page.locator("#event-severity"), "Accident")
     page.locator("#event-description").fill("<b>Hail</b>")
     page.get_by_role("button", name="Save the event").click()

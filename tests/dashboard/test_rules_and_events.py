@@ -17,7 +17,8 @@ def test_an_edit_is_checked_saved_applied_and_undone(demo_folder, tmp_path, serv
     site = serve(shutil.copytree(demo_folder, tmp_path / "workspace"))
     (kind,) = list_types(site.workspace, simulated=True)
     defaults = get_rules(site.workspace, kind.id)
-    page.goto(f"{site.url}/rules")
+    page.goto(f"{site.url}/jobs")
+    page.get_by_role("link", name="Rules", exact=True).click()
     page.get_by_label("Steep bank, low limit").fill("50")
     page.get_by_label("Maximum speed (kt)").fill("fast")
     page.get_by_role("button", name="Save and re-analyse").click()
@@ -32,6 +33,10 @@ def test_an_edit_is_checked_saved_applied_and_undone(demo_folder, tmp_path, serv
     page.get_by_label("Steep bank, low limit").fill("30")
     page.get_by_label("Maximum speed (kt)").fill("200")
     page.get_by_label("Bank upset", exact=True).uncheck()
+    for leave in (page.get_by_role("link", name="Events").click, page.go_back):
+        leave()
+        page.get_by_role("dialog").get_by_role("button", name="Keep").click()
+        expect(page).to_have_url(f"{site.url}/rules")
     page.get_by_role("button", name="Save and re-analyse").click()
     expect(row_of(page, "Bank upset")).to_contain_text("Edited")
     assert get_rules(site.workspace, kind.id).reference.max_speed == 200

@@ -103,6 +103,15 @@ def test_a_large_set_is_bounded_in_hours_and_rows_and_still_teaches(routine, cha
     planted = changed(routine[0], **fault.plant(routine[0].channels, 1800, engine=1))
     assert [found.variables[0] for found in analyse(planted, model, None).findings] == ["pitch"]
 
+    # A model that types share allows for the altimeter's knob, though these flights record none.
+    altitude = routine[0].channels["altitude"]
+    turned = altitude.time_s > 1800
+    reset = {"altitude": replace(altitude, values=altitude.values - 925 * turned)}
+    knob = {"altimeter_setting": replace(altitude, values=30.5 - turned)}
+    for channels, count in ((reset, 1), (reset | knob, 0)):
+        recording = replace(routine[0].recording, channels={**routine[0].channels, **channels})
+        assert len(analyse(replace(routine[0], recording=recording), model, None).findings) == count
+
 
 def test_sets_that_cannot_be_trained_on_are_refused(routine):
     real = replace(routine[1], recording=replace(routine[1].recording, simulated=False))

@@ -38,8 +38,10 @@ def train_masked(
     flights: Sequence[Flight], wanted: Sequence[str] | None, seed: int, on_progress: OnProgress
 ) -> Model:
     candidates = [name for name in (*SCORED, *CONTEXT) if wanted is None or name in wanted]
+    # A model that types share must allow for the altimeter's knob, whether or not its own did.
+    kept = {"altimeter_setting"}.intersection(wanted or ())
     sample = np.random.default_rng(seed).permutation(len(flights))[:MAX_FLIGHTS].tolist()
-    layout, prepared = _prepare((flights[index] for index in sample), candidates)
+    layout, prepared = _prepare((flights[index] for index in sample), candidates, kept)
     usable = usable_flights([np.isfinite(rows.observed()).any(axis=1).sum() for rows in prepared])
     fit = Fits(layout, [prepared[index] for index in usable], seed, on_progress)
 
@@ -96,13 +98,16 @@ def train_masked(
     return Model(card, network, fitted.parameters())
 
 
-def _prepare(flights: Iterable[Flight], candidates: list[str]) -> tuple[Layout, list[FlightRows]]:
+def _prepare(
+    flights: Iterable[Flight], candidates: list[str], kept: set[str]
+) -> tuple[Layout, list[FlightRows]]:
     frames: deque[Frame] = deque()
     for flight in flights:
         frames.append(airborne_frame(flight, candidates, DEFAULT))
         if len(frames) >= FOLDS and sum(len(frame.time_s) for frame in frames) >= MAX_HOURS * 3600:
             break
-    layout = Layout(_inputs(frames, candidates))
+    inputs = kept.union(_inputs(frames, candidates))
+    layout = Layout([name for name in candidates if name in inputs])
     # Each frame is let go as its rows are made.
     return layout, [FlightRows.of(frames.popleft(), layout) for _ in range(len(frames))]
 

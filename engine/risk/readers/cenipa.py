@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any, Final
 
 from forewarn.engine.readers.mapping import DAY_FIRST
-from forewarn.engine.risk.readers.contents import Contents
+from forewarn.engine.risk.readers.contents import WITHOUT_FATALITIES, Contents
 from forewarn.engine.risk.readers.lists import read_list
 from forewarn.engine.risk.readers.mapping import Answers
 from forewarn.engine.risk.readers.tables import Table
@@ -101,7 +101,4 @@ def _notes(typed: bool, maintained: bool, with_aircraft: bool) -> Iterator[str]:
             "recent months, none means not yet known."
         )
     if not with_aircraft:
-        yield (
-            "Without aeronave.csv zipped with it, fatal accidents cannot be told from others, and "
-            "weigh as accidents."
-        )
+        yield WITHOUT_FATALITIES

@@ -10,6 +10,11 @@ from forewarn.engine.risk.matrix import Category
 if TYPE_CHECKING:
     from forewarn.engine.risk.readers.mapping import Answers
 
+# The Risk page looks for this among the notes of stored imports.
+WITHOUT_FATALITIES = (
+    "Without aeronave.csv zipped with it, fatal accidents cannot be told from others, and "
+    "weigh as accidents."
+)
 MAX_BYTES = 64 * 2**20
 MAX_DESCRIPTION = 2000
 

@@ -79,6 +79,8 @@ def test_undated_flights_stand_apart_and_one_not_analysed_is_in_no_rate(workspac
         ("undated", 2, 1),
     ]
     assert [one.flight.id for one in confirmed_findings(workspace, month="undated")] == [1]
+    reported = fleet_trend(workspace, until="2023-01").months
+    assert [(m.month, m.confirmed) for m in reported] == [("2023-01", 0), ("undated", 1)]
 
 
 def test_a_manager_gets_no_flight_and_no_group_that_points_to_one(workspace, findings):
@@ -99,9 +101,9 @@ def test_edited_rules_and_a_new_model_are_marked_on_the_trend(workspace, finding
     model = {"scope": "type", "aircraft_class": "jet", "simulated": False, "method": "default"}
     model |= {"seed": 0, "automatic": True, "files": "", "flight_ids": [], "flight_count": 5}
     with workspace.catalog.writing() as session:
-        session.add(
-            row := ModelRow(type_id=jet, version=2, variables=[], validation_rmse=1, **model)
-        )
+        for version in (1, 2):
+            row = ModelRow(type_id=jet, version=version, variables=[], validation_rmse=1, **model)
+            session.add(row)
         session.flush()
         march = update(FlightRow).where(FlightRow.flown_at > datetime(2023, 3, 1))
         session.execute(march.values(imported_at=row.trained_at + timedelta(seconds=1)))

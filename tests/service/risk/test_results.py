@@ -70,7 +70,19 @@ def test_the_what_if_follows_the_counts_and_says_where_it_guesses(workspace, loa
     more = what_if(workspace, trained, {"weather": 1.2})
     assert (more.estimate, more.by_weights) == pytest.approx([1.2 * more.actual] * 2, rel=0.03)
     assert more.warnings == []
+    errors = [one.estimate - one.actual for one in trained.held_out]
+    assert more.typical_error**2 == pytest.approx(sum(e**2 for e in errors) / 5, rel=1e-3)
     assert "a guess" in what_if(workspace, trained, {"weather": 2}).warnings[0]
+
+
+def test_no_fatal_accident_is_told_from_none_known(workspace, load, tmp_path):
+    header = "codigo_ocorrencia;ocorrencia_classificacao;ocorrencia_dia"
+    load(header, "7;ACIDENTE;03/01/2023", "8;INCIDENTE;28/01/2023")
+    write_report(workspace, tmp_path / "unknown.html")
+    load("date,category,severity", "2023-02-27,weather,fatal accident")
+    write_report(workspace, tmp_path / "known.html")
+    reports = ((tmp_path / f"{name}.html").read_text() for name in ("unknown", "known"))
+    assert ["does not tell fatal accidents" in report for report in reports] == [True, False]
 
 
 def test_the_exports_hold_the_figures_and_text_stays_text(workspace, load, tmp_path):
