@@ -91,7 +91,7 @@ def _chart(
         html.Div(ui.segmented("risk-per", bases, overview.exposure or ""), hidden=len(bases) < 2),
         ui.segmented("risk-years", _SPANS, years),
     ]
-    change = [" ", ui.link("Change them", DATA), ". Click a month for its events."]
+    change = [" ", ui.link("Change the weights", DATA), ". Click a month for its events."]
     return ui.card(
         f"The {overview.subject} and its forecast",
         pending,
