@@ -12,8 +12,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from fnmatch import fnmatch
 from importlib.metadata import version
+from io import BufferedIOBase
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 from pydantic import BaseModel
 from sqlalchemy import func, select
@@ -143,8 +145,8 @@ class _Files:
         """Of those that nothing can make again. `check` rebuilds samples and scores."""
         kind, key = name.split("/")[0], name.split("/")[-1]
         if kind == "originals":
-            digest = hashlib.sha256(self._archive.read(name))
-            return digest.hexdigest() != key
+            with self._archive.open(name) as copy:
+                return hashlib.file_digest(cast(BufferedIOBase, copy), "sha256").hexdigest() != key
         files = self._workspace.store
         # One that has been deleted since it was copied is no loss.
         return kind == "models" and not model_loads(files, key) and files.model(key).exists()

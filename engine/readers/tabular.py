@@ -26,7 +26,7 @@ from forewarn.engine.readers.signals import Signals
 from forewarn.engine.readers.timing import Clocks, find_start, read_clocks
 from forewarn.engine.readers.wording import listing
 
-# In degrees, and in feet or metres. Few aircraft keep up a third of these.
+# In degrees, and in feet or metres. No routine flight comes near them.
 _MOST_A_SECOND = {"latitude": 0.007, "longitude": 0.02, "altitude": 150, "altitude_gps": 150}
 
 
@@ -84,7 +84,7 @@ def interpret(name: str, origin: Origin, profiles: Sequence[Profile]) -> Interpr
                 origin = replace(origin, table=origin.table.sorted(order))
                 clocks = read_clocks(origin.table, plan.timing)
             found = place(origin, plan, clocks, find_pace(clocks.stamps.seconds))
-            if guessed and not clocks.stamps.dated:
+            if guessed and not clocks.stamps.dated and found.pace.row_s < 0.5:
                 _check_pace(plan, found.signals)
             _settle_units(origin, plan, found.signals)
             if plan.settled or not (plan.doubts or plan.questions):

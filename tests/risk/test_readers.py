@@ -259,7 +259,8 @@ def test_the_rest_of_a_table_tells_thousands_from_decimals(read, text, hours):
     ids=["a total", "pasted twice", "a row twice", "there and back"],
 )
 def test_exposure_counts_once(read, rows, hours):
-    contents = read("date,aircraft,hours\n" + "".join(f"2023-{row}\n" for row in rows.split()))
+    lines = (f"2023-{row},All\n" for row in rows.split())
+    contents = read("date,aircraft,hours,base\n" + "".join(lines))
     assert [month.hours for month in contents.months] == hours
 
 

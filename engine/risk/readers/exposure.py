@@ -25,14 +25,14 @@ def restated(table: Table, days: Sequence[date | str]) -> dict[int, str]:
     reasons: dict[int, str] = {}
     for own in runs.values():
         rows = [row for run in own for row in run]
-        if len(sums := list(filter(_is_sum, rows))) < len(rows):
-            reasons |= {line: "it is a total of other rows" for line, _ in sums}
+        finest = min(map(_sums_in, rows))
+        reasons |= {row[0]: "it is a total of other rows" for row in rows if _sums_in(row) > finest}
         reasons |= _repeats([[row] for row in rows] if row_a_month else own)
     return reasons
 
 
-def _is_sum(row: Row) -> bool:
-    return any(folded(cell) in vocabulary("sums") for cell in row[1])
+def _sums_in(row: Row) -> int:
+    return sum(folded(cell) in vocabulary("sums") for cell in row[1])
 
 
 def _repeats(runs: Sequence[Sequence[Row]]) -> Iterator[tuple[int, str]]:
