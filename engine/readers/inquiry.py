@@ -44,6 +44,10 @@ class Inquiry:
     def _metric(self) -> bool:
         return any(self._unit(name) in _METRIC for name in self.assignments)
 
+    @property
+    def _any_speed(self) -> str | None:
+        return next((n for n in ("ground_speed", "airspeed") if n in self.assignments), None)
+
     def run(self, *, check_stated: bool) -> None:
         self.check_gravity()
         if check_stated or any(map(self._is_open, self.assignments)):
@@ -175,7 +179,7 @@ class Inquiry:
         for name in filter(self._is_open, reach):
             if reach[name] > limits[name]:
                 self._take(name, "deg", "the file states no unit, and it is too large for radians")
-        speed = next((n for n in ("ground_speed", "airspeed") if n in self.assignments), None)
+        speed = self._any_speed
         for name in filter(self._is_open, ("roll", "pitch", "heading")):
             if unit := self._unit("pitch") or self._unit("roll"):
                 self._take(name, unit, "the file states no unit, and has its attitude in this one")
@@ -202,7 +206,7 @@ class Inquiry:
     def _position(self) -> None:
         """Radians pass for degrees off West Africa, but there the aircraft would hardly move."""
         names = ("latitude", "longitude")
-        speed = next((n for n in ("ground_speed", "airspeed") if n in self.assignments), None)
+        speed = self._any_speed
         if not speed or any(self._unit(name) != "deg" for name in names):
             return
         latitude, longitude = map(self._recorded, names)

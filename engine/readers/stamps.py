@@ -95,7 +95,7 @@ def _numbers(values: Floats, unit: str) -> Stamps:
         hours, rest = np.divmod(values, 10_000)
         return Stamps(hours * 3600 + rest // 100 * 60 + rest % 100, of_day=True)
     unit = unit or _unit_by_size(values)
-    scale, _ = units.conversion(unit or "s", "s") or (1.0, 0.0)
+    scale = units.scale(unit or "s", "s")
     if unit == "d":
         dated = _within(values, _EXCEL_DAYS)
         seconds = np.round((values - _EXCEL_EPOCH_DAYS * dated) * DAY_S, 3)

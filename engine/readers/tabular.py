@@ -84,9 +84,10 @@ def interpret(name: str, origin: Origin, profiles: Sequence[Profile]) -> Interpr
                 origin = replace(origin, table=origin.table.sorted(order))
                 clocks = read_clocks(origin.table, plan.timing)
             found = place(origin, plan, clocks, find_pace(clocks.stamps.seconds))
+            recorded = _each_second(found.signals, plan.assignments)
             if guessed and not clocks.stamps.dated and found.pace.row_s < 0.5:
-                _check_pace(plan, found.signals)
-            _settle_units(origin, plan, found.signals)
+                _check_pace(plan, recorded)
+            _settle_units(origin, plan, recorded)
             if plan.settled or not (plan.doubts or plan.questions):
                 return found
     raise NeedsMapping(make_preview(name, origin.table, plan))
@@ -132,9 +133,8 @@ def _check_clock(origin: Origin, plan: Plan, clocks: Clocks) -> bool:
     return plan.settled or at not in plan.doubts
 
 
-def _check_pace(plan: Plan, signals: Signals) -> None:
+def _check_pace(plan: Plan, recorded: Callable[[str], Floats]) -> None:
     """Minutes that are taken for seconds make every movement sixty times too fast."""
-    recorded = _each_second(signals, plan.assignments)
     too_fast = (
         physics.is_faster_than(recorded(name), most)
         for name, most in _MOST_A_SECOND.items()
@@ -165,8 +165,7 @@ def _each_second(signals: Signals, assignments: dict[str, Assignment]) -> Callab
     return recorded
 
 
-def _settle_units(origin: Origin, plan: Plan, signals: Signals) -> None:
-    recorded = _each_second(signals, plan.assignments)
+def _settle_units(origin: Origin, plan: Plan, recorded: Callable[[str], Floats]) -> None:
     inquiry = Inquiry(plan.assignments, recorded)
     if plan.settled:
         inquiry.check_gravity()

@@ -16,6 +16,13 @@ def facts_of(event: Any) -> list[str]:
     return [event.day.isoformat(), event.category or "other", event.severity]
 
 
+def comparable(facts: Sequence[str], any_category: bool, maybe_fatal: bool) -> Hashable:
+    """Without what the list does not say."""
+    day, category, severity = facts
+    severity = severity.removeprefix("fatal ") if maybe_fatal else severity
+    return day, any_category or category, severity
+
+
 class Matching:
     """Gives each event of a list at most one row of the catalog, and each row at most one event."""
 
@@ -33,17 +40,8 @@ class Matching:
     def by_id_and_day(self, places: Sequence[int], rows: Sequence[Any]) -> None:
         """A row that a newer list took out may still have the id that another now has."""
         rows = sorted(rows, key=lambda row: bool(row.removed))
-        for compared in (slice(None), slice(1)):
-
-            def key(one: Any, facts: Sequence[str], compared: slice = compared) -> Hashable:
-                return one.reference, *facts[compared]
-
-            self._pair(
-                places,
-                lambda event: key(event, facts_of(event)),
-                rows,
-                lambda row: {key(row, row.arrived_as), key(row, facts_of(row))},
-            )
+        self._pair_by(places, rows, lambda one, facts: (one.reference, *facts))
+        self._pair_by(places, rows, lambda one, facts: (one.reference, facts[0]))
 
     def by_id_alone(self, places: Sequence[int], rows: Sequence[Any]) -> None:
         """Only an id that the list uses once."""
@@ -111,10 +109,17 @@ class Matching:
         described: bool,
     ) -> None:
         def key(one: Any, facts: Sequence[str]) -> Hashable:
-            day, category, severity = facts
-            severity = severity.removeprefix("fatal ") if maybe_fatal else severity
-            return day, any_category or category, severity, described and fold(one.description)
+            return comparable(facts, any_category, maybe_fatal), described and fold(one.description)
 
+        self._pair_by(places, rows, key)
+
+    def _pair_by(
+        self,
+        places: Sequence[int],
+        rows: Iterable[Any],
+        key: Callable[[Any, Sequence[str]], Hashable],
+    ) -> None:
+        """A row answers to the facts that it came with, and to those that it has now."""
         self._pair(
             places,
             lambda event: key(event, facts_of(event)),

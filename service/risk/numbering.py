@@ -6,7 +6,13 @@ from typing import Any
 
 from forewarn.engine.risk.readers.contents import Occurrence
 from forewarn.service.groups import fold
-from forewarn.service.risk.matching import CORRECTED_BY_DAYS, Matching, facts_of, redated
+from forewarn.service.risk.matching import (
+    CORRECTED_BY_DAYS,
+    Matching,
+    comparable,
+    facts_of,
+    redated,
+)
 
 _TELLING = 3  # of this many events, a correction leaves half as they were
 
@@ -79,13 +85,11 @@ def match_ids(matching: Matching, rows: Sequence[Any]) -> list[SharedIds]:
 
 
 def _is_unchanged(event: Occurrence, row: Any) -> bool:
-    day, category, severity = facts_of(event)
-    return any(
-        day == facts[0]
-        and (category == facts[1] or event.category is None)
-        and severity == (facts[2].removeprefix("fatal ") if event.maybe_fatal else facts[2])
-        for facts in (row.arrived_as, facts_of(row))
+    own, *stored = (
+        comparable(facts, event.category is None, event.maybe_fatal)
+        for facts in (facts_of(event), row.arrived_as, facts_of(row))
     )
+    return own in stored
 
 
 def _is_stranger(event: Occurrence, row: Any) -> bool:

@@ -189,8 +189,10 @@ def _alerts(history: History) -> tuple[dict[int, AlertLines], dict[str, list[int
 
 
 def _is_fatal_unknown(session: Session, history: History, simulated: bool) -> bool:
+    if history.listed[..., -1].any():
+        return False
     notes = session.scalars(select(RegisterImportRow.notes).filter_by(simulated=simulated))
-    return not history.listed[..., -1].any() and any(WITHOUT_FATALITIES in own for own in notes)
+    return any(WITHOUT_FATALITIES in own for own in notes)
 
 
 def _matrix(

@@ -25,8 +25,9 @@ def restated(table: Table, days: Sequence[date | str]) -> dict[int, str]:
     reasons: dict[int, str] = {}
     for own in runs.values():
         rows = [row for run in own for row in run]
-        finest = min(map(_sums_in, rows))
-        reasons |= {row[0]: "it is a total of other rows" for row in rows if _sums_in(row) > finest}
+        sums = {row[0]: _sums_in(row) for row in rows}
+        finest = min(sums.values())
+        reasons |= {line: "it is a total of other rows" for line in sums if sums[line] > finest}
         reasons |= _repeats([[row] for row in rows] if row_a_month else own)
     return reasons
 

@@ -38,12 +38,13 @@ def read_list(
     counts = read_numbers("", cells("count"), True) if "count" in columns else [1.0] * len(days)
     if sum(filter(None, counts)) > MAX_ROWS:
         raise ForewarnError(f"it counts more than a register's limit of {MAX_ROWS:,} events")
-    if shared := _placeholders(cells("id"), days):
+    ids = cells("id")
+    if shared := _placeholders(ids, days):
         contents.notes.append(
             f"In {table.name}, these stand for several events and so are no ids: {listing(shared)}."
         )
     no_ids = set(shared)
-    references = ["" if text in no_ids else text for text in cells("id")]
+    references = ["" if text in no_ids else text for text in ids]
     texts = references, *map(cells, ("category", "severity", "description", "likelihood"))
     events: list[Occurrence] = []
     seen: dict[tuple[str, date], int] = {}

@@ -132,7 +132,8 @@ def _candidates(table: Table, answers: Answers) -> dict[str, list[str]]:
         if target and not (target == "index" and _numbers_the_rows(table.column(header))):
             found[target].append(header)
     for target, headers in found.items():
-        found[target] = [header for header in headers if any(table.column(header))] or headers
+        if len(headers) > 1:
+            found[target] = [header for header in headers if any(table.column(header))] or headers
     return {**found} | {given[folded(h)]: [h] for h in table.headers if given.get(folded(h))}
 
 
