@@ -75,11 +75,11 @@
       const html = await cardOf(item);
       if (!html) item.card = null;
       if (own !== queue || own.at !== item || !isOpen()) return;
-      if (!html) return html === null && open(true); // its flight has been analysed again
+      if (!html) return html === null && open(true); // its flight has been analysed again, or deleted
       card.innerHTML = item.html;
       card.dataset.episode = item.key;
     }
-    for (const next of following(item).slice(0, AHEAD)) if (own === queue && own.at === item) await cardOf(next);
+    for (const next of following(item).slice(0, AHEAD)) if (own === queue && own.at === item && isOpen()) await cardOf(next);
   }
 
   function tally() {

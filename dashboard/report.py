@@ -20,6 +20,7 @@ from forewarn.service.annotations import Annotation, list_annotations
 from forewarn.service.concern import priority
 from forewarn.service.findings import StoredFinding, flight_of_finding, get_analysis
 from forewarn.service.flights import get_flight
+from forewarn.service.retrying import again_if_changed
 from forewarn.service.sheets import writing_output
 from forewarn.service.verdicts import DISMISSED
 from forewarn.service.views import NotFoundError, counted
@@ -29,6 +30,7 @@ MOST_PLOTTED = 12
 _ROWS, _ROW_HEIGHT = 6, 56
 
 
+@again_if_changed
 def write_report(
     workspace: Workspace,
     output: Path | str,
@@ -49,6 +51,12 @@ def write_report(
         raise ForewarnError("Say which flight or finding the report is to be on.")
     flight, analysis = get_flight(workspace, flight_id), get_analysis(workspace, flight_id, method)
     text = _report(Evidence(workspace, flight, analysis), finding_id)
+    # Or its charts could be of one analysis, and its findings of another.
+    latest = get_analysis(workspace, flight_id, method)
+    if finding_id is not None:
+        flight_of_finding(workspace, finding_id)
+    if (analysis and analysis.analysed_at) != (latest and latest.analysed_at):
+        raise ForewarnError("The flight was analysed again as its report was made. Ask again.")
     with writing_output(Path(output)) as partial:
         partial.write_text(text, encoding="utf-8")
 

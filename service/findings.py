@@ -25,6 +25,7 @@ from forewarn.service.attaching import Place, attach, fit
 from forewarn.service.choice import choose
 from forewarn.service.concern import priority
 from forewarn.service.models import ModelSummary, summarise_model
+from forewarn.service.retrying import again_if_changed
 from forewarn.service.verdicts import Verdict
 from forewarn.service.views import in_batches, require, view_of
 from forewarn.service.workspace import Workspace
@@ -95,6 +96,7 @@ def successor(workspace: Workspace, flight_id: int, method: Method, place: Place
 
 
 @needs("flights")
+@again_if_changed
 def load_scores(workspace: Workspace, flight_id: int, method: Method = "default") -> Scores | None:
     with workspace.catalog.reading() as session:
         row = session.get(AnalysisRow, (flight_id, method))

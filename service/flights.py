@@ -18,6 +18,7 @@ from forewarn.engine.flight.variables import ALL_VARIABLES
 from forewarn.service.access import needs
 from forewarn.service.aliases import Veil
 from forewarn.service.fleet import FlightSummary, summarise
+from forewarn.service.retrying import again_if_changed
 from forewarn.service.telling_channels import has_telling_name, telling_channels
 from forewarn.service.views import in_batches, require, view_of
 from forewarn.service.workspace import Workspace
@@ -46,6 +47,7 @@ class FlightDetails:
 
 
 @needs("flights")
+@again_if_changed
 def get_flight(workspace: Workspace, flight_id: int) -> FlightDetails:
     with workspace.catalog.reading() as session:
         row = require(session, FlightRow, flight_id, "flight")
@@ -80,6 +82,7 @@ def get_notes(workspace: Workspace, flight_ids: Sequence[int]) -> dict[int, tupl
 
 
 @needs("flights")
+@again_if_changed
 def load_flight(
     workspace: Workspace, flight_id: int, names: Collection[str] | None = None
 ) -> Flight:

@@ -17,6 +17,7 @@ from forewarn.service.access import needs
 from forewarn.service.flights import read_flight
 from forewarn.service.groups import Group
 from forewarn.service.percentiles import has_percentiles, percentiles
+from forewarn.service.retrying import again_if_changed
 from forewarn.service.views import counted, require
 from forewarn.service.workspace import Workspace
 
@@ -36,6 +37,7 @@ class PhaseBand:
 
 
 @needs("flights")
+@again_if_changed
 def phase_band(workspace: Workspace, flight_id: int, at_s: float, variable: str) -> PhaseBand:
     """For the phase that holds that time. Raises where too few flights can be compared."""
     if not has_percentiles(variable):

@@ -23,6 +23,7 @@ from forewarn.service.flights import read_flight
 from forewarn.service.groups import Group
 from forewarn.service.memo import until_changed
 from forewarn.service.percentiles import has_percentiles, percentiles
+from forewarn.service.retrying import again_if_changed
 from forewarn.service.verdicts import DISMISSED
 from forewarn.service.workspace import Workspace
 
@@ -51,6 +52,7 @@ class FindingCount:
 
 
 @needs("flights")
+@again_if_changed
 def band_variables(workspace: Workspace, group: Group) -> list[str]:
     """Those that the group records and that have percentiles, which bearings and states do not."""
     query = select(FlightRow.signals).where(*group.conditions).order_by(FlightRow.id.desc())
@@ -61,6 +63,7 @@ def band_variables(workspace: Workspace, group: Group) -> list[str]:
 
 
 @needs("flights")
+@again_if_changed
 def percentile_bands(workspace: Workspace, group: Group, variables: Sequence[str]) -> list[Band]:
     progress = np.linspace(0, 100, _POINTS)
     query = select(FlightRow).where(*group.conditions).order_by(FlightRow.id.desc())

@@ -41,7 +41,9 @@ from forewarn.dashboard.wording import label
 from forewarn.engine.errors import ForewarnError
 from forewarn.service.export import export_flight
 from forewarn.service.fleet import get_summary
+from forewarn.service.retrying import again_if_changed
 from forewarn.service.views import NotFoundError
+from forewarn.service.workspace import Workspace
 
 _MOUSE = (
     "Drag to zoom, with Shift to annotate. Double-click to go back, and click to set the cursor "
@@ -216,8 +218,13 @@ def _frame(flight_id: int) -> Response:
 
 @routes.get("/context")
 def _context(flight_id: int) -> Response:
+    return _json(str(markup(_selected_context(workspace(), flight_id))))
+
+
+@again_if_changed
+def _selected_context(_served: Workspace, flight_id: int) -> ui.Child:
     view = FlightView.open(flight_id, request.args)
-    return _json(str(markup(view.selected and finding_context(view, view.selected))))
+    return view.selected and finding_context(view, view.selected)
 
 
 @routes.get("/samples")

@@ -169,6 +169,14 @@ def _nothing(where: FlightFilter) -> ui.Child:
 
 @routes.get("/flights/<int:flight_id>")
 def _card(flight_id: int) -> Response:
+    """Null once the episode is gone, upon which the queue is read again."""
+    try:
+        return jsonify(_drawn_card(flight_id))
+    except NotFoundError:  # its flight has been deleted
+        return jsonify(None)
+
+
+def _drawn_card(flight_id: int) -> str | None:
     deciding = request.args.getlist("finding", type=row_id)
     flight, analysis = get_flight(workspace(), flight_id), get_analysis(workspace(), flight_id)
     for episode in analysis.episodes if analysis else ():
@@ -177,9 +185,8 @@ def _card(flight_id: int) -> Response:
             evidence = Evidence(workspace(), flight, analysis)
             annotations = list_annotations(workspace(), flight_id)
             height = request.args.get("height", 0, row_id)
-            card = episode_card(evidence, findings, deciding, annotations, height)
-            return jsonify(str(markup(card)))
-    return jsonify(None)  # it has been analysed again
+            return str(markup(episode_card(evidence, findings, deciding, annotations, height)))
+    return None  # it has been analysed again
 
 
 @routes.post("/verdicts")

@@ -128,7 +128,7 @@ def page(tab, faults):
         # That is how an open page learns that it has been signed out.
         signed_out = "401" in message.text and message.location["url"].endswith("/pulse")
         if message.type == "error" and not signed_out:
-            faults.append(message.text)
+            faults.append(f"{message.text} ({message.location['url']})")
 
     listeners = {
         "request": note_request,
