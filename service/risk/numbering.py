@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import ne
 from typing import Any
 
 from forewarn.engine.risk.readers.contents import Occurrence
@@ -33,29 +34,49 @@ class SharedIds:
         # Each is just like an event that had another id.
         self._shifted = {at for at in changed if tuple(facts_of(events[at])) in others}
         self.renumbered = 2 * len(self._shifted) >= max(len(changed), 1)
+        self._displaced = {tuple(facts_of(self.pairs[at])) for at in changed}
+        self._moved = [
+            (events[at], row) for at, row in pairs.rows.items() if at not in self.same_day
+        ]
+        self._only_redated = all(tuple(facts_of(one)) in redated(row) for one, row in self._moved)
 
     def agree(self, *, vouched_for: bool) -> bool:
-        """With `vouched_for`, the file continues other imports, or is a single event."""
-        moved = [
-            (self._events[at], row) for at, row in self.pairs.items() if at not in self.same_day
-        ]
+        """With `vouched_for`, the file continues other imports."""
         if self.renumbered:
             return False
-        if vouched_for and all(tuple(facts_of(event)) in redated(row) for event, row in moved):
+        if vouched_for and self._only_redated:
             return True
+        if not (self.unchanged or vouched_for):
+            return self._is_small_correction()
         if len(self.pairs) >= _TELLING and 2 * len(self.unchanged) < len(self.pairs):
             return False
-        strangers = sum(_is_stranger(*pair) for pair in moved)
-        return len(self.same_day) >= len(moved) and len(self.unchanged) >= 2 * strangers
+        strangers = sum(_is_stranger(*pair) for pair in self._moved)
+        return len(self.same_day) >= len(self._moved) and len(self.unchanged) >= 2 * strangers
 
     def hints(self, *, vouched_for: bool) -> set[int]:
         """The events that could be this import's, whatever the ids as a whole say."""
         near = {
             at
             for at, row in self.pairs.items()
-            if vouched_for and abs((self._events[at].day - row.day).days) <= CORRECTED_BY_DAYS
+            if (vouched_for or self._only_redated or _same_words(self._events[at], row))
+            and abs((self._events[at].day - row.day).days) <= CORRECTED_BY_DAYS
         }
-        return self.same_day.keys() | self._shifted | near
+        return self.same_day.keys() | self._shifted | self._under_other_ids() | near
+
+    def _under_other_ids(self) -> set[int]:
+        """The events that are just like a row whose id has gone to another."""
+        events = enumerate(self._events if self._displaced else ())
+        return {at for at, event in events if tuple(facts_of(event)) in self._displaced}
+
+    def _is_small_correction(self) -> bool:
+        """Where no event is as it was, the ids have only the changed ones to speak for them."""
+        pairs = [(self._events[at], row) for at, row in self.pairs.items()]
+        return (
+            len(pairs) < _TELLING
+            and bool(self.same_day)
+            and not self._under_other_ids()
+            and all(_same_words(*pair) or _differences(*pair) == 1 for pair in pairs)
+        )
 
 
 def match_ids(matching: Matching, rows: Sequence[Any]) -> list[SharedIds]:
@@ -77,7 +98,7 @@ def match_ids(matching: Matching, rows: Sequence[Any]) -> list[SharedIds]:
     distrusted, unchanged = [], sum(len(ids.unchanged) for ids in shared)
     for ids in sorted(shared, key=lambda ids: len(ids.pairs) - len(ids.unchanged)):
         vouched_for = unchanged > len(ids.unchanged)
-        if ids.agree(vouched_for=vouched_for or len(matching.events) == 1):
+        if ids.agree(vouched_for=vouched_for):
             matching.adopt(ids.pairs)
         else:
             distrusted.append((ids, ids.hints(vouched_for=vouched_for)))
@@ -94,6 +115,13 @@ def _is_unchanged(event: Occurrence, row: Any) -> bool:
 
 def _is_stranger(event: Occurrence, row: Any) -> bool:
     """Of an event with another day: more than its date would have to be corrected."""
-    if event.description and fold(event.description) == fold(row.description):
-        return False
-    return (event.category or row.category, event.severity) != (row.category, row.severity)
+    return not _same_words(event, row) and _differences(event, row) > 1
+
+
+def _same_words(event: Occurrence, row: Any) -> bool:
+    return bool(event.description) and fold(event.description) == fold(row.description)
+
+
+def _differences(event: Occurrence, row: Any) -> int:
+    own = event.day, event.category or row.category, event.severity
+    return sum(map(ne, own, (row.day, row.category, row.severity)))

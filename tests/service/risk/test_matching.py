@@ -184,6 +184,33 @@ def test_an_id_and_a_day_in_common_by_chance_overwrite_nothing(workspace, load):
     assert (load(*first).known, load(*second).known, index(workspace)) == (3, 2, {"2023-01": 34})
 
 
+@pytest.mark.parametrize(
+    ("second", "replaced", "added"),
+    [
+        (["12,weather,fatal accident"], 30, 60),
+        (["10,crew,incident"], 1, 31),
+        (["02,crew,incident", "04,other,incident", "10,weather,fatal accident"], 32, 62),
+        (["10,weather,incident", "10,weather,fatal accident"], 31, 61),
+    ],
+    ids=["another day", "only the day alike", "numbered afresh", "its id gone to a like event"],
+)
+def test_one_shared_id_proves_little(workspace, load, second, replaced, added):
+    load(*numbered("10,weather,fatal accident"))
+    with pytest.raises(NeedsAnswers, match="shares 1 id with an earlier list"):
+        load(*numbered(*second))
+    for overlap, total in (("replace", replaced), ("add", added)):
+        report = load(*numbered(*second), overlap=overlap)
+        assert index(workspace) == {"2023-01": total}
+        importing.undo_import(workspace, report.id)
+    assert load(*numbered("10,weather,accident")).updated == 1
+
+
+def test_the_same_id_and_words_a_year_later_are_another_event(workspace, load):
+    header = f"{WITH_IDS},summary"
+    load(header, "1,2022-01-28,other,incident,Bird strike")
+    assert load(header, "1,2023-01-28,other,incident,Bird strike").added == 1
+
+
 @pytest.mark.parametrize("left_out", [0, 3, 255, 509])
 def test_a_list_that_is_numbered_afresh_counts_nothing_twice(workspace, load, data, left_out):
     with (data / "occurrences/events.csv").open() as file:
