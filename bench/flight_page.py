@@ -14,10 +14,9 @@ from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
-import numpy as np
 from common import DATA, FOREWARN, print_table, running, serving
+from perturbed import write_long_flight
 from playwright.sync_api import expect, sync_playwright
-from scipy.io import loadmat, savemat
 
 from forewarn.service.findings import get_analysis
 from forewarn.service.fleet import list_flights
@@ -25,7 +24,6 @@ from forewarn.service.flight_filter import FlightFilter
 from forewarn.service.workspace import Workspace
 
 NAME = "three-hours.mat"
-REPEATED_S = (2300, 4420)  # flown back and then forth again, which makes 10,800 s
 PLAIN = [sys.executable, str(Path(__file__).with_name("flight_page_plain.py"))]
 OPEN, FROM_LIST = "Open by its address, with an empty cache", "Open from the list of flights"
 READY = "The same, until it answers the pointer"
@@ -62,22 +60,6 @@ if (location.pathname !== "/") {
 FETCHED = """(until) => performance.getEntries()
   .filter((entry) => entry.transferSize && entry.responseEnd <= until)
   .reduce((sum, entry) => sum + entry.transferSize, 0)"""
-
-
-def write_long_flight(path):
-    recorded = loadmat(DATA / "dashlink" / "666200402020631.mat", simplify_cells=True)
-    longer = {}
-    for name, signal in recorded.items():
-        if name.startswith(("__", "GMT_", "DATE_")):
-            continue
-        first, last = (int(edge * signal["Rate"]) for edge in REPEATED_S)
-        part = signal["data"][first:last]
-        middle = np.concatenate([part, part[::-1], part])
-        if name in ("LATP", "LONP"):
-            middle = np.interp(np.arange(middle.size) / 3, np.arange(part.size), part)
-        data = np.concatenate([signal["data"][:first], middle, signal["data"][last:]])
-        longer[name] = signal | {"data": data[:, None]}
-    savemat(path, longer)
 
 
 def long_flight(folder):

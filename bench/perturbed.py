@@ -16,6 +16,7 @@ PERTURBED = ("PTCH", "ROLL", "CAS", "GS", "LONG", "LATG")
 PERTURBED += tuple(f"{s}_{n}" for s in ("N1", "N2", "FF", "EGT", "OIT", "OIP") for n in range(1, 5))
 VARIANTS = 6  # of each perturbed parameter, mixed at random
 HEADER_BYTES = 128
+CRUISE_S = (2300, 4420)  # of the first flight
 
 
 def write_flights(folder, count, seed=0):
@@ -33,6 +34,28 @@ def write_flights(folder, count, seed=0):
         data = b"".join([parts[0][:HEADER_BYTES], *(part[HEADER_BYTES:] for part in parts)])
         (folder / f"{set_to['ACID']}{day:%Y%m%d}{number:05}.mat").write_bytes(data)
     return folder
+
+
+def write_long_flight(path, legs=3, aircraft=666):
+    """Part of its cruise is flown forth and back. Three legs make 3 h, and 23 nearly 15 h."""
+    longer = {}
+    for name, signal in _real_flights()[0].items():
+        if name.startswith(("GMT_", "DATE_")):
+            continue
+        first, last = (int(edge * signal["Rate"]) for edge in CRUISE_S)
+        part = signal["data"][first:last]
+        middle = np.concatenate([part[:: (-1) ** leg] for leg in range(legs)])
+        if name in ("LATP", "LONP"):
+            middle = np.interp(np.arange(middle.size) / legs, np.arange(part.size), part)
+        data = np.concatenate([signal["data"][:first], middle, signal["data"][last:]])
+        longer[name] = signal | {"data": np.full_like(data, aircraft) if name == "ACID" else data}
+    savemat(path, longer, oned_as="column")
+
+
+def write_long_haul(folder, count):
+    folder.mkdir()
+    for aircraft in range(600, 600 + count):
+        write_long_flight(folder / f"{aircraft}.mat", 23, aircraft)
 
 
 @cache

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from common import FOREWARN, median_seconds, print_table
 
 HERE = Path(__file__).parent
-FLEET, SMALL, LARGE = 1179, 42, 424
+FLEET, SMALL, LARGE, LONG_HAUL = 1179, 42, 424, 20
 TYPE = ("--type", "BAe 146")
 
 
@@ -46,10 +46,8 @@ def python(code):
     return run(sys.executable, "-c", f"import sys; sys.path.append({str(HERE)!r}); {code}")
 
 
-def files(folder, count):
-    python(
-        f"import perturbed as p, pathlib; p.write_flights(pathlib.Path({str(folder)!r}), {count})"
-    )
+def files(folder, count, write="write_flights"):
+    python(f"import perturbed as p, pathlib; p.{write}(pathlib.Path({str(folder)!r}), {count})")
     return folder
 
 
@@ -87,18 +85,22 @@ def beside_the_plain_script(folder):
     print_table(("Job", "Peer", "Forewarn", "Ratio"), rows)
 
 
+def costs_of(source, workspace):
+    steps = {
+        "Import": ("import", source),
+        "Train, the paper's method": ("train", *TYPE, "--method", "paper"),
+        "Train": ("train", *TYPE),
+        "Analyse": ("analyze",),
+    }
+    return {name: forewarn(workspace, *arguments) for name, arguments in steps.items()}
+
+
 def at_ten_times_the_flights(folder):
     costs = {}
     for count in (SMALL, LARGE):
         workspace = folder / f"workspace{count}"
-        steps = {
-            "Import": ("import", files(folder / f"files{count}", count)),
-            "Train, the paper's method": ("train", *TYPE, "--method", "paper"),
-            "Train": ("train", *TYPE),
-            "Analyse": ("analyze",),
-        }
-        for name, arguments in steps.items():
-            costs.setdefault(name, []).append(forewarn(workspace, *arguments))
+        for name, cost in costs_of(files(folder / f"files{count}", count), workspace).items():
+            costs.setdefault(name, []).append(cost)
     rows = [
         (
             name,
@@ -116,8 +118,16 @@ def at_ten_times_the_flights(folder):
     print_table(parts, [[f"{size / LARGE / 1e6:.2f} MB a flight" for size in parts.values()]])
 
 
+def on_long_haul_flights(folder):
+    costs = costs_of(files(folder / "files", LONG_HAUL, "write_long_haul"), folder / "workspace")
+    print_table(
+        ("Job", f"Peak at {LONG_HAUL} flights of 15 h"),
+        [(name, f"{cost.peak_bytes / 2**20:,.0f} MiB") for name, cost in costs.items()],
+    )
+
+
 if __name__ == "__main__":
-    for bench in (beside_the_plain_script, at_ten_times_the_flights):
+    for bench in (beside_the_plain_script, at_ten_times_the_flights, on_long_haul_flights):
         if bench.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with TemporaryDirectory() as scratch:
                 bench(Path(scratch))

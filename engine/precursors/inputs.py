@@ -38,13 +38,14 @@ def usable_variables(
     frames: Sequence[Frame], share_of_flights: float, among: Sequence[str]
 ) -> tuple[str, ...]:
     """The variables that enough of the flights record in the air, and that are not constant."""
-    flown = [frame.values[frame.column(AIRBORNE) == 1] for frame in frames]
-    flown = [rows for rows in flown if len(rows)]
-    recorded = sum(np.isfinite(rows).mean(axis=0) >= 0.5 for rows in flown)
-    highest = np.fmax.reduce([np.fmax.reduce(rows) for rows in flown], initial=-np.inf)
-    lowest = np.fmin.reduce([np.fmin.reduce(rows) for rows in flown], initial=np.inf)
+    recorded = np.zeros(len(frames[0].variables))
+    highest, lowest = recorded - np.inf, recorded + np.inf
+    for frame in frames:
+        if len(rows := frame.values[frame.column(AIRBORNE) == 1]):
+            recorded += np.isfinite(rows).mean(axis=0) >= 0.5
+            highest = np.fmax(highest, np.fmax.reduce(rows))
+            lowest = np.fmin(lowest, np.fmin.reduce(rows))
     enough = (recorded >= share_of_flights * len(frames)) & (highest > lowest + 1e-6)
-    enough = np.broadcast_to(enough, len(frames[0].variables))
     names = tuple(name for name in among if enough[frames[0].variables.index(name)])
     if len(names) < MIN_VARIABLES:
         raise ForewarnError(

@@ -8,6 +8,7 @@ from itertools import combinations
 from typing import Literal
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from forewarn.engine.arrays import Bools, Floats, Indices
 from forewarn.engine.errors import ForewarnError
@@ -94,8 +95,8 @@ class Layout:
         # By input and feature: whether the feature shows the input's present value.
         self.shows = np.array([[name in f.sources for f in probe.values()] for name in inputs])
 
-    def features_of(self, rows: Floats, airborne: Bools) -> Floats:
-        return np.array([f.values for f in self._features(rows, airborne).values()]).T
+    def features_of(self, rows: Floats, airborne: Bools, dtype: DTypeLike = None) -> Floats:
+        return np.array([f.values for f in self._features(rows, airborne).values()], dtype).T
 
     def anchors_of(self, rows: Floats, airborne: Bools) -> Floats:
         """What each head's output is added to: its variable's past, or mostly nothing."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate, pairwise, starmap
 from typing import Any
 
@@ -63,8 +63,8 @@ class FlightRows:
         return cls(frame.time_s[airborne], layout, inputs, airborne)
 
     def features(self) -> Singles:
-        features = self._layout.features_of(self._inputs, self._airborne).astype(np.float32)
-        return features[self._airborne]
+        features = self._layout.features_of(self._inputs, self._airborne, np.float32)
+        return np.asarray(features[self._airborne], np.float32)
 
     def observed(self) -> Floats:
         return self._inputs[:, self._layout.scored_columns][self._airborne]
@@ -141,10 +141,13 @@ class Fits:
     def errors(self, flight: FlightRows) -> Errors:
         """Under the latest fit."""
         reconstruct = Reconstructor(lambda x: self.network(x).numpy(), self.targets, self.tolerance)
-        parts = np.array_split(flight.features(), math.ceil(len(flight.time_s) / _ROWS_AT_ONCE))
-        centre, spread = np.hstack([reconstruct(self.features.apply(part)) for part in parts])
+        count = math.ceil(len(flight.time_s) / _ROWS_AT_ONCE)
+        parts = map(self.features.apply, np.array_split(flight.features(), count))
+        centre, spread = np.hstack(list(map(reconstruct, parts)))
         errors = Errors.of(flight.time_s, flight.targets() - centre, spread, self.tolerance)
-        return replace(errors, error=self._layout.judged(errors.error))
+        # Those of every held-out flight are kept, which on long flights is the peak of memory.
+        kept = self._layout.judged(errors.error), errors.spread, errors.doubt
+        return Errors(*(part.astype(np.float32) for part in kept))
 
     def _fit(self, number: int, training: Bools, validation: Bools | None = None) -> History:
         fits = len(self._folds) + 1
