@@ -25,8 +25,7 @@ window.forewarn = {
   },
 
   // Asks first, if something has been changed in a form that is saved as a whole.
-  mayLeave: async () =>
-    !forewarn.isCurrent(document.querySelector("[data-unsaved]")) || forewarn.confirm("Leave without saving your changes?", "Leave"),
+  mayLeave: async () => !forewarn.isUnsaved() || forewarn.confirm("Leave without saving your changes?", "Leave"),
 
   // Puts a view's state in the address without drawing the page again.
   remember(names, values) {
@@ -113,9 +112,8 @@ window.forewarn = {
 document.documentElement.style.colorScheme = localStorage.theme ?? "";
 addEventListener("popstate", async () => {
   if (await forewarn.mayLeave()) forewarn.go();
-  else history.pushState(null, "", document.querySelector("[data-unsaved]").dataset.unsaved);
+  else history.pushState(null, "", forewarn.editedAt);
 });
-addEventListener("input", ({ target }) => target.closest("[data-guarded]")?.setAttribute("data-unsaved", location.href));
 
 addEventListener("click", async (event) => {
   const link = event.target.closest("a[href^='/']:not([download], [target])");

@@ -61,6 +61,12 @@
     }
   }
 
+  // A draft says what its times refer to, so that a reload does not make them seem fresh.
+  function anchorDraft() {
+    const draft = drafts().annotation;
+    if (draft) keep("annotation", { ...draft, span: null, ...described() });
+  }
+
   // The subject has a new name: a span became an annotation, or the flight was analysed again.
   function move(address) {
     const pane = panel().checkVisibility() ? "annotate" : "findings";
@@ -76,13 +82,16 @@
 
   const post = (what, body) => forewarn.post(`/flights/${panel().dataset.flight}/${what}`, body);
 
+  const described = () => ({ ...shown.asked, place: shown.place, samples: shown.samples });
+
   async function refresh(force = false) {
     const [own, subject] = [++turn, shown];
-    const answer = await post("panel", { ...shown.asked, place: shown.place });
+    const answer = await post("panel", described());
     if (!answer || subject !== shown || shown.panel !== panel() || (own !== turn && !force)) return;
     if (!isShown()) return follow();
-    shown.place = answer.place;
+    [shown.place, shown.samples] = [answer.place, answer.samples];
     if (answer.address && !shown.asked.span) move(answer.address);
+    anchorDraft();
     draw(answer.parts, force);
     if (shown.focus) forms()[0]?.elements.verdict.focus();
     shown.focus = false;
@@ -92,7 +101,9 @@
     if (!panel()) return;
     if (!isShown()) {
       const [asked, key] = [chosen(), keyOf(chosen())];
-      shown = { panel: panel(), key, asked, parts: {}, place: drafts(key).annotation?.place, due: true };
+      const { place, samples, span } = drafts(key).annotation ?? {};
+      const markedAnew = asked.span && String(asked.span) !== String(span);
+      shown = { panel: panel(), key, asked, parts: {}, place, samples: markedAnew ? null : samples, due: true };
       panel().replaceChildren();
     }
     // A draft must follow its finding through a new analysis even while the pane is shut.
@@ -108,7 +119,7 @@
     const { version = +form.dataset.version, values = {} } = (whole && drafts()[name]) || {};
     const action = name === "annotation" ? null : +name;
     subject.saving = true;
-    const answer = await post("annotate", { asked: { ...shown.asked, place: shown.place }, action, version, values, ...more });
+    const answer = await post("annotate", { asked: described(), action, version, values, ...more });
     subject.saving = false;
     if (!answer) return;
     const draft = drafts(subject.key)[name];
@@ -134,6 +145,7 @@
   }
 
   forewarn.annotate = {
+    hasDrafts: () => Object.keys(sessionStorage).some((key) => key.startsWith(`draft [${JSON.stringify(document.querySelector(".bar")?.dataset.user)},`)),
     follow,
     renew() {
       shown.due = true;
@@ -148,7 +160,7 @@
     const form = formOf(event);
     if (!form) return;
     const { version = +form.dataset.version, values } = drafts()[form.dataset.form] ?? {};
-    keep(form.dataset.form, { version, place: shown.place, values: { ...values, [event.target.name]: event.target.value } });
+    keep(form.dataset.form, { ...described(), version, values: { ...values, [event.target.name]: event.target.value } });
     say(form, "Not saved");
   });
 

@@ -64,11 +64,12 @@ def store_demo(
 
 
 @needs("curate")
-def remove_demo(workspace: Workspace, *, with_annotations: bool = False) -> None:
+def remove_demo(
+    workspace: Workspace, *, with_annotations: bool = False, seen: int | None = None
+) -> None:
     """Every simulated flight, model, assessment and job. Nothing real is touched."""
     with workspace.catalog.writing() as session:
-        if not with_annotations:
-            refuse_annotated(session, [FlightRow.simulated.is_(True)])
+        refuse_annotated(session, [FlightRow.simulated.is_(True)], with_annotations, seen)
         originals = {*session.scalars(select(FlightRow.original).filter_by(simulated=True))}
         files = erase(workspace, session, [FlightRow.simulated.is_(True)])
         keys = session.scalars(select(ModelRow.files).filter_by(simulated=True))

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from forewarn.db import store
 from forewarn.db.tables.analyses import AnalysisRow, CoverageRow, FindingRow, MeasurementRow
-from forewarn.db.tables.annotations import AnnotationRow
+from forewarn.db.tables.annotations import AnnotationRow, ChangeRow
 from forewarn.db.tables.flights import FlightRow, ShapeRow, TypeRow
 from forewarn.db.tables.imports import PendingRow
 from forewarn.db.tables.models import AssessmentRow, ModelRow
@@ -93,16 +93,20 @@ def rename_type(workspace: Workspace, type_id: int, name: str) -> AircraftType:
 
 @needs("curate")
 def delete_flights(
-    workspace: Workspace, flight_ids: Sequence[int], *, with_annotations: bool = False
+    workspace: Workspace,
+    flight_ids: Sequence[int],
+    *,
+    with_annotations: bool = False,
+    seen: int | None = None,
 ) -> None:
     """With their findings, samples and original files. Their models stay.
 
-    If any is annotated, none is deleted unless `with_annotations` says so.
+    If any is annotated, none is deleted unless `with_annotations` says so, nor if one has been
+    annotated since `newest_change` gave `seen`.
     """
     with workspace.catalog.writing() as session:
         rows = _rows(session, flight_ids)
-        if not with_annotations:
-            refuse_annotated(session, [FlightRow.id.in_(flight_ids)])
+        refuse_annotated(session, [FlightRow.id.in_(flight_ids)], with_annotations, seen)
         originals = {row.original for row in rows if row.original}
         files = [
             path for row in rows for path in erase(workspace, session, [FlightRow.id == row.id])
@@ -120,10 +124,23 @@ def count_annotations(workspace: Workspace, flight_ids: Sequence[int] | None) ->
         return _annotation_counts(session, [where])
 
 
-def refuse_annotated(session: Session, where: Where) -> None:
+@needs("curate")
+def newest_change(workspace: Workspace) -> int:
+    """To any annotation."""
+    with workspace.catalog.reading() as session:
+        return session.scalar(select(func.max(ChangeRow.id))) or 0
+
+
+def refuse_annotated(session: Session, where: Where, agreed: bool, seen: int | None) -> None:
     """Before flights are deleted: people's work on them cannot be made again from the files."""
-    if counts := _annotation_counts(session, where):
+    if not agreed and (counts := _annotation_counts(session, where)):
         raise AnnotatedError(counts)
+    changes = select(ChangeRow.id).join(AnnotationRow).join(FlightRow).where(*where)
+    if seen is not None and session.scalar(changes.where(ChangeRow.id > seen).limit(1)):
+        raise ForewarnError(
+            "Nothing was deleted: these flights have been annotated since you opened this page. "
+            "Reload it to see what would be lost."
+        )
 
 
 def _annotation_counts(session: Session, where: Where) -> dict[int, int]:

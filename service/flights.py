@@ -70,6 +70,14 @@ def get_flight(workspace: Workspace, flight_id: int) -> FlightDetails:
 
 
 @needs("flights")
+def sample_keys(workspace: Workspace, flight_ids: Sequence[int]) -> tuple[str, ...]:
+    """For caches, since a fuller copy of a flight brings other samples under the same id."""
+    keys = select(FlightRow.signals).where(FlightRow.id.in_(flight_ids)).order_by(FlightRow.id)
+    with workspace.catalog.reading() as session:
+        return tuple(session.scalars(keys))
+
+
+@needs("flights")
 def get_notes(workspace: Workspace, flight_ids: Sequence[int]) -> dict[int, tuple[Note, ...]]:
     """What was masked, repaired and assumed in each, without opening the flights' samples."""
     with workspace.catalog.reading() as session:

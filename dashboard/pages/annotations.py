@@ -29,6 +29,7 @@ from forewarn.service.attaching import Place
 from forewarn.service.corrective_actions import edit_action
 from forewarn.service.findings import get_analysis, successor
 from forewarn.service.fleet import get_summary
+from forewarn.service.flights import sample_keys
 
 routes = Blueprint("annotations", __name__, url_prefix="/flights/<int:flight_id>")
 
@@ -41,6 +42,7 @@ class Asked(BaseModel):
     annotation: int | None = None
     span: tuple[FiniteFloat, FiniteFloat] | None = None
     place: Place | None = None
+    samples: str | None = None  # the key of those whose clock the span or the place is on
 
 
 class Saving(BaseModel):
@@ -98,6 +100,7 @@ def _panel(flight_id: int) -> dict[str, Any]:
         "parts": [(name, str(markup(part))) for name, part in parts.items() if part],
         "address": _address(subject) if subject.chosen else None,
         "place": subject.finding and asdict(Place.of(subject.finding)),
+        "samples": (subject.span and asked.samples) or _samples(flight_id),
     }
 
 
@@ -139,6 +142,11 @@ def _store(subject: Subject, saving: Saving) -> Annotation | Action:
         return annotating.annotate_finding(served, subject.finding.id, version=version, **values)
     if subject.annotation:
         return annotating.edit_annotation(served, subject.annotation.id, version=version, **values)
+    if subject.span and _is_on_old_clock(subject.flight_id, saving.asked):
+        raise ForewarnError(
+            "A fuller copy of this flight has come since this was marked, and its times may have "
+            "moved. Mark the span again: your text stays."
+        )
     if subject.span:
         return annotating.annotate_span(served, subject.flight_id, *subject.span, **values)
     raise ForewarnError("What was being annotated is no longer there.")
@@ -156,11 +164,19 @@ def _subject(flight_id: int, asked: Asked, everything: list[Annotation]) -> Subj
     if finding is None and (place := asked.place):
         # The flight was analysed again under the user's hands.
         finding = findings.get(successor(workspace(), flight_id, asked.method, place) or 0)
-        if finding is None:
+        if finding is None or _is_on_old_clock(flight_id, asked):
             return Subject(flight_id, span=(place.start_s, place.end_s))
     return Subject(
         flight_id, finding, annotations.get(finding.annotation_id or 0) if finding else None
     )
+
+
+def _samples(flight_id: int) -> str:
+    return "".join(sample_keys(workspace(), [flight_id]))
+
+
+def _is_on_old_clock(flight_id: int, asked: Asked) -> bool:
+    return asked.samples not in (None, _samples(flight_id))
 
 
 def _address(subject: Subject) -> dict[str, Any]:

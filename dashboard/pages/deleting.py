@@ -7,7 +7,7 @@ from forewarn.dashboard.components import ui
 from forewarn.dashboard.components.report_links import sheet_links
 from forewarn.dashboard.page import Page, Query, navigate, notify, row_id, workspace
 from forewarn.engine.errors import ForewarnError
-from forewarn.service.editing import count_annotations, delete_flights
+from forewarn.service.editing import count_annotations, delete_flights, newest_change
 from forewarn.service.fleet import get_summaries
 from forewarn.service.views import counted
 
@@ -16,16 +16,16 @@ _LISTED = 20
 
 
 @action
-def delete_annotated(flight_ids: list[int] | None, word: str) -> None:
+def delete_annotated(flight_ids: list[int] | None, word: str, seen: int) -> None:
     """With no ids, the demo fleet."""
     if word.strip().casefold() != _WORD:
         raise ForewarnError(f"Nothing was deleted. Type “{_WORD}” to go ahead.")
     if flight_ids is None:
         from forewarn.service.demo import remove_demo  # brings the simulator along
 
-        remove_demo(workspace(), with_annotations=True)
+        remove_demo(workspace(), with_annotations=True, seen=seen)
     else:
-        delete_flights(workspace(), flight_ids, with_annotations=True)
+        delete_flights(workspace(), flight_ids, with_annotations=True, seen=seen)
     notify(
         f"Deleted {'the demo fleet' if flight_ids is None else counted(len(flight_ids), 'flight')}."
     )
@@ -37,6 +37,7 @@ def layout(query: Query) -> html.Div:
     doomed = (
         "the demo fleet" if ids is None else counted(len(get_summaries(workspace(), ids)), "flight")
     )
+    seen = newest_change(workspace())  # first, so that it covers nothing that is not counted
     counts = count_annotations(workspace(), ids)
     flights = get_summaries(workspace(), list(counts)[:_LISTED])
     rows = [
@@ -52,7 +53,7 @@ def layout(query: Query) -> html.Div:
     copy = Query(of | ({"fleet": "simulated"} if any(one.simulated for one in flights) else {}))
     last_step = ui.row(
         ui.field(f"Type “{_WORD}” to go ahead", ui.entry("word"), 220),
-        button("Delete for good", delete_annotated, look="danger", flight_ids=ids),
+        button("Delete for good", delete_annotated, look="danger", flight_ids=ids, seen=seen),
         ui.link("Cancel", "/", as_button=True),
     )
     return ui.page(

@@ -32,6 +32,7 @@ from forewarn.engine.flight.phases import PHASES
 from forewarn.engine.precursors.card import Method
 from forewarn.service.editing import rename_type
 from forewarn.service.fleet import list_flights, totals
+from forewarn.service.flights import sample_keys
 from forewarn.service.groups import Group, GroupSummary, get_type, list_groups
 from forewarn.service.plans import (
     MAX_BAND_FLIGHTS,
@@ -142,11 +143,10 @@ def _model(query: Query, type_id: int) -> ui.Child:
 def _bands(query: Query, type_id: int) -> ui.Child:
     group = _summary(query, type_id).group
     names = _variables(query, band_variables(workspace(), group))
-    # A flight's id is never used again and its samples never change, so the ids name the content.
     flights = list_flights(workspace(), group.filter, sort="id", limit=MAX_BAND_FLIGHTS)
     grave = [flight.id for flight in flights if flight.severity == "high"]
     figures = FIGURES.get(
-        ("bands", [flight.id for flight in flights], grave, names),
+        ("bands", sample_keys(workspace(), [flight.id for flight in flights]), grave, names),
         lambda: [
             percentile_band(band, grave) for band in percentile_bands(workspace(), group, names)
         ],

@@ -149,16 +149,17 @@ def _months(query: Query) -> ui.Child:
 
 
 def _weights() -> ui.Child:
+    weights = history.get_weights(workspace())
     fields = [
         ui.field(name.capitalize(), ui.entry(name.replace(" ", "_"), value=f"{weight:g}"), 100)
-        for name, weight in zip(EVENT_SEVERITIES, history.get_weights(workspace()), strict=True)
+        for name, weight in zip(EVENT_SEVERITIES, weights, strict=True)
     ]
     note = (
         "The index adds up a month’s events with these weights. The defaults, 1, 3, 10 and 30, are "
         "ours, and not CAAC’s or any other regulator’s."
     )
     reset = button("Back to the defaults", reset_weights, look="quiet")
-    saving = form(ui.row(*fields), ui.row(button("Save the weights", save_weights)))
+    saving = form(ui.row(*fields), ui.row(button("Save the weights", save_weights, shown=weights)))
     return ui.card("Weights", saving, note=note, tools=[reset])
 
 
@@ -189,10 +190,13 @@ def mark(
 
 
 @action_for("register")
-def save_weights(incident: str, serious_incident: str, accident: str, fatal_accident: str) -> None:
+def save_weights(
+    incident: str, serious_incident: str, accident: str, fatal_accident: str, shown: list[float]
+) -> None:
     texts = (incident, serious_incident, accident, fatal_accident)
-    history.set_weights(workspace(), [_number(text, "weights") or 0 for text in texts])
+    history.set_weights(workspace(), [_number(text, "weights") or 0 for text in texts], shown)
     notify("The weights are saved.")
+    navigate()
 
 
 @action_for("register")

@@ -157,7 +157,8 @@ def _form(event: RegisteredEvent | None, where: EventFilter) -> ui.Child:
     description = dcc.Input(event.description if event else "", id="event-description")
     question = "Remove this event from the register? No later import brings it back."
     back = _address(where)
-    return ui.card(
+    shown = {name: getattr(event, name) for name in _FIELDS} if event else None
+    card = ui.card(
         "Correct the event" if event else "Add an event",
         ui.row(
             ui.field("Date", day, 170),
@@ -171,12 +172,15 @@ def _form(event: RegisteredEvent | None, where: EventFilter) -> ui.Child:
             ui.link("Cancel", back, as_button=True),
             event and button("Remove", remove, look="danger", confirm=question, event_id=event.id),
         ),
+        dcc.Store(id="event-as-drawn", data=shown),
     )
+    return html.Div(card, **ui.attributes(data_guarded="yes"))
 
 
 @callback(
     Input("event-save", "n_clicks"),
     *(State(f"event-{name}", "value") for name in _FIELDS),
+    State("event-as-drawn", "data"),
     State(QUERY, "data"),
     prevent_initial_call=True,
     running=[(Output("event-save", "disabled"), True, False)],
@@ -188,6 +192,7 @@ def _save(
     severity: str,
     likelihood: int | None,
     description: str | None,
+    shown: dict[str, Any] | None,
     query: str,
 ) -> None:
     fields: dict[str, Any] = {"category": category, "severity": severity, "likelihood": likelihood}
@@ -197,8 +202,9 @@ def _save(
             fields["day"] = date.fromisoformat((day or "").strip())
         except ValueError as error:
             raise ForewarnError("Write the date as YYYY-MM-DD.") from error
-    if event_id:
-        event = register.correct_occurrence(workspace(), event_id, **fields)
+    if event_id and shown:
+        shown["day"] = shown["day"] and date.fromisoformat(shown["day"])
+        event = register.correct_occurrence(workspace(), event_id, shown, **fields)
     else:
         event = register.add_occurrence(workspace(), **fields)
     notify("The event is saved.")

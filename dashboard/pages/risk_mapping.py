@@ -63,7 +63,7 @@ def layout(query: Query, waiting_id: int) -> html.Div:
         ui.card(None, ui.table(HEADERS, rows)),
         html.Div(_wordings(question, targets, {}), id="register-wordings"),
         saving=ui.row(
-            ui.field("Order of day and month", order, 250),
+            ui.field("How dates are written", order, 250),
             html.Button("Save and import", id="register-save", className="button primary"),
         ),
     )

@@ -19,11 +19,11 @@ from forewarn.dashboard.page import (
     workspace,
 )
 from forewarn.dashboard.regions import region
-from forewarn.engine.exceedances.editing import InvalidRulesError, edited
+from forewarn.engine.exceedances.editing import InvalidRulesError
 from forewarn.engine.exceedances.rules import RuleSet, default_rules, known_type
 from forewarn.service.events import types_with_flights
-from forewarn.service.groups import AircraftType, get_type
-from forewarn.service.rules import get_rules, save_rules
+from forewarn.service.groups import AircraftType
+from forewarn.service.rules import edit_rules, get_rules, save_rules
 
 _CLASSES = {
     "transport": "transport aircraft",
@@ -75,6 +75,7 @@ def layout(query: Query) -> html.Div:
         if may("curate")
         else None,
         dcc.Store(id="rules-shown", data=kind.id),
+        dcc.Store(id="rules-as-drawn", data=ruleset.model_dump_json()),
     )
 
 
@@ -89,11 +90,11 @@ def _origin(kind: AircraftType, ruleset: RuleSet) -> str:
 
 @action
 def reset_rules(type_id: int) -> None:
-    _adopt(type_id, None, "The rules are back to their defaults.")
+    save_rules(workspace(), type_id, None)
+    _apply(type_id, "The rules are back to their defaults.")
 
 
-def _adopt(type_id: int, ruleset: RuleSet | None, message: str) -> None:
-    save_rules(workspace(), type_id, ruleset)
+def _apply(type_id: int, message: str) -> None:
     reanalyse(type_id)
     notify(f"{message} The type's flights are being analysed again.")
     navigate(url(PAGE.path, type=type_id))
@@ -104,21 +105,21 @@ def _adopt(type_id: int, ruleset: RuleSet | None, message: str) -> None:
     Input("rules-save", "n_clicks"),
     State({ENTRY: ALL}, "value"),
     State("rules-shown", "data"),
+    State("rules-as-drawn", "data"),
     prevent_initial_call=True,
 )
-def _save(_clicks: int, _entries: list[object], type_id: int) -> ui.Child:
-    workspace().actor.require("curate")
-    current = get_rules(workspace(), type_id)
+def _save(_clicks: int, _entries: list[object], type_id: int, drawn: str) -> ui.Child:
+    entries, shown = read_form(ctx.states_list[0]), RuleSet.model_validate_json(drawn)
     try:
-        ruleset = edited(current, read_form(ctx.states_list[0]))
+        changed = edit_rules(workspace(), type_id, entries, shown)
     except InvalidRulesError as error:
         problems = html.Ul([html.Li(problem) for problem in error.problems])
         return ui.callout([html.Strong("Nothing was saved."), problems], tone="high")
-    if ruleset == current:
-        notify("Nothing has changed.")
+    if changed:
+        _apply(type_id, "The rules are saved.")
     else:
-        defaults = default_rules(ruleset.aircraft_class, get_type(workspace(), type_id).name)
-        _adopt(type_id, None if ruleset == defaults else ruleset, "The rules are saved.")
+        notify("Nothing has changed.")
+        navigate(url(PAGE.path, type=type_id))
     return None
 
 

@@ -52,6 +52,13 @@ def edited(ruleset: RuleSet, entries: Mapping[Place, str | bool]) -> RuleSet:
     return result
 
 
+def value_at(ruleset: RuleSet, place: Place) -> Any:
+    def inside(part: Any, step: str | int) -> Any:
+        return part[step] if isinstance(step, int) else getattr(part, step)
+
+    return reduce(inside, place, ruleset)
+
+
 def _number(text: str) -> float | None:
     if not text.strip():
         return None

@@ -24,6 +24,7 @@ from forewarn.engine.risk.index import (
 from forewarn.engine.risk.matrix import CATEGORIES
 from forewarn.engine.risk.months import check_month, month_name, month_of, months_from
 from forewarn.service.access import needs
+from forewarn.service.merging import OvertakenError
 from forewarn.service.workspace import Workspace
 
 MAX_WEIGHT: Final = 1e6
@@ -128,8 +129,13 @@ def get_weights(workspace: Workspace) -> Weights:
 
 
 @needs("register")
-def set_weights(workspace: Workspace, weights: Sequence[float]) -> None:
-    """For an incident, a serious incident, an accident and a fatal accident."""
+def set_weights(
+    workspace: Workspace, weights: Sequence[float], shown: Sequence[float] | None = None
+) -> None:
+    """For an incident, a serious incident, an accident and a fatal accident.
+
+    `shown` is those that a form began with. They mean something only together, so none is merged.
+    """
     if len(weights) != len(EVENT_SEVERITIES):
         raise ForewarnError(f"Give four weights: for {', '.join(EVENT_SEVERITIES)}.")
     if not all(0 <= weight <= MAX_WEIGHT for weight in weights) or not any(weights):
@@ -137,6 +143,8 @@ def set_weights(workspace: Workspace, weights: Sequence[float]) -> None:
     if list(weights) != sorted(weights):
         raise ForewarnError("A graver event cannot weigh less than a lighter one.")
     with workspace.catalog.writing() as session:
+        if shown is not None and weights_of(session) not in (tuple(shown), tuple(weights)):
+            raise OvertakenError("the weights")
         session.execute(delete(WeightRow))
         pairs = zip(EVENT_SEVERITIES, weights, strict=True)
         session.add_all(WeightRow(severity=name, weight=weight) for name, weight in pairs)

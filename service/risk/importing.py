@@ -30,7 +30,7 @@ from forewarn.service.risk.overlaps import (
     Overlaps,
     TypedOverlapError,
 )
-from forewarn.service.risk.storing import store_contents
+from forewarn.service.risk.storing import months_brought, store_contents
 from forewarn.service.views import counted, require, storable, view_of
 from forewarn.service.workspace import Workspace
 
@@ -150,6 +150,11 @@ def undo_import(workspace: Workspace, import_id: int) -> None:
         real = select(RegisterImportRow.id).filter_by(simulated=False)
         if session.scalar(real.order_by(RegisterImportRow.id.desc()).limit(1)) != import_id:
             raise ForewarnError("Only the newest import can be undone.")
+        # A month that someone called complete with these events is not so without them.
+        marked = MonthMarkRow.month.in_(months_brought(session, entry))
+        session.execute(
+            update(MonthMarkRow).where(marked).filter_by(status="complete").values(status=None)
+        )
         for before in reversed(entry.replaced):
             _restore(session, dict(before))
         own = OccurrenceRow.import_id == import_id

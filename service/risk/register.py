@@ -1,7 +1,7 @@
 """Single occurrences: the events behind a figure, and the form that adds and corrects them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Any, Final
 
@@ -18,6 +18,7 @@ from forewarn.engine.risk.readers.contents import MAX_DESCRIPTION
 from forewarn.engine.risk.summary import likelihoods
 from forewarn.service.access import needs
 from forewarn.service.aliases import Veil
+from forewarn.service.merging import own_changes
 from forewarn.service.risk.history import counted_events, load_history, shows_simulated
 from forewarn.service.risk.matching import facts_of
 from forewarn.service.unveiling import with_hidden_parts
@@ -113,10 +114,20 @@ def add_occurrence(
 
 
 @needs("register")
-def correct_occurrence(workspace: Workspace, /, event_id: int, **changes: Any) -> RegisteredEvent:
-    """Any of `day`, `category`, `severity`, `description` and `likelihood`. No import undoes it."""
+def correct_occurrence(
+    workspace: Workspace, /, event_id: int, shown: Mapping[str, Any] | None = None, **changes: Any
+) -> RegisteredEvent:
+    """Any of `day`, `category`, `severity`, `description` and `likelihood`. No import undoes it.
+
+    With `shown`, the fields as a form first had them, only those that differ count.
+    """
     with workspace.catalog.writing() as session:
         row, veil = _changeable(session, event_id), Veil(session)
+        if shown is not None:
+            stored = _event(veil, row)
+            changes = own_changes(changes, shown, asdict(stored), "a fact that you edited")
+            if not changes:  # or no later import could correct it
+                return stored
         if typed := changes.get("description"):
             changes["description"] = with_hidden_parts(veil, row.description, typed)
         names = ("day", "category", "severity", "description", "likelihood")

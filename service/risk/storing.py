@@ -124,10 +124,19 @@ def _change(event: Occurrence, row: Any) -> dict[str, Any]:
     return change | {"month": month_of(event.day)} if "day" in change else change
 
 
+def months_brought(session: Session, entry: RegisterImportRow) -> set[str]:
+    listed = session.scalars(select(OccurrenceRow.month).filter_by(import_id=entry.id))
+    return {*listed, *(record["month"] for record in entry.months if record["totals"])}
+
+
 def _supersede_marks(session: Session, entry: RegisterImportRow, contents: Contents) -> None:
     """A month that was marked as lacking data has it once a file brings some."""
     grown = set(session.scalars(select(OccurrenceRow.month).filter_by(import_id=entry.id)))
     marks = {row.month: row for row in session.scalars(select(MonthMarkRow))}
+    # Undoing takes such marks away, but for those that were there before.
+    complete = {month for month, mark in marks.items() if mark.status == "complete"}
+    older = sorted(complete & months_brought(session, entry))
+    entry.replaced = [*entry.replaced, *({"mark": month, "status": "complete"} for month in older)]
     for record in contents.months:
         if mark := marks.get(record.month):
             before = {name: getattr(mark, name) for name in ("status", *EXPOSURES)}

@@ -18,10 +18,10 @@ from forewarn.service.access import needs
 from forewarn.service.aliases import anonymous
 from forewarn.service.findings import StoredFinding, get_analysis
 from forewarn.service.fleet import FlightSummary, get_summary
-from forewarn.service.flights import KNOWN, load_flight
+from forewarn.service.flights import KNOWN, load_flight, sample_keys
 from forewarn.service.groups import Group
 from forewarn.service.memo import until_changed
-from forewarn.service.rules import get_rules, save_rules
+from forewarn.service.rules import edit_rules, get_rules
 from forewarn.service.spin.answers import Answer, Forecaster
 from forewarn.service.spin.models import open_model
 from forewarn.service.spin.wording import STAGES, Figure, figures
@@ -97,7 +97,8 @@ def open_case(workspace: Workspace, flight_id: int) -> FlightCase:
         if finding.kind in _KINDS and finding.verdict not in DISMISSED
     )
     reference = get_rules(workspace, flight.type_id).reference
-    return FlightCase(flight, _motion(workspace, flight_id, reference), tuple(events))
+    motion = _motion(workspace, flight_id, sample_keys(workspace, [flight_id]), reference)
+    return FlightCase(flight, motion, tuple(events))
 
 
 @needs("flights")
@@ -121,9 +122,7 @@ def forecaster_for(
 @needs("curate")
 def save_wingspan(workspace: Workspace, type_id: int, wingspan_ft: float) -> None:
     Scale.of(wingspan_ft)
-    rules = get_rules(workspace, type_id)
-    reference = rules.reference.model_copy(update={"wingspan": wingspan_ft})
-    save_rules(workspace, type_id, rules.model_copy(update={"reference": reference}))
+    edit_rules(workspace, type_id, {("reference", "wingspan"): str(wingspan_ft)})
 
 
 @needs("flights")
@@ -176,6 +175,8 @@ def state_finding(workspace: Workspace, flight_id: int, finding: StoredFinding) 
 
 
 @lru_cache(maxsize=4)
-def _motion(workspace: Workspace, flight_id: int, reference: Reference) -> FlightMotion:
-    """An id is never used again and its samples never change. A drag asks many times a second."""
+def _motion(
+    workspace: Workspace, flight_id: int, _samples: object, reference: Reference
+) -> FlightMotion:
+    """A drag asks many times a second."""
     return FlightMotion(load_flight(workspace, flight_id, KNOWN), reference)

@@ -81,6 +81,7 @@ def test_from_one_person_to_a_team(demo_folder, serve, page, go, sign_in, choose
     go("/risk/events?add=1")
     description = page.get_by_label("Description")
     description.fill("Half typed")
+    choose(page.locator("#event-severity"), "Accident")
     settle(page)
     reset_password(site.workspace, "manager", PASSWORD)
     page.get_by_label("Name").fill("manager")
@@ -89,9 +90,8 @@ def test_from_one_person_to_a_team(demo_folder, serve, page, go, sign_in, choose
     expect(description).to_have_value("Half typed")
     page.get_by_label("Date").fill("2024-03-05")
     choose(page.locator("#event-category"), "Weather")
-    choose(page.locator("#event-severity"), "Accident")
     page.get_by_role("button", name="Save the event").click()
-    expect(page.get_by_role("cell", name="Half typed")).to_be_visible()
+    expect(page.get_by_role("row", name="Half typed")).to_contain_text("Accident")
 
     settle(page)
     remove_account(site.workspace, "manager")

@@ -5,18 +5,19 @@ import numpy as np
 import pytest
 
 from forewarn.engine.errors import ForewarnError
+from forewarn.engine.exceedances.rules import default_rules
 from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.monitor import analyse
 from forewarn.service.analysis import analyse_flights, outstanding
 from forewarn.service.annotating import annotate_finding
-from forewarn.service.editing import relabel
+from forewarn.service.editing import relabel, rename_type
 from forewarn.service.findings import get_analysis
 from forewarn.service.fleet import SORT_KEYS, get_summary, list_aircraft, list_flights, totals
 from forewarn.service.flight_filter import EVERY_FLIGHT, FlightFilter
 from forewarn.service.flights import load_flight
 from forewarn.service.groups import Group
 from forewarn.service.plans import band_variables, count_analysed, count_findings, percentile_bands
-from forewarn.service.rules import get_rules, save_rules
+from forewarn.service.rules import edit_rules, get_rules, save_rules
 
 
 @pytest.fixture
@@ -118,6 +119,20 @@ def test_new_rules_or_labels_put_analyses_out_of_date(workspace, fleet):
     assert listed(workspace, status="analysed") == [quiet]
     relabel(workspace, [quiet], plan="KMSP-KCLE")
     assert outstanding(workspace, EVERY_FLIGHT) == fleet
+
+
+def test_an_edit_of_rules_leaves_the_figures_that_a_new_name_brought(workspace, add_many):
+    type_id = get_summary(workspace, *add_many(1, "Own jet")).type_id
+    shown = get_rules(workspace, type_id)
+    entries = {("reference", "max_speed"): "", ("reference", "vref"): "120"}
+    with pytest.raises(ForewarnError, match="list of rules changed"):
+        edit_rules(workspace, type_id, entries, default_rules("light", "Of another class"))
+
+    rename_type(workspace, type_id, "BAe 146")
+    named = get_rules(workspace, type_id).reference
+    assert named.max_speed != shown.reference.max_speed
+    assert edit_rules(workspace, type_id, entries, shown)
+    assert get_rules(workspace, type_id).reference == named.model_copy(update={"vref": 120})
 
 
 def test_a_damaged_flight_is_named_and_the_rest_are_analysed(workspace, add_many):

@@ -95,7 +95,7 @@ class Layout:
         # By input and feature: whether the feature shows the input's present value.
         self.shows = np.array([[name in f.sources for f in probe.values()] for name in inputs])
 
-    def features_of(self, rows: Floats, airborne: Bools, dtype: DTypeLike = None) -> Floats:
+    def features_of(self, rows: Floats, airborne: Bools, dtype: DTypeLike = float) -> Floats:
         return np.array([f.values for f in self._features(rows, airborne).values()], dtype).T
 
     def anchors_of(self, rows: Floats, airborne: Bools) -> Floats:

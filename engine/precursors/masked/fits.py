@@ -146,7 +146,7 @@ class Fits:
         centre, spread = np.hstack(list(map(reconstruct, parts)))
         errors = Errors.of(flight.time_s, flight.targets() - centre, spread, self.tolerance)
         # Those of every held-out flight are kept, which on long flights is the peak of memory.
-        kept = self._layout.judged(errors.error), errors.spread, errors.doubt
+        kept: tuple[Any, ...] = self._layout.judged(errors.error), errors.spread, errors.doubt
         return Errors(*(part.astype(np.float32) for part in kept))
 
     def _fit(self, number: int, training: Bools, validation: Bools | None = None) -> History:

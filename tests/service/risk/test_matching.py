@@ -5,7 +5,7 @@ import pytest
 
 from forewarn.engine.errors import ForewarnError
 from forewarn.engine.risk.readers.mapping import Answers, NeedsAnswers
-from forewarn.service.risk import importing, register
+from forewarn.service.risk import history, importing, register
 from forewarn.service.risk.overview import monthly_index
 
 from .helpers import PLAIN, WITH_IDS, index
@@ -265,3 +265,16 @@ def test_no_import_undoes_a_correction_or_a_removal(workspace, load, ids):
     register.correct_occurrence(workspace, one.id, severity="accident", day=date(2023, 1, 2))
     register.remove_occurrence(workspace, other.id)
     assert (load(*rows).added, index(workspace)) == (0, {"2023-01": 10})
+
+
+@pytest.mark.parametrize("marked_first", [False, True])
+def test_undoing_an_import_leaves_no_month_complete_on_its_account(workspace, load, marked_first):
+    load(*january("03,crew,incident"))
+    if marked_first:
+        history.mark_months(workspace, "2023-01", status="complete")
+    late = load(PLAIN, "2023-01-12,crew,accident", "2023-02-03,crew,accident")
+    history.mark_months(workspace, "2023-01", "2023-02", status="complete")
+    importing.undo_import(workspace, late.id)
+    assert [(month.month, month.status) for month in monthly_index(workspace)] == [
+        ("2023-01", "complete" if marked_first else "unfinished")
+    ]
