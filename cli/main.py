@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 import typer
@@ -82,6 +83,8 @@ def main() -> None:
     # again at exit, is a quarter of a short command's time.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    # Arrow's own pool keeps what it frees from NumPy and TensorFlow, which then take more.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         app(with_command(sys.argv[1:]), prog_name="forewarn")
     except Exception as error:

@@ -125,7 +125,7 @@ def test_a_plan_s_band_follows_a_fuller_copy(site, page, plotted):
         page.goto(f"{site.url}/plans/{get_summary(site.workspace, 1).type_id}?variable=airspeed")
         expect(page.locator("#plan-bands .trace").first).to_be_attached()
         return page.locator("#plan-bands .js-plotly-plot").first.evaluate(
-            "plot => plot._fullData.flatMap(({ y }) => [...y]).reduce((sum, y) => sum + (y || 0), 0)"
+            "plot => plot._fullData.flatMap(({ y }) => [...y]).reduce((a, b) => a + (b || 0), 0)"
         )
 
     before = summed()
