@@ -12,6 +12,7 @@ from forewarn.dashboard.figures.thinning import Window, visible, with_lead_up
 from forewarn.dashboard.figures.timeline import Span
 from forewarn.dashboard.page import Query, finite, row_id, workspace
 from forewarn.engine.errors import ForewarnError
+from forewarn.engine.faults.response.axes import with_commands
 from forewarn.engine.findings import SEVERITIES
 from forewarn.engine.flight.channel import Channel
 from forewarn.engine.flight.cues import ALTITUDES
@@ -209,8 +210,8 @@ class FlightView:
         }
 
     @property
-    def _named(self) -> tuple[str, ...]:
-        return self.selected.variables[:_FINDING_TRACES] if self.selected else ()
+    def _named(self) -> list[str]:
+        return with_commands(self.selected)[:_FINDING_TRACES] if self.selected else []
 
 
 def method_in(query: Query) -> Method:

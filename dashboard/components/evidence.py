@@ -16,6 +16,7 @@ from forewarn.dashboard.figures.timeline import ROW_GAP, Span, overview, timelin
 from forewarn.dashboard.figures.traces import Row, score_row, variable_row
 from forewarn.dashboard.wording import with_unit
 from forewarn.engine.episodes import Episode
+from forewarn.engine.faults.response.axes import with_commands
 from forewarn.engine.findings import SEVERITIES, Onset
 from forewarn.engine.flight.cues import ALTITUDES
 from forewarn.engine.precursors.scores import Scores
@@ -77,7 +78,7 @@ class Evidence:
         span = min(f.start_s for f in ranked), max(max(f.end_s, f.raised_s) for f in ranked)
         if span[1] - span[0] > _LONGEST_S:  # a long finding would squash a short and grave one
             span = ranked[0].start_s, max(ranked[0].end_s, ranked[0].raised_s)
-        named = [name for n in range(3) for f in ranked for name in f.variables[n : n + 1]]
+        named = [name for n in range(3) for f in ranked for name in with_commands(f)[n : n + 1]]
         return self.span(span, rows, row_height, named, ranked[0])
 
     def span(

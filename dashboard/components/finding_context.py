@@ -16,6 +16,7 @@ from forewarn.dashboard.page import url, workspace
 from forewarn.dashboard.wording import duration, label, with_unit
 from forewarn.engine.episodes import group_episodes
 from forewarn.engine.errors import ForewarnError
+from forewarn.engine.faults.response.axes import CHECK
 from forewarn.engine.flight.variables import describe
 from forewarn.service.findings import StoredFinding
 from forewarn.service.percentiles import has_percentiles
@@ -33,8 +34,6 @@ def finding_context(view: FlightView, finding: StoredFinding) -> list[html.Secti
 
 
 def _order(view: FlightView, finding: StoredFinding) -> html.Section:
-    from forewarn.engine.faults.response.stream import CHECK  # brings the detectors along
-
     title = html.H3(
         "Order of leaving the baseline", title="The order suggests a cause, and no more"
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from forewarn.engine.faults.marks import Mark
 from forewarn.engine.faults.response import history
-from forewarn.engine.faults.response.stream import CHECK as RESPONSE
+from forewarn.engine.faults.response.axes import CHECK as RESPONSE
 from forewarn.engine.findings import Finding
 from forewarn.engine.flight.variables import in_sentence
 from forewarn.engine.precursors.explanation import UNFAMILIAR

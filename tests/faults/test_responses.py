@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from forewarn.engine.exceedances.rules import default_rules
+from forewarn.engine.faults.response.axes import with_commands
 from forewarn.engine.flight.channel import between
 from forewarn.engine.monitor import analyse
 from forewarn.engine.precursors.model import load_model
@@ -28,6 +29,9 @@ def test_each_failure_is_raised_after_its_onset_and_named(sequences, held_out, d
                 assert (first.kind, first.severity) == ("precursor", "high")
                 assert first.summary.endswith(f"{part} fails."), name
                 assert first.raised_s - onset_s < PARTS[part], name
+                command = "pitch_command" if part in ("engine", "elevator") else "roll_command"
+                assert command in with_commands(first)
+                assert with_commands(replace(first, rule=None)) == list(first.variables)
                 tried.append(part)
     assert set(tried) == set(PARTS)
 

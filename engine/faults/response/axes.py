@@ -11,8 +11,10 @@ import numpy as np
 
 from forewarn.engine.arrays import Floats
 from forewarn.engine.faults.response.history import History
+from forewarn.engine.findings import Finding
 from forewarn.engine.flight.mechanics import shortest_turn
 
+CHECK = "control_response"  # also the `rule` of its findings
 Terms = dict[str, Floats]
 DEMAND = "demand"  # how the names of the terms begin that stand for a surface's deflection
 _LARGEST_ERROR_DEG = 50  # beyond it an autopilot asks for no more
@@ -137,3 +139,10 @@ AXES = (
         has_authority=True,
     ),
 )
+
+
+def with_commands(finding: Finding) -> list[str]:
+    """Its variables, each followed by the command that it was judged against, if any."""
+    commands = {axis.variable: axis.command for axis in AXES if finding.rule == CHECK}
+    names = (name for own in finding.variables for name in (own, commands.get(own, own)))
+    return list(dict.fromkeys(names))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from forewarn.engine.faults.response.axes import AXES
+from forewarn.engine.faults.response.axes import CHECK as CHECK
 from forewarn.engine.faults.response.history import STEPS, History, Readings
 from forewarn.engine.faults.response.model import AxisModel, Departure, Judge
 from forewarn.engine.findings import Coverage, Finding, Onset
@@ -13,7 +14,6 @@ from forewarn.engine.flight.frame import AIRBORNE
 from forewarn.engine.flight.variables import describe, quantity
 from forewarn.engine.precursors.violations import MERGE_GAP_S
 
-CHECK = "control_response"  # also the `rule` of its findings
 LABEL = "Response to the autopilot"
 # One failure upsets several axes at once, and what comes later than this is its consequence.
 _TOGETHER_S = 1.5
