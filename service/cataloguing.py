@@ -1,29 +1,32 @@
 """Puts the flights of one recording into the catalog: all of them or none, and none twice."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, astuple, dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, astuple, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from forewarn.db.signals import SignalFile, is_intact, list_signals, write_signals
+from forewarn.db.signals import SignalFile, read_signals, write_signals
 from forewarn.db.store import Store
 from forewarn.db.tables.annotations import AnnotationRow
 from forewarn.db.tables.base import now
 from forewarn.db.tables.flights import FlightRow
+from forewarn.engine.errors import ForewarnError
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.phases import find_phases
 from forewarn.service.aliases import remember_aircraft
-from forewarn.service.editing import forget_analyses, retype
-from forewarn.service.flights import KNOWN
+from forewarn.service.attaching import attach
+from forewarn.service.copies import surplus
+from forewarn.service.editing import erase, forget_analyses, retype
+from forewarn.service.flights import as_flight
 from forewarn.service.groups import fold
-from forewarn.service.identity import Twin, find_twin, flown_at
+from forewarn.service.identity import Twin, find_twins, flown_at
 from forewarn.service.type_matching import match_type, named_type
 from forewarn.service.workspace import Workspace
 
-_FULLER_S = 5.0  # a copy with this much more time in the air takes the place of the stored one
+_Standing = Literal["repeats", "completes", "overlaps"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,17 @@ class Catalogued:
     flight_id: int
     twin_source: str | None  # the name that it was in the catalog under already
     stored: bool  # its samples went in, because it is new or the fuller copy
-    replaced: str | None = None  # the original that it took the place of
+    joined: Mapping[int, str] = field(default_factory=dict)  # other parts, now gone into it
+    overlapped: Mapping[int, str] = field(default_factory=dict)  # these stay beside it
+    replaced: frozenset[str] = frozenset()  # the originals that it took the place of
+    spared: frozenset[str] = frozenset()  # originals with samples that no flight is left with
+
+
+@dataclass(frozen=True)
+class _Match:
+    twin: Twin
+    standing: _Standing  # what the new copy does to the twin
+    lossless: bool = True  # whichever gives way holds nothing that the other lacks
 
 
 def stage(files: Store, flights: Sequence[Flight], prefix: str) -> list[Staged]:
@@ -82,28 +95,83 @@ def add_unless_known(
     unused: list[Path],
 ) -> Catalogued:
     """Adds to `unused` the files to remove once the transaction has gone through."""
-    twin = find_twin(workspace, session, staged.flight, original)
-    if twin is None:
-        return Catalogued(add_flight(session, staged, original, type_name).id, None, True)
-    row, source, replaced = twin.row, twin.row.source, twin.row.original
-    stored = workspace.store.signals(row.signals)
-    if is_intact(stored) and not _is_fuller(staged.flight, row, stored):
+    twins = find_twins(workspace, session, staged.flight, original)
+    matches = [_compare(workspace, staged.flight, original, twin) for twin in twins]
+    if held := next((match for match in matches if match.standing == "repeats"), None):
         unused.append(staged.path)
-        return Catalogued(row.id, source, False)
-    unused += [stored, *forget_analyses(workspace, session, [FlightRow.id == row.id])]
-    replace_flight(session, twin, staged, original)
+        spared = frozenset([] if held.lossless else [original])
+        return Catalogued(held.twin.row.id, held.twin.row.source, False, spared=spared)
+    overlapped = _sources(match.twin for match in matches if match.standing == "overlaps")
+    if not (parts := [match for match in matches if match.standing == "completes"]):
+        row = add_flight(session, staged, original, type_name)
+        return Catalogued(row.id, None, True, overlapped=overlapped)
+
+    first, *others = (part.twin for part in parts)
+    row = first.row
+    result = Catalogued(
+        row.id,
+        row.source,
+        True,
+        joined=_sources(others),
+        overlapped=overlapped,
+        replaced=_originals(part for part in parts if part.lossless),
+        spared=_originals(part for part in parts if not part.lossless),
+    )
+    unused.append(workspace.store.signals(row.signals))
+    unused += forget_analyses(workspace, session, [FlightRow.id == row.id])
+    if labelled := next((part.twin.row for part in parts if part.twin.row.plan), None):
+        row.origin, row.destination, row.plan = labelled.origin, labelled.destination, labelled.plan
+    replace_flight(session, first, staged, original)
+    for other in others:
+        unused += _join(workspace, session, other, row)
     if row.type.provisional and type_name is None and (named := named_type(staged.flight)):
         retype(session, row, named)
-    return Catalogued(row.id, source, True, replaced)
+    return result
 
 
-def _is_fuller(flight: Flight, row: FlightRow, stored: Path) -> bool:
-    """As when the first copy was an extract, or was taken while the file was being written."""
-    names = (flight.channels, [channel.name for channel in list_signals(stored)])
-    ours, theirs = (sum(name in KNOWN for name in some) for some in names)
-    more_s = flight.airborne_s * ours / max(theirs, 1) - row.airborne_s
-    lands = row.touchdown_s is None and flight.touchdown_s is not None
-    return more_s > _FULLER_S or (lands and more_s > -_FULLER_S)
+def _compare(workspace: Workspace, flight: Flight, original: str, twin: Twin) -> _Match:
+    """One gives way to the other only if no time in the air is lost by that."""
+    same_file = twin.row.original == original
+    try:
+        stored = as_flight(twin.row, read_signals(workspace.store.signals(twin.row.signals)))
+    except ForewarnError:
+        # What a damaged one held is not known, so its original stays.
+        start_s, end_s = flight.start_s + twin.shift_s, flight.end_s + twin.shift_s
+        spans = start_s <= twin.row.first_airborne_s and twin.row.airborne[-1][1] <= end_s
+        return _Match(twin, "completes" if same_file or spans else "overlaps", same_file)
+    ours, theirs = surplus(flight, stored, twin.shift_s), surplus(stored, flight, -twin.shift_s)
+    if same_file or not (ours.flown or theirs.flown):
+        fuller = (ours.variables, ours.recorded_s) > (theirs.variables, theirs.recorded_s)
+    else:
+        fuller, shorter = ours.flown, theirs if ours.flown else ours
+        if shorter.flown or shorter.variables:
+            return _Match(twin, "overlaps")
+    lost = theirs if fuller else ours
+    lossless = same_file or (twin.equal and not (lost.variables or lost.other_columns))
+    return _Match(twin, "completes" if fuller else "repeats", lossless)
+
+
+def _sources(twins: Iterable[Twin]) -> dict[int, str]:
+    return {twin.row.id: twin.row.source for twin in twins}
+
+
+def _originals(matches: Iterable[_Match]) -> frozenset[str]:
+    return frozenset(filter(None, (match.twin.row.original for match in matches)))
+
+
+def _join(workspace: Workspace, session: Session, part: Twin, whole: FlightRow) -> list[Path]:
+    """The whole takes over what people said of the part. Gives the files to remove, as `erase`."""
+    kind = max(whole, part.row, key=_how_surely_typed).type
+    _move_annotations(session, part, whole)
+    files = erase(workspace, session, [FlightRow.id == part.row.id])
+    retype(session, whole, kind.name)  # which also drops a type that is left without flights
+    attach(session, whole)
+    return files
+
+
+def _how_surely_typed(row: FlightRow) -> tuple[bool, bool]:
+    """A type that somebody chose comes before the file's, and that before a provisional one."""
+    return not row.type.provisional, row.named_type != row.type.folded_name
 
 
 def replace_flight(session: Session, twin: Twin, staged: Staged, original: str) -> None:
@@ -115,13 +183,14 @@ def replace_flight(session: Session, twin: Twin, staged: Staged, original: str) 
     for name, value in staged.columns.items():
         setattr(row, name, value)
     row.original, row.imported_at = original, now()
-    session.execute(
-        update(AnnotationRow)
-        .filter_by(flight_id=row.id)
-        .values(
-            start_s=AnnotationRow.start_s - twin.shift_s, end_s=AnnotationRow.end_s - twin.shift_s
-        )
-    )
+    _move_annotations(session, twin, row)
+
+
+def _move_annotations(session: Session, twin: Twin, to: FlightRow) -> None:
+    """Onto the clock of the copy that takes the twin's place."""
+    start_s, end_s = AnnotationRow.start_s - twin.shift_s, AnnotationRow.end_s - twin.shift_s
+    theirs = update(AnnotationRow).filter_by(flight_id=twin.row.id)
+    session.execute(theirs.values(flight_id=to.id, start_s=start_s, end_s=end_s))
 
 
 def _route(flight: Flight) -> dict[str, str | None]:

@@ -29,6 +29,7 @@ _BY_URGENCY: tuple[FileOutcome, ...] = (
     *("failed", "needs_mapping", "no_flight"),
     *("duplicate", "imported", "skipped"),
 )
+COUNTED_TWICE = "and each holds something that the other lacks, so what they share counts twice"
 _NEWEST = select(ImportRow).order_by(ImportRow.id.desc())
 
 
@@ -70,7 +71,9 @@ class ImportReport:
 
     @property
     def _overview(self) -> "ImportOverview":
-        return view_of(ImportOverview, self, counts=Counter(e.outcome for e in self.entries))
+        counts = Counter(entry.outcome for entry in self.entries)
+        overlaps = sum(COUNTED_TWICE in entry.message for entry in self.entries)
+        return view_of(ImportOverview, self, counts=counts, overlaps=overlaps)
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,7 @@ class ImportOverview:
     started_at: datetime
     finished: bool
     counts: Counter[FileOutcome]
+    overlaps: int  # files with a flight that was kept beside another copy of it
 
     @property
     def failed(self) -> bool:
@@ -92,7 +96,15 @@ class ImportOverview:
     def summary(self) -> str:
         counts = self.counts
         parts = [f"{counts[key]:,} {words}" for key, words in _WORDING.items() if counts[key]]
-        return f"{counted(counts.total(), 'file')}: {', '.join(parts)}." if parts else "No files."
+        if not parts:
+            return "No files."
+        text = f"{counted(counts.total(), 'file')}: {', '.join(parts)}."
+        if self.overlaps:
+            text += (
+                f" In {counted(self.overlaps, 'file')}, a flight overlaps another: both are kept, "
+                "and what they share counts twice. The import's report names them."
+            )
+        return text
 
 
 @needs("flights")
@@ -144,7 +156,11 @@ def waiting_alias(pending_id: int) -> str:
 def _overview(session: Session, row: ImportRow) -> ImportOverview:
     query = select(ImportEntryRow.outcome, func.count()).filter_by(import_id=row.id)
     counts = dict(session.execute(query.group_by(ImportEntryRow.outcome)).all())
-    return view_of(ImportOverview, row, label=_label(session, row), counts=Counter(counts))
+    overlapping = select(func.count()).where(
+        ImportEntryRow.import_id == row.id, ImportEntryRow.message.contains(COUNTED_TWICE)
+    )
+    label, overlaps = _label(session, row), session.scalar(overlapping)
+    return view_of(ImportOverview, row, label=label, counts=Counter(counts), overlaps=overlaps)
 
 
 def _report(session: Session, row: ImportRow) -> ImportReport:

@@ -1,7 +1,7 @@
 """Imports files. Each goes in whole or not at all, and a bad one does not stop the rest."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import chain, starmap
 from pathlib import Path
@@ -22,7 +22,13 @@ from forewarn.service.access import needs
 from forewarn.service.cataloguing import Catalogued, Staged, add_unless_known, stage
 from forewarn.service.editing import release_originals, retype
 from forewarn.service.groups import clean_name, fold
-from forewarn.service.import_reports import FileOutcome, ImportEntry, ImportReport, get_report
+from forewarn.service.import_reports import (
+    COUNTED_TWICE,
+    FileOutcome,
+    ImportEntry,
+    ImportReport,
+    get_report,
+)
 from forewarn.service.intake import NO_FLIGHT, cause_of, flights_in, sources_under
 from forewarn.service.mapping import list_profiles
 from forewarn.service.pool import unclaimed_signals, workers
@@ -167,20 +173,46 @@ class _Import:
     def _catalogue(self, order: _Order, staged: Sequence[Staged]) -> None:
         workspace, original, unused = self._workspace, order.original, list[Path]()
         with workspace.catalog.writing() as session:
-            results = [
+            added = [
                 add_unless_known(workspace, session, one, original, order.type_name, unused)
                 for one in staged
             ]
+            results = [self._unless_grown(session, order, result) for result in added]
             session.execute(delete(PendingRow).filter_by(original=original))
-            if session.scalar(select(FlightRow.id).filter_by(original=original).limit(1)):
+            spared = {one for result in results for one in result.spared}
+            in_use = select(FlightRow.id).filter_by(original=original).limit(1)
+            if original in spared or session.scalar(in_use):
                 self._keep_original(order.source, original)
             self._report_flights(session, order.source, results, order.type_name)
+            self._follow_joins(session, results)
             # Before the commit, so that no interruption can take the samples from a stored row.
             self._unclaimed.remove(order.prefix)
         store.remove(*unused)
+        needless = {one for result in results for one in result.replaced}
         if not any(result.twin_source is None for result in results):
-            release_originals(workspace, {original})
-        release_originals(workspace, {result.replaced for result in results if result.replaced})
+            needless.add(original)
+        release_originals(workspace, needless - spared)
+
+    def _unless_grown(self, session: Session, order: _Order, result: Catalogued) -> Catalogued:
+        """An earlier state of a log is all in the later one, even if it reads otherwise there."""
+        if not result.spared:
+            return result
+
+        def content(original: str | None) -> bytes:
+            if original == order.original:
+                return order.source.data
+            path = self._workspace.store.original(str(original))
+            return path.read_bytes() if path.exists() else b""
+
+        kept = content(session.get_one(FlightRow, result.flight_id).original)
+        earlier = {one for one in result.spared if kept.startswith(content(one))}
+        return replace(result, spared=result.spared - earlier, replaced=result.replaced | earlier)
+
+    def _follow_joins(self, session: Session, results: Sequence[Catalogued]) -> None:
+        """The parts may have come in this same import, whose flights are shown at its end."""
+        if now_in := {part: result.flight_id for result in results for part in result.joined}:
+            for entry in session.scalars(select(ImportEntryRow).filter_by(import_id=self._id)):
+                entry.flight_ids = [now_in.get(one, one) for one in entry.flight_ids]
 
     def _keep_pending(
         self, source: Source, original: str, type_name: str | None, question: NeedsMapping
@@ -210,11 +242,20 @@ class _Import:
         for result in results:
             if result.twin_source is not None:
                 parts.append(_about_twin(session, result, type_name))
+            if result.overlapped:
+                parts.append(f"it overlaps {_named(result.overlapped)}, {COUNTED_TWICE}")
+            parts += [
+                f"a copy with other samples is kept as {self._place_of(original)}"
+                for original in sorted(result.spared)
+            ]
         outcome: FileOutcome = "imported" if any(r.stored for r in results) else "duplicate"
         if results:
             self._report(session, source, outcome, "; ".join(parts), ids)
         else:
             self._report(session, source, "no_flight", NO_FLIGHT)
+
+    def _place_of(self, original: str) -> str:
+        return self._workspace.store.original(original).relative_to(self._workspace.root).as_posix()
 
     def _report_alone(self, source: Source, outcome: FileOutcome, message: str) -> None:
         with self._workspace.catalog.writing() as session:
@@ -232,11 +273,17 @@ class _Import:
         session.add(ImportEntryRow(import_id=self._id, **asdict(entry)))
 
 
+def _named(sources: Mapping[int, str]) -> str:
+    return " and ".join(f"flight {flight_id} ({source})" for flight_id, source in sources.items())
+
+
 def _about_twin(session: Session, result: Catalogued, type_name: str | None) -> str:
     """A type that is given now replaces a provisional one, but not one that somebody chose."""
     row = session.get_one(FlightRow, result.flight_id)
-    twin = f"flight {row.id} ({result.twin_source})"
+    twin = _named({row.id: str(result.twin_source)})
     text = f"it completes {twin}" if result.stored else f"it is {twin} over again"
+    if result.joined:
+        text += f", which takes in {_named(result.joined)} with any annotations"
     if type_name is None or fold(type_name) == row.type.folded_name:
         return text
     if not row.type.provisional:
