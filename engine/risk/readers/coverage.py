@@ -3,17 +3,20 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Final
 
+from forewarn.engine.readers.wording import count
 from forewarn.engine.risk.index import UNLIKELY_SILENCE, MonthStatus
 from forewarn.engine.risk.months import days_in, month_name, month_of, months_from, span_name
 from forewarn.engine.risk.readers.contents import Contents, MonthRecord
+from forewarn.engine.risk.readers.lulls import Counts, are_thin, is_lull
 
 _SILENT_DAYS, _WEEKEND_DAYS = 7, 2
 _FEWEST_TO_COMPARE: Final = 3
 _UNLIKELY_AT_AN_END: Final = 7  # events expected, of which none came
 _HOLE_MONTHS, _LONGEST_QUIET = 3, 36
+_MOST_STRAYS: Final = 3  # months, at either end
 
 
 def cover(contents: Contents, latest: date) -> None:
@@ -23,12 +26,19 @@ def cover(contents: Contents, latest: date) -> None:
         days[month_of(event.day)].append(event.day.day)
     if not days:
         return
+    listed = months_from(min(days), max(days))
+    for month in sorted(_strays(days, latest)):
+        contents.notes.append(
+            f"{month_name(month)} has only {count(len(days.pop(month)), 'event')} and stands apart "
+            "from the rest of the list, as a mistyped date would. It is taken as unfinished, and "
+            "any empty months beside it as missing: mark them as complete if they were quiet."
+        )
     months = months_from(min(days), max(days))
     spans = [[event.day.year for event in events] for events in contents.lists if events]
     years = {year for span in spans for year in range(min(span), max(span) + 1)}
-    status: dict[str, MonthStatus] = {
-        month: "complete" if int(month[:4]) in years else "missing" for month in months
-    }
+    # The list does not speak for a stray's month, whose events alone then make it unfinished.
+    status: dict[str, MonthStatus] = dict.fromkeys(listed, "missing")
+    status.update((month, "complete") for month in months if int(month[:4]) in years)
     counts = [len(days.get(month, ())) for month in months]
     for empty, run in groupby(range(len(months)), lambda at: not counts[at]):
         first, last = (places := list(run))[0], places[-1]
@@ -51,15 +61,58 @@ def cover(contents: Contents, latest: date) -> None:
     ]
 
 
+def _strays(days: Mapping[str, list[int]], latest: date) -> set[str]:
+    """The months that have nothing but a few mistyped dates: beyond either end, or in a hole."""
+    eventful = sorted(days)
+    counts = {month: len(days.get(month, ())) for month in months_from(eventful[0], eventful[-1])}
+    strays: set[str] = set()
+    cuts = _ends_early(eventful[:-14:-1], days, latest), _begins_late(eventful[:13], days)
+    for is_cut in cuts:
+        beyond = set(_beyond_the_end(counts))
+        # A list that is merely cut within its last month may be taken up there by another.
+        if is_cut and len(beyond) == 1:
+            beyond.clear()
+        strays |= beyond & days.keys()
+        counts = {month: counts[month] for month in reversed(counts) if month not in beyond}
+    return strays | _in_holes(counts)
+
+
+def _beyond_the_end(counts: Counts) -> list[str]:
+    """The months after the last that the list really covers. `counts` may run either way."""
+    months = list(counts)
+    eventful = [at for at, month in enumerate(months) if counts[month]]
+    for end, stray in pairwise(eventful[-_MOST_STRAYS - 1 :]):
+        body, lull, beyond = (
+            {month: counts[month] for month in some}
+            for some in (months[: end + 1], months[end + 1 : stray + 1], months[end + 1 :])
+        )
+        far = len(lull) > _LONGEST_QUIET + 1 and sum(body.values()) > sum(beyond.values())
+        if are_thin(beyond, body) and (far or is_lull(lull, body)):
+            return list(beyond)
+    return []
+
+
+def _in_holes(counts: Counts) -> set[str]:
+    months = list(counts)
+    eventful = [at for at, month in enumerate(months) if counts[month]]
+    found = set()
+    for left, stray, right in zip(eventful, eventful[1:], eventful[2:], strict=False):
+        if right - left > _HOLE_MONTHS + 1:
+            before, lull, after = (
+                {month: counts[month] for month in some}
+                for some in (months[: left + 1], months[left + 1 : right], months[right:])
+            )
+            if is_lull(lull, before) and is_lull(lull, after):
+                found.add(months[stray])
+    return found
+
+
 def _hole(
     months: Sequence[str], counts: list[int], first: int, last: int, status: dict[str, MonthStatus]
 ) -> str | None:
     """A long silence in a busy register is a hole in the file, and no run of quiet months."""
     sides = (counts[max(first - 6, 0) : first], counts[last + 1 : last + 7])
-    rates, length = sorted(sum(side) / len(side) for side in sides), last - first + 1
-    # Beside a stray date, only the busy side knows what is usual.
-    stray = first == 1 or last == len(months) - 2
-    usual = rates[1] if stray and length > 12 else rates[0]
+    usual, length = min(sum(side) / len(side) for side in sides), last - first + 1
     if usual * length < UNLIKELY_SILENCE and length <= _LONGEST_QUIET:
         return None
     span = span_name(months[first], months[last])

@@ -6,12 +6,13 @@ from datetime import date
 
 from forewarn.engine.risk.index import EXPOSURES
 from forewarn.engine.risk.matrix import CATEGORIES
-from forewarn.engine.risk.months import month_name, month_of
+from forewarn.engine.risk.months import month_name, month_of, span_name
 from forewarn.engine.risk.readers.contents import Contents, MonthRecord
 from forewarn.engine.risk.readers.days import row_dates
 from forewarn.engine.risk.readers.exposure import restated
 from forewarn.engine.risk.readers.mapping import Answers
 from forewarn.engine.risk.readers.tables import Table
+from forewarn.engine.risk.readers.unfilled import unfilled_runs
 from forewarn.engine.risk.readers.values import DASHES, is_blank, mark_shown_by, read_numbers
 
 _FIGURES = (*CATEGORIES, "count", "index", *EXPOSURES)
@@ -32,6 +33,7 @@ def read_monthly(
     # Among a category's counts, an empty cell or a dash is zero, but "n/a" is not.
     tallied = {name for name in CATEGORIES if any(numbers.get(name, ()))}
     records: dict[str, MonthRecord] = {}
+    tallies: dict[str, list[str]] = {}
     days = row_dates(table, columns, answers, contents)
     left_out = restated(table, days) if only_exposure else {}
     for at, (row, day) in enumerate(zip(table.rows, days, strict=True)):
@@ -60,15 +62,16 @@ def read_monthly(
             reason = f"{month_name(month)} is in the table already"
         else:
             records[month] = _record(month, values, records.get(month))
+            tallies[month] = [texts[name][at] for name in tallied]
             continue
         contents.unread.append(table.unread(row, reason))
     if not only_exposure and "index" not in texts:
         contents.notes.append(
             f"{table.name} has no index or severities, so each event weighs as an incident."
         )
-    contents.months += _with_last_judged(
-        [records[month] for month in sorted(records)], latest, contents
-    )
+    in_order = [records[month] for month in sorted(records)]
+    filled = _without(unfilled_runs(in_order, tallies), in_order, contents)
+    contents.months += _with_last_judged(filled, latest, contents)
 
 
 def _record(month: str, values: dict[str, float], earlier: MonthRecord | None) -> MonthRecord:
@@ -82,6 +85,26 @@ def _record(month: str, values: dict[str, float], earlier: MonthRecord | None) -
     totals = [values.get(name, 0.0) for name in CATEGORIES]
     totals[-1] += max(values.get("count", 0) - sum(totals), 0)
     return replace(record, status="complete", totals=totals, stated_index=values.get("index"))
+
+
+def _without(
+    unfilled: list[list[str]], records: list[MonthRecord], contents: Contents
+) -> list[MonthRecord]:
+    """Their exposure stays, unless that is a formula's zero too."""
+    contents.notes += [
+        f"The table has only zeros or empty cells for {span_name(run[0], run[-1])}, unlike its "
+        "other rows. That is taken as not filled in, and so as missing: mark it as complete if it "
+        "was quiet."
+        for run in unfilled
+    ]
+    months = {month for run in unfilled for month in run}
+    return [
+        MonthRecord(one.month, flights=one.flights or None, hours=one.hours or None)
+        if one.month in months
+        else one
+        for one in records
+        if one.month not in months or one.flights or one.hours
+    ]
 
 
 def _with_last_judged(
