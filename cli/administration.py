@@ -1,6 +1,8 @@
 """The commands that look after a workspace as a whole."""
 
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,10 +30,8 @@ def backup(
     from forewarn.service.backup import back_up
     from forewarn.service.views import counted
 
-    # So that a service manager's stop leaves no half of a zip behind.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     workspace = _existing(context, folder)
-    with working() as on_progress:
+    with _tidy_when_stopped(), working() as on_progress:
         made = back_up(workspace, target, on_progress)
     if as_json:
         print_json(made)
@@ -52,7 +52,7 @@ def restore(
     from forewarn.service import restoring
 
     root = _root(context, folder)
-    with working() as on_progress:
+    with _tidy_when_stopped(), working() as on_progress:
         manifest = restoring.restore(source, root, on_progress)
     say(f"{root} is now the workspace as it was at {manifest.made_at:%Y-%m-%d %H:%M} UTC.")
 
@@ -112,6 +112,27 @@ def move_catalog(
 
     kept = relocating.move_catalog(_existing(context, folder), address)
     say(f"The catalog is now in PostgreSQL. The one that it replaces is kept as {kept}.")
+
+
+@contextmanager
+def _tidy_when_stopped() -> Iterator[None]:
+    """A service manager's stop and a closed terminal act as Ctrl+C, so the work clears up."""
+    stops = (one for one in signal.Signals if one.name in ("SIGINT", "SIGTERM", "SIGHUP"))
+    # One that is ignored, as under nohup, stays so.
+    before = {one: was for one in stops if (was := signal.getsignal(one)) != signal.SIG_IGN}
+
+    def stop(*_: object) -> None:
+        for one in before:  # a second must not cut the clearing up short
+            signal.signal(one, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    try:
+        for one in before:
+            signal.signal(one, stop)
+        yield
+    finally:
+        for one, was in before.items():
+            signal.signal(one, was)
 
 
 def _root(context: typer.Context, folder: Path | None) -> Path:

@@ -31,8 +31,7 @@ def restore(backup: Path, root: Path, on_progress: OnProgress = ignore_progress)
             manifest = _manifest(backup, archive)
             _refuse_unless_blank(root)
             make_folder(root)
-            # Inside, since the folder may be a disk of its own. One that a kill left goes first.
-            store.remove(*root.glob(f".*{store.PARTIAL}"))
+            # Inside, since the folder may be a disk of its own.
             unpacked = root / f".{store.new_key()}{store.PARTIAL}"
             try:
                 _unpack(archive, manifest, unpacked, on_progress)
@@ -101,8 +100,21 @@ def _point_jobs_at(root: Path, unpacked: Path, manifest: Manifest) -> None:
 
 def _move_in(unpacked: Path, root: Path) -> None:
     """Samples first and the catalog last, so that what a kill leaves refuses to open."""
-    store.remove(*(root / name for name in CATALOG_FILES))
     order = {"signals": -1, CATALOG: 1}
-    for path in sorted(unpacked.iterdir(), key=lambda path: order.get(path.name, 0)):
-        path.replace(root / path.name)
-    store.flush(root / CATALOG)
+    names = sorted((path.name for path in unpacked.iterdir()), key=lambda name: order.get(name, 0))
+    (aside := unpacked / store.new_key()).mkdir()  # for the files of a workspace never used
+    in_the_way = [
+        name for name in dict.fromkeys([*CATALOG_FILES, *names]) if (root / name).exists()
+    ]
+    moves = [(root / name, aside / name) for name in in_the_way]
+    moves += [(unpacked / name, root / name) for name in names]
+    try:
+        for source, target in moves:
+            source.replace(target)
+        store.flush(root / CATALOG)
+    except BaseException:
+        # The disk says which were made, since an interrupt can come between a move and a tally.
+        for source, target in reversed(moves):
+            if not source.exists():
+                target.replace(source)
+        raise
