@@ -96,7 +96,9 @@ def add_unless_known(
 ) -> Catalogued:
     """Adds to `unused` the files to remove once the transaction has gone through."""
     twins = find_twins(workspace, session, staged.flight, original)
-    matches = [_compare(workspace, staged.flight, original, twin) for twin in twins]
+    matches = [
+        _compare(workspace, staged.flight, original, twin, len(twins) == 1) for twin in twins
+    ]
     if held := next((match for match in matches if match.standing == "repeats"), None):
         unused.append(staged.path)
         spared = frozenset([] if held.lossless else [original])
@@ -129,7 +131,9 @@ def add_unless_known(
     return result
 
 
-def _compare(workspace: Workspace, flight: Flight, original: str, twin: Twin) -> _Match:
+def _compare(
+    workspace: Workspace, flight: Flight, original: str, twin: Twin, alone: bool
+) -> _Match:
     """One gives way to the other only if no time in the air is lost by that."""
     same_file = twin.row.original == original
     try:
@@ -142,6 +146,8 @@ def _compare(workspace: Workspace, flight: Flight, original: str, twin: Twin) ->
     ours, theirs = surplus(flight, stored, twin.shift_s), surplus(stored, flight, -twin.shift_s)
     if same_file or not (ours.flown or theirs.flown):
         fuller = (ours.variables, ours.recorded_s) > (theirs.variables, theirs.recorded_s)
+        if fuller and theirs.variables and not alone:  # those may be all that tells them apart
+            return _Match(twin, "overlaps")
     else:
         fuller, shorter = ours.flown, theirs if ours.flown else ours
         if shorter.flown or shorter.variables:

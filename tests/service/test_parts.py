@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from forewarn.engine.flight.detection import find_flights
-from forewarn.service import cataloguing
+from forewarn.service import cataloguing, identity
 from forewarn.service.annotating import annotate_span
 from forewarn.service.annotations import list_annotations
 from forewarn.service.copies import surplus
@@ -100,9 +100,10 @@ def test_a_part_whose_clock_has_drifted_is_placed_by_its_samples(workspace, add,
     assert [one.start_s for one in list_annotations(workspace, flight_id)] == [2040]
 
 
-def test_a_log_that_was_copied_at_lift_off_is_completed(workspace, add, recordings):
+def test_a_log_that_was_copied_at_lift_off_is_completed(add, recordings, monkeypatch):
     (whole,) = find_flights(recordings[0])
-    flight_id = add(recordings[0], span=(0, whole.liftoff_s + 4))
+    monkeypatch.setattr(identity, "_MIN_SAMPLES", 25)  # as rare as five are in a log of 1 Hz
+    flight_id = add(recordings[0], span=(0, whole.liftoff_s + 3))
     assert add(recordings[0]) == flight_id
 
 
@@ -119,6 +120,13 @@ def test_a_longer_copy_with_fewer_variables_stays_beside_the_part(workspace, bri
     assert bring(**dict(copies[::order])).flight_ids == [1, 2]
     assert bring(whole=table).flight_ids == [1]
     assert len(list_flights(workspace)) == len(originals(workspace)) == 1
+
+
+def test_a_copy_without_what_tells_two_flights_apart_does_not_join_them(workspace, bring, table):
+    sound = table.drop(columns="Pitch (deg)")
+    bring(sound=sound, faulty=sound.assign(**{"Roll (deg)": table["Roll (deg)"] * 2}))
+    bring(other=table.drop(columns="Roll (deg)").assign(**{"OAT (C)": table.index / 100}))
+    assert len(list_flights(workspace)) == 3
 
 
 def test_a_growing_log_stays_one_flight_to_its_last_seconds(workspace, bring, table, tmp_path):
