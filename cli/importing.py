@@ -140,7 +140,8 @@ def _print_report(workspace: "Workspace", report: "ImportReport", as_json: bool)
     print_flights(get_summaries(workspace, report.flight_ids), as_json=as_json)
     named = set(problems := report.problems)
     for entry in report.entries:
-        if entry.outcome in ("duplicate", "no_flight", "skipped") and entry not in named:
+        notable = entry.outcome in ("duplicate", "no_flight", "skipped") or entry.overlaps
+        if notable and entry not in named:
             remark(sentence(entry))
     remark(report.summary)
     fail_if_any(map(sentence, problems))

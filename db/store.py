@@ -30,6 +30,10 @@ class Store:
     def original(self, sha256: str) -> Path:
         return self._path("originals", sha256)
 
+    def other_copies(self, flight_id: int) -> Path:
+        """The folder for files of the flight that hold samples which it lacks."""
+        return self.root / "originals" / f"flight-{flight_id}"
+
     def signals(self, key: str) -> Path:
         return self._path("signals", key).with_suffix(".parquet")
 
@@ -64,6 +68,13 @@ class Store:
 
     def _path(self, folder: str, key: str) -> Path:
         return self.root / folder / key[:2] / key
+
+
+def keep(path: Path, content: bytes) -> None:
+    """For a file that is named by its content."""
+    if not path.exists():
+        with writing(path) as partial:
+            partial.write_bytes(content)
 
 
 def _abandoned(path: Path) -> bool:

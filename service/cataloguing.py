@@ -9,7 +9,7 @@ from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from forewarn.db.signals import SignalFile, read_signals, write_signals
-from forewarn.db.store import Store
+from forewarn.db.store import Store, keep
 from forewarn.db.tables.annotations import AnnotationRow
 from forewarn.db.tables.base import now
 from forewarn.db.tables.flights import FlightRow
@@ -169,6 +169,8 @@ def _join(workspace: Workspace, session: Session, part: Twin, whole: FlightRow) 
     """The whole takes over what people said of the part. Gives the files to remove, as `erase`."""
     kind = max(whole, part.row, key=_how_surely_typed).type
     _move_annotations(session, part, whole)
+    for copy in workspace.store.other_copies(part.row.id).glob("[!.]*"):
+        keep(workspace.store.other_copies(whole.id) / copy.name, copy.read_bytes())
     files = erase(workspace, session, [FlightRow.id == part.row.id])
     retype(session, whole, kind.name)  # which also drops a type that is left without flights
     attach(session, whole)

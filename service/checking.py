@@ -176,7 +176,7 @@ class _Check:
         """Never removed unasked: after a return to an older catalog they are the only copy."""
         # Originals come and go under the write lock.
         with self._workspace.catalog.writing(counted=False) as session:
-            held = set(self._files.root.glob("originals/*/[!.]*"))
+            held = set(self._files.root.glob("originals/??/[!.]*"))
             strays = sorted(held.difference(named_files(self._workspace, session)))
         for path in strays:
             message = "No flight comes from this original. Import it to have it back, or delete it."

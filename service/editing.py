@@ -151,8 +151,9 @@ def _annotation_counts(session: Session, where: Where) -> dict[int, int]:
 
 def erase(workspace: Workspace, session: Session, where: Where) -> list[Path]:
     """Deletes flights, and gives the files to remove once the transaction has gone through."""
-    keys = session.scalars(select(FlightRow.signals).where(*where)).all()
-    files = [*map(workspace.store.signals, keys), *forget_analyses(workspace, session, where)]
+    files = forget_analyses(workspace, session, where)
+    for flight_id, key in session.execute(select(FlightRow.id, FlightRow.signals).where(*where)):
+        files += workspace.store.signals(key), workspace.store.other_copies(flight_id)
     remember_aircraft(session, where)
     session.execute(delete(FlightRow).where(*where))
     return files

@@ -41,6 +41,10 @@ class ImportEntry:
     message: str  # the cause, without the file's name
     flight_ids: tuple[int, ...] = ()  # new or known; a flight may have been deleted since
 
+    @property
+    def overlaps(self) -> bool:
+        return COUNTED_TWICE in self.message
+
 
 @dataclass(frozen=True)
 class ImportReport:
@@ -72,7 +76,7 @@ class ImportReport:
     @property
     def _overview(self) -> "ImportOverview":
         counts = Counter(entry.outcome for entry in self.entries)
-        overlaps = sum(COUNTED_TWICE in entry.message for entry in self.entries)
+        overlaps = sum(entry.overlaps for entry in self.entries)
         return view_of(ImportOverview, self, counts=counts, overlaps=overlaps)
 
 

@@ -177,24 +177,22 @@ class _Import:
                 add_unless_known(workspace, session, one, original, order.type_name, unused)
                 for one in staged
             ]
-            results = [self._unless_grown(session, order, result) for result in added]
+            results = [self._keep_other_copies(session, order, result) for result in added]
             session.execute(delete(PendingRow).filter_by(original=original))
-            spared = {one for result in results for one in result.spared}
-            in_use = select(FlightRow.id).filter_by(original=original).limit(1)
-            if original in spared or session.scalar(in_use):
+            if session.scalar(select(FlightRow.id).filter_by(original=original).limit(1)):
                 self._keep_original(order.source, original)
             self._report_flights(session, order.source, results, order.type_name)
             self._follow_joins(session, results)
             # Before the commit, so that no interruption can take the samples from a stored row.
             self._unclaimed.remove(order.prefix)
         store.remove(*unused)
-        needless = {one for result in results for one in result.replaced}
+        needless = {one for result in added for one in result.replaced | result.spared}
         if not any(result.twin_source is None for result in results):
             needless.add(original)
-        release_originals(workspace, needless - spared)
+        release_originals(workspace, needless)
 
-    def _unless_grown(self, session: Session, order: _Order, result: Catalogued) -> Catalogued:
-        """An earlier state of a log is all in the later one, even if it reads otherwise there."""
+    def _keep_other_copies(self, session: Session, order: _Order, result: Catalogued) -> Catalogued:
+        """Not a log's earlier state, which is all in the later one even if it reads otherwise."""
         if not result.spared:
             return result
 
@@ -205,8 +203,10 @@ class _Import:
             return path.read_bytes() if path.exists() else b""
 
         kept = content(session.get_one(FlightRow, result.flight_id).original)
-        earlier = {one for one in result.spared if kept.startswith(content(one))}
-        return replace(result, spared=result.spared - earlier, replaced=result.replaced | earlier)
+        others = {one: own for one in result.spared if not kept.startswith(own := content(one))}
+        for original, own in others.items():
+            store.keep(self._workspace.store.other_copies(result.flight_id) / original, own)
+        return replace(result, spared=frozenset(others))
 
     def _follow_joins(self, session: Session, results: Sequence[Catalogued]) -> None:
         """The parts may have come in this same import, whose flights are shown at its end."""
@@ -229,9 +229,7 @@ class _Import:
 
     def _keep_original(self, source: Source, original: str) -> None:
         """Under the write lock, so that a deletion of the same file cannot come between."""
-        if not (path := self._workspace.store.original(original)).exists():
-            with store.writing(path) as partial:
-                partial.write_bytes(source.data)
+        store.keep(self._workspace.store.original(original), source.data)
 
     def _report_flights(
         self, session: Session, source: Source, results: Sequence[Catalogued], type_name: str | None
@@ -245,7 +243,7 @@ class _Import:
             if result.overlapped:
                 parts.append(f"it overlaps {_named(result.overlapped)}, {COUNTED_TWICE}")
             parts += [
-                f"a copy with other samples is kept as {self._place_of(original)}"
+                f"a copy with other samples is kept as {self._place_of(result.flight_id, original)}"
                 for original in sorted(result.spared)
             ]
         outcome: FileOutcome = "imported" if any(r.stored for r in results) else "duplicate"
@@ -254,8 +252,9 @@ class _Import:
         else:
             self._report(session, source, "no_flight", NO_FLIGHT)
 
-    def _place_of(self, original: str) -> str:
-        return self._workspace.store.original(original).relative_to(self._workspace.root).as_posix()
+    def _place_of(self, flight_id: int, original: str) -> str:
+        path = self._workspace.store.other_copies(flight_id) / original
+        return path.relative_to(self._workspace.root).as_posix()
 
     def _report_alone(self, source: Source, outcome: FileOutcome, message: str) -> None:
         with self._workspace.catalog.writing() as session:

@@ -31,7 +31,8 @@ def restore(backup: Path, root: Path, on_progress: OnProgress = ignore_progress)
             manifest = _manifest(backup, archive)
             _refuse_unless_blank(root)
             make_folder(root)
-            # Inside, since the folder may be a disk of its own.
+            # Inside, since the folder may be a disk of its own. One that a kill left goes first.
+            store.remove(*root.glob(f".{'[0-9a-f]' * 32}{store.PARTIAL}"))
             unpacked = root / f".{store.new_key()}{store.PARTIAL}"
             try:
                 _unpack(archive, manifest, unpacked, on_progress)

@@ -44,9 +44,8 @@ def _mark(report: ImportOverview) -> str:
 
 
 def _unread(report: ImportOverview) -> bool:
-    notable = report.failed or not report.counts.keys().isdisjoint(
-        {"failed", "duplicate", "no_flight"}
-    )
+    left_out = report.counts.keys() & {"failed", "duplicate", "no_flight"}
+    notable = bool(report.failed or report.overlaps or left_out)
     return report.finished and notable and request.cookies.get(_COOKIE) != _mark(report)
 
 

@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from forewarn.cli.main import app
+from forewarn.db import store
 from forewarn.service.backup import back_up
 from forewarn.service.restoring import restore
 
@@ -69,6 +70,12 @@ def test_a_restore_that_is_stopped_again_and_again_leaves_nothing(
     signal_after(monkeypatch, Path, "replace", stop, lambda *_: (root / "originals").exists())
     assert run(root, "restore", made.path) == 130
     assert (list(root.iterdir()), unhandled) == ([], [])
+
+
+def test_a_restore_removes_what_a_killed_one_left(workspace, tmp_path):
+    (left := tmp_path / "restored" / f".{store.new_key()}{store.PARTIAL}").mkdir(parents=True)
+    restore(back_up(workspace, tmp_path / "b.zip").path, left.parent)
+    assert not left.exists()
 
 
 def test_a_restore_can_be_stopped_at_each_move(workspace, tmp_path, monkeypatch, open_workspace):

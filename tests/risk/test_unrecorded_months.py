@@ -67,6 +67,14 @@ def test_a_stray_date_does_not_fill_a_hole(listed):
     assert complete(listed([*spread(dict.fromkeys(covered, 30)), "2020-12-15"])) == covered
 
 
+@pytest.mark.parametrize(("rate", "is_hole"), [(4, False), (30, True)])
+def test_two_empty_months_are_a_hole_in_a_busy_list(listed, rate, is_hole):
+    covered = MONTHS[:10] + MONTHS[12:]
+    assert complete(listed(spread(dict.fromkeys(covered, rate)))) == (
+        covered if is_hole else MONTHS
+    )
+
+
 def test_a_whole_month_after_a_hole_is_no_stray(listed):
     covered = [*MONTHS, "2022-12"]
     assert complete(listed(spread(dict.fromkeys(covered, 30)))) == covered

@@ -12,8 +12,9 @@ from forewarn.engine.flight.detection import find_flights
 from forewarn.service import cataloguing, identity
 from forewarn.service.annotating import annotate_span
 from forewarn.service.annotations import list_annotations
+from forewarn.service.checking import check
 from forewarn.service.copies import surplus
-from forewarn.service.editing import relabel
+from forewarn.service.editing import delete_flights, relabel
 from forewarn.service.fleet import get_summaries, list_flights
 from forewarn.service.flights import load_channels
 from forewarn.service.import_reports import get_overview
@@ -168,3 +169,15 @@ def test_a_copy_that_is_left_with_a_variable_of_its_own_keeps_its_file(
     assert report.flight_ids == [1]
     assert "is kept as originals/" in report.entries[1].message
     assert originals(workspace) == files(tmp_path, "a", "b")
+    assert check(workspace).defects == []
+    delete_flights(workspace, [1])
+    assert not originals(workspace)
+
+
+def test_a_part_s_other_copy_goes_to_the_whole(workspace, bring, table, tmp_path):
+    second = table[ROWS["second"]]
+    bring(first=table[ROWS["first"]], second=second, noted=second.assign(Remark=second.index))
+    assert bring(whole=table).flight_ids == [1]
+    assert originals(workspace) == files(tmp_path, "whole", "noted")
+    delete_flights(workspace, [1])
+    assert not originals(workspace)

@@ -15,7 +15,7 @@ from forewarn.engine.risk.readers.lulls import Counts, are_thin, is_lull
 _SILENT_DAYS, _WEEKEND_DAYS = 7, 2
 _FEWEST_TO_COMPARE: Final = 3
 _UNLIKELY_AT_AN_END: Final = 7  # events expected, of which none came
-_HOLE_MONTHS, _LONGEST_QUIET = 3, 36
+_HOLE_MONTHS, _LONGEST_QUIET = 2, 36
 _MOST_STRAYS: Final = 3  # months, at either end
 
 
