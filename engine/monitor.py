@@ -14,6 +14,7 @@ from forewarn.engine.flight.airborne import AirborneTracker
 from forewarn.engine.flight.channel import Channels
 from forewarn.engine.flight.flight import AircraftClass, Flight
 from forewarn.engine.flight.frame import AIRBORNE
+from forewarn.engine.flight.frozen import FrozenSensors
 from forewarn.engine.precursors.model import Detector, Model
 from forewarn.engine.precursors.scores import Scores
 from forewarn.engine.precursors.stream import CHECK, PrecursorStream
@@ -39,6 +40,7 @@ class Monitor:
     def __init__(
         self, aircraft_class: AircraftClass, model: Detector | None, rules: RuleSet | None
     ) -> None:
+        self._frozen = FrozenSensors()
         self._airborne = AirborneTracker(aircraft_class)
         self._rules = RuleStream(rules) if rules else None
         faults = model.faults if isinstance(model, Model) else None
@@ -52,7 +54,10 @@ class Monitor:
 
     def push(self, channels: Channels, until_s: float) -> Update:
         """Takes the samples not yet seen, which must include all those before `until_s`."""
-        channels = {**channels, AIRBORNE: self._airborne.push(channels, until_s)}
+        # To the learnt detectors a frozen sensor is a finding. To the others it is no reading.
+        believed = self._frozen.push(channels, until_s)
+        believed[AIRBORNE] = self._airborne.push_believed(believed, until_s)
+        channels = {**channels, AIRBORNE: believed[AIRBORNE]}
         scores, still_open = None, []
         ended: list[Finding] = []
         if self._precursors:
@@ -70,7 +75,7 @@ class Monitor:
                 self._blame.forget(until_s, still_open)
                 still_open = [*map(self._blame.explain, still_open), *self._sensors.open()]
         if self._rules:
-            ended += self._rules.push(channels, until_s)
+            ended += self._rules.push(believed, until_s)
             still_open += self._rules.open()
         return Update(scores, ended, still_open)
 

@@ -63,7 +63,7 @@ def judge_approaches(
     if not approaches:
         return [], judge
     start_s, end_s = approaches[0].start_s - _LEAD_IN_S, approaches[-1].end_s
-    recorded = profile.flight.channels
+    recorded = profile.flight.believed
     channels = between({n: recorded[n] for n in judge.inputs & set(recorded)}, start_s, end_s)
     level = profile.level.between(start_s, end_s)
     flap = profile["flap"].between(start_s, end_s)
@@ -83,7 +83,7 @@ def judge_approaches(
 
 def impact(flight: Flight, touchdown_s: float) -> tuple[float, float] | None:
     """When the load peaked, and how high, over the first contact and every bounce."""
-    channel = flight.channels.get("accel_vert")
+    channel = flight.believed.get("accel_vert")
     if channel is None:
         return None
     last_s = touchdown_s

@@ -46,7 +46,7 @@ class Profile:
     def __getitem__(self, name: str) -> Channel:
         if name not in self._cleaned:
             empty = Channel(np.empty(0), np.empty(0), 1)
-            self._cleaned[name] = cleaned(name, self.flight.channels.get(name, empty))
+            self._cleaned[name] = cleaned(name, self.flight.believed.get(name, empty))
         return self._cleaned[name]
 
     def at(self, name: str, time_s: float) -> float:

@@ -8,6 +8,7 @@ from forewarn.engine.flight import transitions
 from forewarn.engine.flight.channel import Channel, Channels
 from forewarn.engine.flight.cues import RATE_HZ, VARIABLES, Cues
 from forewarn.engine.flight.flight import AircraftClass
+from forewarn.engine.flight.frozen import FrozenSensors
 from forewarn.engine.flight.tails import Tails
 from forewarn.engine.flight.transitions import ENVELOPES, MEMORY_S, Departure
 
@@ -21,6 +22,7 @@ class AirborneTracker:
 
     def __init__(self, aircraft_class: AircraftClass) -> None:
         self._envelope = ENVELOPES[aircraft_class]
+        self._frozen = FrozenSensors()
         self._tails = Tails(VARIABLES)
         self._kept = self._tails.channels
         self._next_tick: int | None = None
@@ -30,6 +32,10 @@ class AirborneTracker:
 
     def push(self, channels: Channels, until_s: float) -> Channel:
         """The states before `until_s`; infinity ends the stream."""
+        return self.push_believed(self._frozen.push(channels, until_s), until_s)
+
+    def push_believed(self, channels: Channels, until_s: float) -> Channel:
+        """In place of `push`, for a caller that has already masked the frozen sensors."""
         ends = [time_s[-1] for channel in channels.values() if len(time_s := channel.time_s)]
         self._latest_s = max([self._latest_s, *ends])
         judged_s = -math.inf if self._next_tick is None else self._next_tick / RATE_HZ

@@ -11,6 +11,7 @@ from forewarn.engine.flight.airports import nearest_airport
 from forewarn.engine.flight.channel import Channels, between
 from forewarn.engine.flight.cues import VARIABLES
 from forewarn.engine.flight.flight import AircraftClass, Flight
+from forewarn.engine.flight.frozen import without_frozen
 from forewarn.engine.flight.recording import Recording
 from forewarn.engine.flight.spans import Interval, Span, find_spans
 
@@ -23,7 +24,7 @@ _ROLL_S = 20.0
 def find_flights(recording: Recording, aircraft_class: AircraftClass | None = None) -> list[Flight]:
     aircraft_class = aircraft_class or classify(recording)
     recorded = _recorded(recording.channels)
-    groups = _grouped(find_spans(recording.channels, aircraft_class, recorded))
+    groups = _grouped(find_spans(without_frozen(recording.channels), aircraft_class, recorded))
     extents = _extents(groups, recorded)
     flights = []
     for spans, (start_s, end_s) in zip(groups, extents, strict=True):

@@ -1,9 +1,11 @@
 """One flight of a recording."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from forewarn.engine.flight.channel import Channels
+from forewarn.engine.flight.frozen import without_frozen
 from forewarn.engine.flight.recording import Recording
 
 AircraftClass = Literal["transport", "light", "uav"]
@@ -29,6 +31,11 @@ class Flight:
     @property
     def channels(self) -> Channels:
         return self.recording.channels
+
+    @cached_property
+    def believed(self) -> Channels:
+        """The channels, with each frozen sensor masked from the moment that it froze."""
+        return without_frozen(self.channels)
 
     @property
     def airborne_s(self) -> float:

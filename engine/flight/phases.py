@@ -48,7 +48,7 @@ def find_phases(flight: Flight) -> list[Phase]:
     """Consecutive phases from the flight's start to its end."""
     scale = _SCALES[flight.aircraft_class]
     time_s = np.arange(math.floor(flight.start_s), flight.end_s, dtype=np.float64)
-    altitude = _altitude(flight.channels, time_s)
+    altitude = _altitude(flight.believed, time_s)
     codes = np.full(len(time_s), _TAXI)
     spans = np.minimum(time_s.searchsorted(np.array(flight.airborne)), len(time_s) - 1).tolist()
     for number, (up, down) in enumerate(spans):
@@ -125,7 +125,7 @@ def _roll(flight: Flight, wheels_s: float, limit_s: float) -> int:
     reach_s = min(abs(limit_s - wheels_s), _LONGEST_ROLL_S)
     step = 1 if limit_s > wheels_s else -1
     first = round((wheels_s if step > 0 else wheels_s - reach_s) * RATE_HZ)
-    cues = Cues(flight.channels, first, first + round(reach_s * RATE_HZ) + 1)
+    cues = Cues(flight.believed, first, first + round(reach_s * RATE_HZ) + 1)
     speed = cues.speed[:: step * RATE_HZ]
     if np.isnan(speed[0]):
         return round(min(reach_s, 20))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from forewarn.engine.arrays import Bools
-from forewarn.engine.flight.airborne import airborne_state
+from forewarn.engine.flight.airborne import AirborneTracker
 from forewarn.engine.flight.channel import Channels
 from forewarn.engine.flight.cues import RATE_HZ, Cues, lasted
 from forewarn.engine.flight.flight import AircraftClass
@@ -41,8 +41,8 @@ class Span:
 def find_spans(
     channels: Channels, aircraft_class: AircraftClass, recorded: list[Interval]
 ) -> list[Span]:
-    """`recorded` is the stretches between gaps. No span crosses a gap."""
-    state = airborne_state(channels, aircraft_class)
+    """Of channels without frozen sensors. No span leaves one of the `recorded` stretches."""
+    state = AirborneTracker(aircraft_class).push_believed(channels, math.inf)
     edges = np.flatnonzero(np.diff(state.values, prepend=0, append=0))
     tracked = np.append(state.time_s, math.inf)[edges].reshape(-1, 2).tolist()
     envelope = ENVELOPES[aircraft_class]

@@ -56,6 +56,9 @@ class Script:
             for n in (1, 2):
                 running = {"pla": 60, "n1": 85, "n2": 90, "fuel_flow": 2400}
                 self.values |= {f"{stem}_{n}": 0 * t + value for stem, value in running.items()}
+        # A sensor that never stirs is dead.
+        for name in self.values.keys() - {"on_ground"}:
+            self.values[name] = self.values[name] + 1e-6 * (np.arange(len(t)) % 2)
         self.rules = default_rules("transport" if jet else "light")
 
     def set(self, name, start_s, end_s, value):

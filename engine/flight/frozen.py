@@ -1,0 +1,208 @@
+"""Sensors that hold exactly one value while the rest of the aircraft shows that it cannot be so.
+
+Constancy alone proves nothing: recorders round coarsely, and autopilots hold speed and height.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from forewarn.engine.arrays import Bools, Floats
+from forewarn.engine.flight.channel import GAP_PERIODS, Channel, Channels
+from forewarn.engine.flight.cues import RATE_HZ, VARIABLES, Cues
+from forewarn.engine.flight.tails import Tails
+
+FROZEN = "frozen"  # the reason given for the masked samples
+_CUES_LOOK_BACK_S = 5
+_PITOT_ALIVE_KT = 70  # below it, an airspeed may rest on its floor
+_TAXIING_KT = 20
+_RADIO_CEILING_FT = 2000  # from here up, a steady radio height may only be out of range
+_COARSEST = 5  # times the usual resolution
+
+
+class _Witnesses(Cues):
+    @cached_property
+    def altitude_under_way(self) -> Floats:
+        """An altimeter is reset while parked."""
+        return np.where(self.speed < _TAXIING_KT, np.nan, self.altitude)
+
+    @cached_property
+    def flying_speed(self) -> Floats:
+        return np.where(self.speed > 50, self.speed, np.nan)
+
+    @cached_property
+    def taxiing(self) -> Bools:
+        return (self.ground_speed < _TAXIING_KT) & ~(self["airspeed"] > 50)
+
+
+@dataclass(frozen=True)
+class _Test:
+    held_s: float  # a recorder may repeat a sample for this long
+    witness: Callable[[_Witnesses], Floats]
+    # The most that one step of the witness counts for, so that its own faults convict nothing.
+    step: float
+    # From the held value, and how far the witness has ranged by each of those ticks.
+    contradicts: Callable[[float, Floats, _Witnesses, slice], Bools]
+    resolution: float  # a channel that is rounded more coarsely needs as much more evidence
+    witnessed_s: float = 0  # for how long the witness must have been known
+    fall: float = math.inf  # a drop of this much in one step, to near zero, needs no witness
+
+
+def _speed(witness: Callable[[_Witnesses], Floats]) -> _Test:
+    def contradicts(held: float, ranged: Floats, cues: _Witnesses, ticks: slice) -> Bools:
+        other, least = witness(cues)[ticks], max(20, 0.15 * held)
+        return (ranged > least) & ((other > _PITOT_ALIVE_KT) | (other < held - least))
+
+    return _Test(10, witness, 8, contradicts, resolution=1)
+
+
+def _height(least_ft: float, ceiling_ft: float) -> _Test:
+    def contradicts(held: float, ranged: Floats, cues: _Witnesses, ticks: slice) -> Bools:
+        left_behind = ranged > (least_ft + 0.2 * abs(held) if held < ceiling_ft else math.inf)
+        return left_behind | cues.taxiing[ticks] if held > 60 else left_behind
+
+    return _Test(4, lambda cues: cues.altitude_under_way, 40, contradicts, resolution=100, fall=500)
+
+
+def _unstirred(resolution: float) -> _Test:
+    """No aircraft changes its speed this much without a tremor in its attitude, load and climb."""
+    return _Test(
+        60, lambda cues: cues.flying_speed, 8, lambda _, ranged, *__: ranged > 30, resolution, 60
+    )
+
+
+_TESTS = {
+    "airspeed": _speed(lambda cues: cues.ground_speed),
+    "ground_speed": _speed(lambda cues: cues["airspeed"]),
+    "radio_height": _height(100, _RADIO_CEILING_FT),
+    "height_agl": _height(250, math.inf),  # some are rounded to 100 ft
+    "roll": _unstirred(0.2),
+    "pitch": _unstirred(0.2),
+    "accel_vert": _unstirred(0.01),
+    "vertical_speed": _unstirred(32),
+}
+
+
+class _Spell:
+    """One value, from when a channel took it."""
+
+    def __init__(self, test: _Test, value: float, start_s: float, finest_step: float) -> None:
+        self.value, self.start_s = value, start_s
+        self.frozen_s = math.inf  # when it was contradicted
+        self._test = test
+        resolution = finest_step if finest_step < math.inf else 0
+        self._coarseness = min(max(resolution / test.resolution, 1), _COARSEST)
+        self._ticks_to_wait = round(test.witnessed_s * RATE_HZ)
+        self._witnessed = math.nan
+        self._travel = self._lowest = self._highest = 0.0
+
+    def follow(self, cues: _Witnesses, from_s: float, end_s: float) -> None:
+        from_s = max(from_s, self.start_s + self._test.held_s)
+        if self.frozen_s < math.inf or end_s <= from_s:
+            return
+        ticks = slice(*cues.time_s.searchsorted((from_s, end_s)))
+        witness = self._test.witness(cues)[ticks]
+        (known,) = (~np.isnan(witness)).nonzero()
+        ranged = np.zeros(len(witness))
+        if known.size:
+            ranged[known] = self._ranged(witness[known]) / self._coarseness
+            ranged[known[: self._ticks_to_wait]] = 0
+            self._ticks_to_wait = max(0, self._ticks_to_wait - len(known))
+        if (contradicted := self._test.contradicts(self.value, ranged, cues, ticks)).any():
+            self.frozen_s = float(cues.time_s[ticks][contradicted.argmax()])
+
+    def _ranged(self, witness: Floats) -> Floats:
+        before = witness[0] if math.isnan(self._witnessed) else self._witnessed
+        steps = witness - np.concatenate(((before,), witness[:-1]))
+        steps = np.minimum(np.maximum(steps, -self._test.step), self._test.step)
+        steps[0] += self._travel
+        travel = steps.cumsum()
+        lowest = np.minimum(np.minimum.accumulate(travel), self._lowest)
+        highest = np.maximum(np.maximum.accumulate(travel), self._highest)
+        self._witnessed, self._travel = witness[-1], travel[-1]
+        self._lowest, self._highest = lowest[-1], highest[-1]
+        return highest - lowest
+
+
+class _Sensor:
+    """Cuts a channel into spells."""
+
+    def __init__(self, test: _Test) -> None:
+        self._test = test
+        self._going: _Spell | None = None
+        self._finest_step = math.inf
+        self._sampled_s = -math.inf
+
+    def spells(self, chunk: Channel, until_s: float) -> list[tuple[_Spell, float]]:
+        """Those long enough to test, each with its end so far."""
+        time_s, values, going = chunk.time_s, chunk.values, self._going
+        if not (valid := np.isfinite(values)).all():
+            time_s, values = time_s[valid], values[valid]
+        steps = values - np.concatenate(((going.value if going else math.inf,), values[:-1]))
+        (starts,) = (steps != 0).nonzero()
+        edges_s = np.concatenate((time_s[starts], (until_s,)))
+        spells = [(going, float(edges_s[0]))] if going else []
+        wanted = edges_s[1:] - edges_s[:-1] > self._test.held_s
+        wanted[-1:] = True  # the last may go on
+        steps, counted = steps[starts], 0
+        wanted |= steps < -self._test.fall
+        for at in wanted.nonzero()[0].tolist():
+            self._finest_step = min(self._finest_step, float(abs(steps[counted : at + 1]).min()))
+            value, start_s, counted = float(values[starts[at]]), float(edges_s[at]), at + 1
+            self._going = _Spell(self._test, value, start_s, self._finest_step)
+            if -math.inf < steps[at] < -self._test.fall and value < 0.1 * self._test.fall:
+                before_s = time_s[starts[at] - 1] if starts[at] else self._sampled_s
+                if start_s - before_s <= GAP_PERIODS:
+                    self._going.frozen_s = start_s
+            spells.append((self._going, float(edges_s[at + 1])))
+        if time_s.size:
+            self._sampled_s = time_s[-1]
+        return spells
+
+
+class FrozenSensors:
+    """Masks a sensor from when it is contradicted until it moves, however the samples are cut."""
+
+    def __init__(self, hindsight: bool = False) -> None:
+        self._hindsight = hindsight
+        self._tails = Tails(tuple({*VARIABLES, *_TESTS}))
+        self._sensors = {name: _Sensor(test) for name, test in _TESTS.items()}
+        self._until_s = -math.inf
+
+    def push(self, channels: Channels, until_s: float) -> dict[str, Channel]:
+        """The same channels. Those that it tests keep back any samples from `until_s` on."""
+        tails, believed = self._tails, dict(channels)
+        tails.append(channels, self._until_s - _CUES_LOOK_BACK_S)
+        from_s, self._until_s = max(self._until_s, tails.earliest_s), max(self._until_s, until_s)
+        if not tails.channels:
+            return believed
+        end_s = until_s if until_s < math.inf else tails.latest_s + 1
+        first_tick = math.floor((min(from_s, end_s) - _CUES_LOOK_BACK_S) * RATE_HZ)
+        cues = _Witnesses(tails.channels, first_tick, math.ceil(end_s * RATE_HZ))
+        for name, sensor in self._sensors.items():
+            if (kept := tails.channels.get(name)) is None:
+                continue
+            first, end = kept.time_s.searchsorted((from_s, until_s))
+            due = Channel(kept.time_s[first:end], kept.values[first:end], kept.rate_hz)
+            for spell, spell_end_s in sensor.spells(due, end_s):
+                spell.follow(cues, from_s, spell_end_s)
+                if spell.frozen_s < spell_end_s:
+                    due = self._masked(due, spell, spell_end_s)
+            believed[name] = due
+        return believed
+
+    def _masked(self, channel: Channel, spell: _Spell, end_s: float) -> Channel:
+        held = (channel.time_s < end_s) & (channel.values == spell.value)
+        contradicted = held & (channel.time_s >= spell.frozen_s)
+        # A value that was only followed by a gap has not been contradicted.
+        if self._hindsight and contradicted.any():
+            contradicted = held & (channel.time_s >= spell.start_s)
+        return channel.mask(contradicted, FROZEN)
+
+
+def without_frozen(channels: Channels) -> dict[str, Channel]:
+    """Of a finished recording, in which each is masked from the moment that it froze."""
+    return FrozenSensors(hindsight=True).push(channels, math.inf)
