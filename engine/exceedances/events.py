@@ -7,7 +7,7 @@ import numpy as np
 
 from forewarn.engine.arrays import Bools, Floats, Indices
 from forewarn.engine.exceedances.rules import RECOVERY_S, Condition, Rule
-from forewarn.engine.exceedances.signals import ON_APPROACH, SIGNALS
+from forewarn.engine.exceedances.signals import ON_APPROACH, SIGNALS, Signal
 from forewarn.engine.exceedances.table import Table
 from forewarn.engine.flight.channel import GAP_PERIODS
 from forewarn.engine.flight.frame import AIRBORNE
@@ -84,11 +84,12 @@ class RuleTracker:
         return ended
 
     def _new_samples(self, table: Table) -> tuple[Floats, Floats, float]:
+        max_step_s = longest_step_s(self._signal, table)
         if self._signal.native not in table.samples:
-            return table.time_s[table.fresh :], table[self.rule.signal][table.fresh :], GAP_PERIODS
+            return table.time_s[table.fresh :], table[self.rule.signal][table.fresh :], max_step_s
         samples = table.samples[self._signal.native]
         values = np.abs(samples.values[1:]) if self._signal.unsigned else samples.values[1:]
-        return samples.time_s[1:], values, min(samples.max_step_s, RECOVERY_S)
+        return samples.time_s[1:], values, max_step_s
 
     def _breaches(
         self, table: Table, time_s: Floats, values: Floats
@@ -170,6 +171,13 @@ class RuleTracker:
                 event.lowest[name] = float(np.fmin.reduce(table[name][first:last], initial=so_far))
 
 
+def longest_step_s(signal: Signal, table: Table) -> float:
+    """Between two samples of one breach."""
+    if signal.native not in table.samples:
+        return GAP_PERIODS
+    return min(table.samples[signal.native].max_step_s, RECOVERY_S)
+
+
 def variables_of(signal_name: str, table: Table, row: int) -> tuple[str, ...]:
     signal = SIGNALS[signal_name]
     if signal.blame and (blamed := signal.blame(table, row)):
@@ -184,10 +192,7 @@ def _holds(table: Table, condition: Condition, rows: Indices | slice = slice(Non
     values = table[condition.signal][rows]
     if condition.reference:
         values = values - table.figure(condition.reference)[rows]
-    holds = values <= (math.inf if condition.below is None else condition.below)
-    if condition.above is not None:
-        holds &= values > condition.above
-    return holds | np.isnan(values) if condition.optional else holds
+    return condition.holds(values)
 
 
 def _runs(at: Indices, time_s: Floats, max_step_s: float) -> list[slice]:

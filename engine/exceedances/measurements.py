@@ -114,7 +114,7 @@ def _landing(profile: Profile, approach: Approach) -> dict[str, float]:
         _first(final.time_s[final.values >= approach.runway_level + height][::-1])
         for height in (500, 50)
     )
-    peak = impact(profile.flight, down_s)
+    peak = impact(profile, down_s)
     return {
         "approach_speed": profile.at("airspeed", at_500_s),
         "approach_descent": _descent(profile, at_500_s - 3, at_500_s + 3),
@@ -144,7 +144,7 @@ def _stable_heights(profile: Profile, landings: list[Approach], ruleset: RuleSet
         update={"enabled": True, "low": APPROACH_FT, "medium": None, "high": None}
     )
     events, judge = judge_approaches(profile, landings, [everywhere], ruleset.reference)
-    if not judge.coverage(everywhere).assessed:
+    if not judge.coverage(everywhere, profile.unmoved).assessed:
         return [math.nan] * len(landings)
     heights = []
     for landing in landings:

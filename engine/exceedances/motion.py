@@ -89,6 +89,7 @@ def best_rotation_rate(table: Table) -> Floats:
     flown_s = table["since_liftoff"]
     over = (flown_s > 4) & (flown_s < 9)
     gap = table.peak(np.isnan(table["pitch"]).astype(float), 20, over) > 0
+    gap |= table.peak(np.isnan(table["airspeed"]).astype(float), 15, over) > 0
     whole = table.time_s - table.time_s[table.rows_back(20)] > 17
     return table.peak(table["rotation_rate"], 20, over & whole & ~gap)
 
@@ -101,9 +102,12 @@ def since_flight(table: Table) -> Floats:
 def rejected_speed(table: Table) -> Floats:
     """The top speed of a run that has since lost 25 kt without leaving the ground."""
     speed = table["airspeed"]
-    top = table.peak(
-        speed, 20, (table["since_flight"] > 90) & (table["grounded"] == 1) & (speed > 30)
-    )
+    rolling = (table["since_flight"] > 90) & (table["grounded"] == 1) & (speed > 30)
+    # After a gap, or at the start of a recording, a landing roll differs only in never speeding up.
+    gaining = rolling & (speed > table.earlier("airspeed", 6) + 8)
+    gaining &= ~(table["ground_speed"] < table.earlier("ground_speed", 6))
+    gained_s = table.latch("last gaining on the ground", table.time_s, gaining)
+    top = table.peak(speed, 20, rolling & (table.time_s - gained_s < 60))
     slowing = (speed < top - 25) & ~(table["ground_speed"] >= table.earlier("ground_speed", 3))
     return np.where(slowing, top, speed * 0)
 

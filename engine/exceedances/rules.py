@@ -4,6 +4,7 @@ Each file of `defaults/` holds rules under their ids. A rule applies to the clas
 which also override its fields. The limits are typical starting values, and come from no regulator.
 """
 
+import math
 import re
 import tomllib
 from collections.abc import Iterable
@@ -12,8 +13,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from forewarn.engine.arrays import Bools, Floats
 from forewarn.engine.exceedances.reference import UNITS, Reference
 from forewarn.engine.exceedances.signals import INPUTS, SIGNALS
 from forewarn.engine.findings import SEVERITIES, Severity
@@ -54,6 +57,13 @@ class Condition(_Comparison):
     above: float | None = None
     below: float | None = None
     optional: bool = False  # it also holds where the signal is unknown
+
+    def holds(self, values: Floats) -> Bools:
+        """Of the signal, less any reference."""
+        holds = values <= (math.inf if self.below is None else self.below)
+        if self.above is not None:
+            holds &= values > self.above
+        return holds | np.isnan(values) if self.optional else holds
 
     @model_validator(mode="after")
     def _can_hold(self) -> Self:

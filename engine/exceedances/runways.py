@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from forewarn.engine.arrays import Floats
+from forewarn.engine.exceedances.dead import without_dead
 from forewarn.engine.exceedances.motion import LEVELS
 from forewarn.engine.exceedances.samples import cleaned
 from forewarn.engine.flight.airports import Airport, nearest_airport
@@ -34,10 +35,11 @@ class Approach:
 
 
 class Profile:
-    """A finished flight's channels without their spikes, read at any time."""
+    """A finished flight's channels without spikes or dead and frozen sensors, read at any time."""
 
     def __init__(self, flight: Flight) -> None:
         self.flight = flight
+        self.channels, self.unmoved = without_dead(flight)
         self._cleaned: dict[str, Channel] = {}
         heights = (*LEVELS, "radio_height")
         self.level_name = next((name for name in heights if self[name].time_s.size), heights[0])
@@ -46,7 +48,7 @@ class Profile:
     def __getitem__(self, name: str) -> Channel:
         if name not in self._cleaned:
             empty = Channel(np.empty(0), np.empty(0), 1)
-            self._cleaned[name] = cleaned(name, self.flight.believed.get(name, empty))
+            self._cleaned[name] = cleaned(name, self.channels.get(name, empty))
         return self._cleaned[name]
 
     def at(self, name: str, time_s: float) -> float:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from forewarn.engine.arrays import Floats
+from forewarn.engine.arrays import Floats, Indices
 from forewarn.engine.flight.channel import GAP_PERIODS, Channel
 from forewarn.engine.flight.variables import describe
 
@@ -30,6 +30,7 @@ class Samples:
         self._jump = _JUMPS.get(describe(name).stem or name)
         self._waiting = _EMPTY, _EMPTY
         self._recorded: Floats = np.full(2, np.nan)
+        self._earlier_s = -math.inf  # the sample before the first of `time_s`
         self.max_step_s = GAP_PERIODS
         # The latest chunk's samples, after the last one before them.
         self.time_s: Floats = np.array([-math.inf])
@@ -51,6 +52,8 @@ class Samples:
         values = values[:due]
         if not (valid := np.isfinite(values)).all():
             time_s, values = time_s[valid], values[valid]
+        if len(self.time_s) > 1:
+            self._earlier_s = self.time_s[-2]
         self.time_s = np.concatenate((self.time_s[-1:], time_s))
         self.values = np.concatenate((self.values[-1:], values))
         if self._jump is not None:
@@ -63,11 +66,22 @@ class Samples:
         values[time_s - sampled_s > self.max_step_s] = np.nan
         return values, sampled_s
 
+    def steps_at(self, time_s: Floats) -> Floats:
+        """How long the latest sample at each time came after the one before it."""
+        latest = self.time_s[1:].searchsorted(time_s, "right")
+        return self.time_s[latest] - self._time_before(latest)
+
+    def _time_before(self, at: Indices) -> Floats:
+        return np.where(at > 0, self.time_s[at - 1], self._earlier_s)
+
     def _remove_spikes(self, recorded: Floats, jump: float) -> None:
         self._recorded = recorded[-2:].copy()
         (at,) = (np.abs(recorded[2:] - recorded[1:-1]) > jump).nonzero()
         if at.size:
             first, second, third = recorded[at], recorded[at + 1], recorded[at + 2]
+            # What came before a gap is no stand-in: a jump is then unknown until the next agrees.
+            first[self.time_s[at] - self._time_before(at) > self.max_step_s] = np.nan
+            second[self.time_s[at + 1] - self.time_s[at] > self.max_step_s] = np.nan
             self.values[at + 1] = third.clip(np.minimum(first, second), np.maximum(first, second))
 
 

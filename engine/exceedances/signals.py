@@ -27,6 +27,7 @@ class Signal:
     native: str | None = None  # the channel whose every sample is judged
     unsigned: bool = False
     intermittent: bool = False  # it is normal for it to be known for only part of a flight
+    takeoff_s: float | None = None  # it matters only in a take-off run, and this long after
     lag_s: float = 0  # how long ago it was so
     doubt: str = ""  # why it may be unknown although its variables are recorded
     blame: Callable[[Table, int], tuple[str, ...]] | None = None
@@ -73,7 +74,7 @@ _WRONG_PITCH = (
     "The recorded pitch disagrees with the flight path: it changes far more than the path does, "
     "or puts the wing past its stall in a steady climb."
 )
-_NO_TAKEOFF = "No take-off was recorded."
+NO_TAKEOFF = "No take-off was recorded."
 
 _DERIVED: dict[str, Signal] = {
     "bank": _size_of("roll", "Bank"),
@@ -97,10 +98,17 @@ _DERIVED: dict[str, Signal] = {
         "Height", "ft", 0, (("radio_height", "height_agl"),), motion.height, intermittent=True
     ),
     "since_liftoff": Signal(
-        "Time since lift-off", "s", 0, (), motion.since_liftoff, doubt=_NO_TAKEOFF
+        "Time since lift-off", "s", 0, (), motion.since_liftoff, doubt=NO_TAKEOFF
     ),
     "height_lost": Signal(
-        "Height lost", "ft", 0, (_LEVEL,), motion.height_lost, intermittent=True, doubt=_NO_TAKEOFF
+        "Height lost",
+        "ft",
+        0,
+        (_LEVEL,),
+        motion.height_lost,
+        intermittent=True,
+        takeoff_s=60,
+        doubt=NO_TAKEOFF,
     ),
     **{
         name: Signal(
@@ -110,7 +118,8 @@ _DERIVED: dict[str, Signal] = {
             (_PITCH, ("airspeed",)),
             formula,
             intermittent=True,
-            doubt=_NO_TAKEOFF,
+            takeoff_s=4,
+            doubt=NO_TAKEOFF,
         )
         for name, label, formula in (
             ("rotation_rate", "Pitch rate", motion.rotation_rate),
@@ -118,7 +127,7 @@ _DERIVED: dict[str, Signal] = {
         )
     },
     "rejected_speed": Signal(
-        "Top speed of the run", "kt", 0, (("airspeed",),), motion.rejected_speed
+        "Top speed of the run", "kt", 0, (("airspeed",),), motion.rejected_speed, takeoff_s=0
     ),
     **{
         name: Signal(

@@ -121,9 +121,9 @@ def stall_index(table: Table) -> Floats:
 
 def lift_share(table: Table) -> Floats:
     """The lift coefficient, which goes with load over speed squared, against that at lift-off."""
-    turning = 1 / np.cos(np.radians(np.fmin(np.abs(table["roll"]), 80)))
+    turning = 1 / np.cos(np.radians(np.minimum(np.abs(table["roll"]), 80)))
     # A stalled wing may carry less than the aircraft's weight, and is stalled all the same.
-    load = np.fmax(first_known(table["accel_vert"], turning), 1)
+    load = np.maximum(first_known(table["accel_vert"], turning), 1)
     return load * (table["liftoff_speed"] / table["airspeed"]) ** 2
 
 

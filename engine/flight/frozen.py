@@ -203,6 +203,10 @@ class FrozenSensors:
         return channel.mask(contradicted, FROZEN)
 
 
+def was_frozen(channel: Channel) -> bool:
+    return any(mask.reason == FROZEN for mask in channel.masked)
+
+
 def without_frozen(channels: Channels) -> dict[str, Channel]:
     """Of a finished recording, in which each is masked from the moment that it froze."""
     return FrozenSensors(hindsight=True).push(channels, math.inf)

@@ -10,7 +10,7 @@ import pytest
 from forewarn.engine.flight.airborne import airborne_state
 from forewarn.engine.flight.channel import between
 from forewarn.engine.flight.detection import find_flights
-from forewarn.engine.flight.frozen import FROZEN, FrozenSensors, without_frozen
+from forewarn.engine.flight.frozen import FrozenSensors, was_frozen, without_frozen
 
 from .test_detection import changed, sketch
 
@@ -22,8 +22,7 @@ def frozen(recording, name, from_s, value=None):
 
 
 def taken_for_frozen(channels):
-    believed = without_frozen(channels)
-    return {n for n, c in believed.items() if any(mask.reason == FROZEN for mask in c.masked)}
+    return {name for name, channel in without_frozen(channels).items() if was_frozen(channel)}
 
 
 def assert_lands_as_before(recording, name, before_s):
