@@ -49,6 +49,8 @@ class _Test:
     resolution: float  # a channel that is rounded more coarsely needs as much more evidence
     witnessed_s: float = 0  # for how long the witness must have been known
     fall: float = math.inf  # a drop of this much in one step, to near zero, needs no witness
+    # From the value that a recording begins with: the witness's reading under which it is false.
+    false_under: Callable[[float], float] | None = None
 
 
 def _speed(witness: Callable[[_Witnesses], Floats]) -> _Test:
@@ -56,7 +58,11 @@ def _speed(witness: Callable[[_Witnesses], Floats]) -> _Test:
         other, least = witness(cues)[ticks], max(20, 0.15 * held)
         return (ranged > least) & ((other > _PITOT_ALIVE_KT) | (other < held - least))
 
-    return _Test(10, witness, 8, contradicts, resolution=1)
+    def false_under(first: float) -> float:
+        """One that froze on the last flight shows flying speed at the gate."""
+        return first / 3 if first > 45 else -math.inf
+
+    return _Test(10, witness, 8, contradicts, resolution=1, false_under=false_under)
 
 
 def _height(least_ft: float, ceiling_ft: float) -> _Test:
@@ -93,15 +99,23 @@ class _Spell:
         self.value, self.start_s = value, start_s
         self.frozen_s = math.inf  # when it was contradicted
         self._test = test
-        resolution = finest_step if finest_step < math.inf else 0
+        self._first = finest_step == math.inf
+        resolution = 0 if self._first else finest_step
         self._coarseness = min(max(resolution / test.resolution, 1), _COARSEST)
         self._ticks_to_wait = round(test.witnessed_s * RATE_HZ)
         self._witnessed = math.nan
         self._travel = self._lowest = self._highest = 0.0
 
     def follow(self, cues: _Witnesses, from_s: float, end_s: float) -> None:
-        from_s = max(from_s, self.start_s + self._test.held_s)
-        if self.frozen_s < math.inf or end_s <= from_s:
+        if self.frozen_s < math.inf:
+            return
+        held_s = self.start_s + self._test.held_s
+        if self._first and self._test.false_under:
+            opening_s = max(from_s, self.start_s), min(end_s, held_s)
+            ticks = slice(*cues.time_s.searchsorted(opening_s))
+            least = self._test.false_under(self.value)
+            self._convict(cues.time_s[ticks], self._test.witness(cues)[ticks] < least)
+        if end_s <= (from_s := max(from_s, held_s)):
             return
         ticks = slice(*cues.time_s.searchsorted((from_s, end_s)))
         witness = self._test.witness(cues)[ticks]
@@ -111,8 +125,11 @@ class _Spell:
             ranged[known] = self._ranged(witness[known]) / self._coarseness
             ranged[known[: self._ticks_to_wait]] = 0
             self._ticks_to_wait = max(0, self._ticks_to_wait - len(known))
-        if (contradicted := self._test.contradicts(self.value, ranged, cues, ticks)).any():
-            self.frozen_s = float(cues.time_s[ticks][contradicted.argmax()])
+        self._convict(cues.time_s[ticks], self._test.contradicts(self.value, ranged, cues, ticks))
+
+    def _convict(self, time_s: Floats, contradicted: Bools) -> None:
+        if contradicted.any():
+            self.frozen_s = min(self.frozen_s, float(time_s[contradicted.argmax()]))
 
     def _ranged(self, witness: Floats) -> Floats:
         before = witness[0] if math.isnan(self._witnessed) else self._witnessed
@@ -148,7 +165,7 @@ class _Sensor:
         wanted = edges_s[1:] - edges_s[:-1] > self._test.held_s
         wanted[-1:] = True  # the last may go on
         steps, counted = steps[starts], 0
-        wanted |= steps < -self._test.fall
+        wanted |= (steps < -self._test.fall) | np.isinf(steps)  # a fall, or the very first
         for at in wanted.nonzero()[0].tolist():
             self._finest_step = min(self._finest_step, float(abs(steps[counted : at + 1]).min()))
             value, start_s, counted = float(values[starts[at]]), float(edges_s[at]), at + 1

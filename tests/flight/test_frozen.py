@@ -12,7 +12,7 @@ from forewarn.engine.flight.channel import between
 from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.flight.frozen import FrozenSensors, was_frozen, without_frozen
 
-from .test_detection import changed, sketch
+from .test_detection import changed, cut, sketch
 
 
 def frozen(recording, name, from_s, value=None):
@@ -45,6 +45,13 @@ def test_a_frozen_sensor_does_not_move_a_jets_landing(simulated, without, name, 
 @pytest.mark.parametrize("name", ["airspeed", "ground_speed"])
 def test_a_frozen_speed_does_not_move_a_light_aircrafts_landing(recordings, name, before_s):
     assert_lands_as_before(recordings("garmin")["log_171101_101117_EGTF.csv"], name, before_s)
+
+
+@pytest.mark.parametrize(("name", "value"), [("airspeed", 250), ("ground_speed", 130)])
+def test_a_speed_that_is_still_frozen_at_the_gate_is_no_flight(simulated, without, name, value):
+    parked = frozen(without(cut(simulated, 0, 100), "on_ground", "radio_height"), name, 0, value)
+    assert find_flights(parked) == []
+    assert not airborne_state(parked.channels, "transport").values.any()
 
 
 def test_position_stands_in_for_the_ground_speed_as_a_witness(simulated, without):
