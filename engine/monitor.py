@@ -8,6 +8,7 @@ from forewarn.engine.exceedances.rules import RuleSet
 from forewarn.engine.exceedances.stream import RuleStream
 from forewarn.engine.faults import stream as sensors
 from forewarn.engine.faults.blame import Blame
+from forewarn.engine.faults.response import axes
 from forewarn.engine.faults.response import stream as responses
 from forewarn.engine.findings import Coverage, Finding
 from forewarn.engine.flight.airborne import AirborneTracker
@@ -45,8 +46,8 @@ class Monitor:
         self._rules = RuleStream(rules) if rules else None
         faults = model.faults if isinstance(model, Model) else None
         self._sensors = sensors.SensorStream(faults) if faults else None
-        axes = faults.learnt.responses if faults else ()
-        self._responses = responses.ResponseStream(axes) if axes else None
+        learnt = faults.learnt.responses if faults else ()
+        self._responses = responses.ResponseStream(learnt) if learnt else None
         also = sensors.SensorStream.frame_variables(faults) if faults else ()
         self._precursors = PrecursorStream(model, also) if model else None
         self._blame = Blame()
@@ -106,7 +107,7 @@ def _untrained(aircraft_class: AircraftClass, model: Detector | None) -> list[Co
         checks, reason = {}, "Its training flights record too few of an autopilot's commands."
     # Other aircraft seldom record what the autopilot asks for, and have rules for their engines.
     if aircraft_class == "uav":
-        checks[responses.CHECK] = responses.LABEL
+        checks[axes.CHECK] = responses.LABEL
     return [Coverage(check, label, False, reason) for check, label in checks.items()]
 
 

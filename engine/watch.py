@@ -141,7 +141,9 @@ class _Leg:
             found, coverage = assess(flight, self._rules) if self._rules else ([], [])
             findings += [finding for finding in found if start_s <= finding.start_s < end_s]
             for check in coverage:
-                if check.assessed or check.check not in self._landing_coverage:
+                # A later stretch must not hide what an earlier one could judge only in part.
+                earlier = self._landing_coverage.get(check.check)
+                if not earlier or (check.assessed and not (earlier.assessed and earlier.reason)):
                     self._landing_coverage[check.check] = check
         return findings
 

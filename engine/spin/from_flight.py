@@ -17,6 +17,7 @@ from forewarn.engine.flight.airports import airport, nearest_airport
 from forewarn.engine.flight.channel import GAP_PERIODS, Channel
 from forewarn.engine.flight.flight import Flight
 from forewarn.engine.flight.frame import AIRBORNE
+from forewarn.engine.flight.frozen import FrozenSensors
 from forewarn.engine.spin.gtm.air import standard_air
 from forewarn.engine.spin.gtm.dynamics import GRAVITY
 from forewarn.engine.spin.stall_speed import slowest_flown
@@ -68,7 +69,8 @@ class FlightMotion:
         self._flight = flight
         self._table = table = Table(reference, _CHANNELS, FORMULAS)
         with np.errstate(invalid="ignore", divide="ignore"):
-            table.advance({**flight.channels, AIRBORNE: _airborne(flight)}, math.inf)
+            believed = FrozenSensors().push(flight.channels, math.inf)
+            table.advance({**believed, AIRBORNE: _airborne(flight)}, math.inf)
             self.time_s = table.time_s
             falling = (table["recent_stall_index"] > 1) & (table["descent"] > _FALLING_FPM)
             self._stalled = (table["stall_index"] > 1) | (table["stall_warning"] == 1) | falling

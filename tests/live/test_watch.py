@@ -4,7 +4,7 @@ import gc
 import math
 import sys
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from types import FunctionType, ModuleType
 
 import numpy as np
@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from forewarn.engine.exceedances.rules import default_rules
 from forewarn.engine.faults.marks import SIGNS
+from forewarn.engine.findings import Coverage
 from forewarn.engine.flight.channel import Channel, between
 from forewarn.engine.flight.detection import find_flights
 from forewarn.engine.flight.frame import prepare
@@ -133,6 +134,18 @@ def test_a_flight_longer_than_the_samples_kept(data):
 
 
 CODE = (type, ModuleType, FunctionType, Network)
+
+
+def test_a_later_stretch_hides_no_caveat_of_an_earlier_one(unseen, monkeypatch):
+    reasons = chain(["In part."], repeat(""))
+    monkeypatch.setattr("forewarn.engine.watch.KEPT_S", 1000)
+    monkeypatch.setattr(
+        "forewarn.engine.watch.assess",
+        lambda *_: ([], [Coverage("hard_landing", "Hard landing", True, next(reasons))]),
+    )
+    watch = Watch("transport", None, default_rules("transport", None))
+    (flight,) = flights_of(watch, unseen.channels, [unseen.liftoff_s + 1100])
+    assert flight.coverage[-1].reason == "In part."
 
 
 def reachable(root, apart=()):

@@ -89,6 +89,16 @@ def test_what_is_missing_is_named(decay):
         motion_of(flight).read(flight.liftoff_s - 30, INPUTS)
 
 
+def test_a_frozen_airspeed_is_not_read(decay):
+    flight, warning_s = decay
+    speed = flight.channels["airspeed"]
+    held = np.where(speed.time_s > warning_s - 200, 250, speed.values)
+    channels = {**flight.channels, "airspeed": replace(speed, values=held)}
+    frozen = replace(flight, recording=replace(flight.recording, channels=channels))
+    with pytest.raises(ForewarnError, match="no usable airspeed"):
+        motion_of(frozen).read(warning_s, INPUTS)
+
+
 def test_a_radio_altimeter_at_its_stop_does_not_raise_the_ground(airliner):
     motion = motion_of(airliner)
     cruise, final = motion.ground(3000), motion.ground(airliner.touchdown_s - 20)

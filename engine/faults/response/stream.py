@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from forewarn.engine.faults.response.axes import AXES
-from forewarn.engine.faults.response.axes import CHECK as CHECK
+from forewarn.engine.faults.response.axes import AXES, CHECK
 from forewarn.engine.faults.response.history import STEPS, History, Readings
 from forewarn.engine.faults.response.model import AxisModel, Departure, Judge
 from forewarn.engine.findings import Coverage, Finding, Onset
