@@ -153,7 +153,7 @@ def _compare(
         if shorter.flown or shorter.variables:
             return _Match(twin, "overlaps")
     lost = theirs if fuller else ours
-    lossless = same_file or (twin.equal and not (lost.variables or lost.other_columns))
+    lossless = same_file or (twin.equal and not (lost.rows or lost.variables or lost.other_columns))
     return _Match(twin, "completes" if fuller else "repeats", lossless)
 
 

@@ -13,12 +13,14 @@ from forewarn.service.identity import is_export
 
 _REACH_S = 3.0  # a moment this near to a sample is recorded
 _MASKED_S = 60  # of one variable. Two copies need not have the same samples masked
+_HOLE_S = 30  # in all. Copies that lack a few different rows are still copies
 _FINER = 1.5
 
 
 @dataclass(frozen=True)
 class Surplus:
-    flown: bool  # some time in the air
+    flown: bool  # some time in the air, beyond a few missing rows
+    rows: bool  # any at all in the air
     variables: int  # that the other lacks, or has only in part or at a lower rate
     other_columns: bool  # that no detector reads
     recorded_s: int  # on the ground too
@@ -43,8 +45,10 @@ def surplus(flight: Flight, other: Flight, shift_s: float) -> Surplus:
         if recorded.any()
     )
     beyond = (seconds + shift_s < other.start_s - 1) | (seconds + shift_s >= other.end_s + 0.5)
+    own = aloft & in_ours & ~in_theirs
     return Surplus(
-        flown=bool((aloft & in_ours & ~in_theirs).any()),
+        flown=bool((own & beyond).any() or own.sum() > _HOLE_S),
+        rows=bool(own.any()),
         variables=int(variables),
         other_columns=native and bool(flight.channels.keys() - KNOWN - other.channels.keys()),
         recorded_s=int(np.count_nonzero(in_ours & (beyond | ~in_theirs))),

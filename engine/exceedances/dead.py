@@ -72,8 +72,10 @@ def _masked_from_s(name: str, value: float, flew_s: float) -> float:
     # A fuel gauge rests against its stop until the tanks are part empty.
     if name in (*_SETTINGS, *_JUDGED_BY_FALL) or (name == "fuel_quantity" and value > 0):
         return math.inf
-    tilted = name in ("roll", "pitch") and abs(value) > _PARKED_DEG
-    return -math.inf if tilted else flew_s
+    if name in ("roll", "pitch") and abs(value) > _PARKED_DEG:
+        return -math.inf
+    # Level wings break no rule, and are what the stall index would have to assume anyway.
+    return math.inf if name == "roll" else flew_s
 
 
 def without_dead(flight: Flight) -> tuple[Channels, dict[str, float]]:

@@ -104,8 +104,8 @@ def rejected_speed(table: Table) -> Floats:
     speed = table["airspeed"]
     rolling = (table["since_flight"] > 90) & (table["grounded"] == 1) & (speed > 30)
     # After a gap, or at the start of a recording, a landing roll differs only in never speeding up.
-    gaining = rolling & (speed > table.earlier("airspeed", 6) + 8)
-    gaining &= ~(table["ground_speed"] < table.earlier("ground_speed", 6))
+    gaining = speed > np.fmin(table.earlier("airspeed", 6) + 8, table.earlier("airspeed", 30) + 15)
+    gaining &= rolling & ~(table["ground_speed"] < table.earlier("ground_speed", 6))
     gained_s = table.latch("last gaining on the ground", table.time_s, gaining)
     top = table.peak(speed, 20, rolling & (table.time_s - gained_s < 60))
     slowing = (speed < top - 25) & ~(table["ground_speed"] >= table.earlier("ground_speed", 3))

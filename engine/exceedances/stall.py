@@ -105,7 +105,8 @@ def estimated_stall_index(table: Table) -> Floats:
     usable = (table[AIRBORNE] == 1) & ~(table["since_liftoff"] < 5)
     usable &= ~np.isnan(table["believed_pitch"])
     # Far below flying speed, the airspeed bears out an estimate that is a little short.
-    slow = np.fmin(np.fmax(table["lift_share"] / 2, 1), 1.25)
+    lift = first_known(table["lift_share"], _level_lift_share(table))
+    slow = np.fmin(np.fmax(lift / 2, 1), 1.25)
     return np.where(usable, slow * table["aoa_from_path"] / table.reference.stall_aoa, np.nan)
 
 
@@ -124,7 +125,11 @@ def lift_share(table: Table) -> Floats:
     turning = 1 / np.cos(np.radians(np.minimum(np.abs(table["roll"]), 80)))
     # A stalled wing may carry less than the aircraft's weight, and is stalled all the same.
     load = np.maximum(first_known(table["accel_vert"], turning), 1)
-    return load * (table["liftoff_speed"] / table["airspeed"]) ** 2
+    return load * _level_lift_share(table)
+
+
+def _level_lift_share(table: Table) -> Floats:
+    return (table["liftoff_speed"] / table["airspeed"]) ** 2
 
 
 def side_force(table: Table) -> Floats:

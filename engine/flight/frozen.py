@@ -21,6 +21,8 @@ _PITOT_ALIVE_KT = 70  # below it, an airspeed may rest on its floor
 _TAXIING_KT = 20
 _RADIO_CEILING_FT = 2000  # from here up, a steady radio height may only be out of range
 _COARSEST = 5  # times the usual resolution
+_ROUNDING = 1e-9  # of arithmetic
+_NOISY_TURNS = 20  # from rising to falling or back. A profile that was drawn by hand has fewer
 
 
 class _Witnesses(Cues):
@@ -48,6 +50,7 @@ class _Test:
     contradicts: Callable[[float, Floats, _Witnesses, slice], Bools]
     resolution: float  # a channel that is rounded more coarsely needs as much more evidence
     witnessed_s: float = 0  # for how long the witness must have been known
+    coarsest: float = math.inf  # one that is rounded to more than this may well hold still
     fall: float = math.inf  # a drop of this much in one step, to near zero, needs no witness
     # From the value that a recording begins with: the witness's reading under which it is false.
     false_under: Callable[[float], float] | None = None
@@ -76,7 +79,9 @@ def _height(least_ft: float, ceiling_ft: float) -> _Test:
 def _unstirred(resolution: float) -> _Test:
     """No aircraft changes its speed this much without a tremor in its attitude, load and climb."""
     return _Test(
-        60, lambda cues: cues.flying_speed, 8, lambda _, ranged, *__: ranged > 30, resolution, 60
+        *(60, lambda cues: cues.flying_speed, 8, lambda _, ranged, *__: ranged > 30, resolution),
+        witnessed_s=60,
+        coarsest=_COARSEST * resolution,
     )
 
 
@@ -102,11 +107,14 @@ class _Spell:
         self._first = finest_step == math.inf
         resolution = 0 if self._first else finest_step
         self._coarseness = min(max(resolution / test.resolution, 1), _COARSEST)
+        if resolution > test.coarsest:
+            self._coarseness = math.inf
         self._ticks_to_wait = round(test.witnessed_s * RATE_HZ)
         self._witnessed = math.nan
         self._travel = self._lowest = self._highest = 0.0
 
-    def follow(self, cues: _Witnesses, from_s: float, end_s: float) -> None:
+    def follow(self, cues: _Witnesses, from_s: float, end_s: float, noisy_s: float) -> None:
+        """Where no sensor has shown any noise before `noisy_s`, a steady one is nothing odd."""
         if self.frozen_s < math.inf:
             return
         held_s = self.start_s + self._test.held_s
@@ -125,7 +133,8 @@ class _Spell:
             ranged[known] = self._ranged(witness[known]) / self._coarseness
             ranged[known[: self._ticks_to_wait]] = 0
             self._ticks_to_wait = max(0, self._ticks_to_wait - len(known))
-        self._convict(cues.time_s[ticks], self._test.contradicts(self.value, ranged, cues, ticks))
+        contradicted = self._test.contradicts(self.value, ranged, cues, ticks)
+        self._convict(cues.time_s[ticks], contradicted & (cues.time_s[ticks] >= noisy_s))
 
     def _convict(self, time_s: Floats, contradicted: Bools) -> None:
         if contradicted.any():
@@ -152,6 +161,8 @@ class _Sensor:
         self._going: _Spell | None = None
         self._finest_step = math.inf
         self._sampled_s = -math.inf
+        self._turns, self._direction = 0, 0.0
+        self.noisy_s = math.inf
 
     def spells(self, chunk: Channel, until_s: float) -> list[tuple[_Spell, float]]:
         """Those long enough to test, each with its end so far."""
@@ -165,6 +176,7 @@ class _Sensor:
         wanted = edges_s[1:] - edges_s[:-1] > self._test.held_s
         wanted[-1:] = True  # the last may go on
         steps, counted = steps[starts], 0
+        self._count_turns(edges_s[:-1], steps)
         wanted |= (steps < -self._test.fall) | np.isinf(steps)  # a fall, or the very first
         for at in wanted.nonzero()[0].tolist():
             self._finest_step = min(self._finest_step, float(abs(steps[counted : at + 1]).min()))
@@ -178,6 +190,17 @@ class _Sensor:
         if time_s.size:
             self._sampled_s = time_s[-1]
         return spells
+
+    def _count_turns(self, time_s: Floats, steps: Floats) -> None:
+        if self.noisy_s < math.inf or not (real := np.abs(steps) > _ROUNDING).any():
+            return
+        time_s, directions = time_s[real], np.sign(steps[real])
+        turns = self._turns + np.cumsum(
+            directions * np.append(self._direction, directions[:-1]) < 0
+        )
+        self._turns, self._direction = int(turns[-1]), float(directions[-1])
+        if self._turns >= _NOISY_TURNS:
+            self.noisy_s = float(time_s[turns.searchsorted(_NOISY_TURNS)])
 
 
 class FrozenSensors:
@@ -199,16 +222,19 @@ class FrozenSensors:
         end_s = until_s if until_s < math.inf else tails.latest_s + 1
         first_tick = math.floor((min(from_s, end_s) - _CUES_LOOK_BACK_S) * RATE_HZ)
         cues = _Witnesses(tails.channels, first_tick, math.ceil(end_s * RATE_HZ))
+        spells = []
         for name, sensor in self._sensors.items():
-            if (kept := tails.channels.get(name)) is None:
-                continue
-            first, end = kept.time_s.searchsorted((from_s, until_s))
-            due = Channel(kept.time_s[first:end], kept.values[first:end], kept.rate_hz)
-            for spell, spell_end_s in sensor.spells(due, end_s):
-                spell.follow(cues, from_s, spell_end_s)
-                if spell.frozen_s < spell_end_s:
-                    due = self._masked(due, spell, spell_end_s)
-            believed[name] = due
+            if (kept := tails.channels.get(name)) is not None:
+                first, end = kept.time_s.searchsorted((from_s, until_s))
+                believed[name] = Channel(
+                    kept.time_s[first:end], kept.values[first:end], kept.rate_hz
+                )
+                spells += [(name, *one) for one in sensor.spells(believed[name], end_s)]
+        noisy_s = min(sensor.noisy_s for sensor in self._sensors.values())
+        for name, spell, spell_end_s in spells:
+            spell.follow(cues, from_s, spell_end_s, noisy_s)
+            if spell.frozen_s < spell_end_s:
+                believed[name] = self._masked(believed[name], spell, spell_end_s)
         return believed
 
     def _masked(self, channel: Channel, spell: _Spell, end_s: float) -> Channel:

@@ -1,6 +1,7 @@
 """Dead, frozen, missing and sparse data: no invented finding, and no silence taken for safety."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -161,6 +162,23 @@ def test_a_gap_at_either_end_of_a_flight_makes_no_finding(jet, start_s, end_s):
 
 def test_a_rotation_whose_airspeed_is_lost_is_not_slow(jet):
     assert jet().set("airspeed", 58, 200, np.nan).findings() == []
+
+
+def test_real_stalls_show_without_bank_or_load(real, judge):
+    (flight,) = (one for one in real("ngafid/pa28.zip") if "file_7" in one.recording.source)
+    kept = {n: c for n, c in flight.channels.items() if n not in ("roll", "accel_vert")}
+    bare = replace(flight, recording=replace(flight.recording, channels=kept))
+    with_all, without = (
+        [f.rule for f in judge(one).findings].count("stall") for one in (flight, bare)
+    )
+    assert with_all == without > 0
+
+
+def test_a_high_pitch_at_speed_is_no_stall_in_a_flight_without_noise(trainer):
+    script = trainer()
+    script.values = {name: values.round(3) for name, values in script.values.items()}
+    script.add("airspeed", (420, 0), (460, 25), (560, 25), (600, 0))
+    assert "stall" not in script.set("pitch", 500, 530, 35).found()
 
 
 def test_unknown_bank_and_load_do_not_raise_the_stall_index(jet):

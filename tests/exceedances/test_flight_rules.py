@@ -172,8 +172,9 @@ def test_sinking_after_take_off(jet):
     assert script.found()["height_loss"].severity == "medium"
 
 
-def test_a_rejected_take_off_but_not_a_landing_roll(jet):
-    run = [(0, 0, 0), (10, 0, 0), (40, 0, 105), (65, 0, 0), (200, 0, 0), (240, 0, 140)]
+@pytest.mark.parametrize("top_s", [40, 110])
+def test_a_rejected_take_off_but_not_a_landing_roll(jet, top_s):
+    run = [(0, 0, 0), (10, 0, 0), (top_s, 0, 105), (top_s + 25, 0, 0), (200, 0, 0), (240, 0, 140)]
     script = jet([*run, (270, 1000, 160), (400, 4000, 200)])
     assert script.found()["rejected_takeoff"].severity == "high"
 

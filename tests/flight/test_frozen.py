@@ -80,6 +80,7 @@ def step(before, after):
     return [(0, before), (300, before), (301, after), (600, after)]
 
 
+NOISE = [(second, second % 2) for second in range(601)]
 STEADY = {
     "autothrottle in a shifting wind": {
         "airspeed": steady(280),
@@ -100,7 +101,20 @@ STEADY = {
 
 @pytest.mark.parametrize("case", STEADY)
 def test_a_steady_value_is_not_frozen(case):
-    assert not taken_for_frozen(sketch(600, **STEADY[case]).channels)
+    assert not taken_for_frozen(sketch(600, **STEADY[case], roll=NOISE).channels)
+
+
+def test_steadiness_is_odd_only_beside_noise():
+    drawn = {"airspeed": [(0, 140), (600, 60)], "pitch": steady(2)}
+    assert not taken_for_frozen(sketch(600, **drawn).channels)
+    assert taken_for_frozen(sketch(600, **drawn, roll=NOISE).channels) == {"pitch"}
+
+
+def test_a_load_that_is_rounded_to_half_a_g_may_hold_still():
+    drawn = {"airspeed": [(0, 300), (600, 60)], "roll": NOISE}
+    for size, expected in ((0.5, set()), (0.02, {"accel_vert"})):
+        load = [(0, 1 + size), (4, 1 + size), (4.001, 1), (600, 1)]
+        assert taken_for_frozen(sketch(600, **drawn, accel_vert=load).channels) == expected
 
 
 @pytest.mark.parametrize("folder", ["dashlink", "garmin", "a320"])

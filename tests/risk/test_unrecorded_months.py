@@ -67,12 +67,22 @@ def test_a_stray_date_does_not_fill_a_hole(listed):
     assert complete(listed([*spread(dict.fromkeys(covered, 30)), "2020-12-15"])) == covered
 
 
-@pytest.mark.parametrize(("rate", "is_hole"), [(4, False), (30, True)])
+@pytest.mark.parametrize(("rate", "is_hole"), [(10, False), (30, True)])
 def test_two_empty_months_are_a_hole_in_a_busy_list(listed, rate, is_hole):
     covered = MONTHS[:10] + MONTHS[12:]
     assert complete(listed(spread(dict.fromkeys(covered, rate)))) == (
         covered if is_hole else MONTHS
     )
+
+
+def test_a_closure_that_recurs_each_year_is_quiet(listed):
+    counts = {m: 40 * (m[5:] not in ("06", "07", "08")) for m in MONTHS}
+    assert complete(listed(spread(counts))) == MONTHS
+
+
+def test_a_small_club_s_first_winter_is_quiet(read):
+    counts = {m: 8 * ("04" <= m[5:] <= "10") for m in months_from("2020-04", "2021-03")}
+    assert complete(read("month,crew", [f"{m},{n}" for m, n in counts.items()])) == list(counts)
 
 
 def test_a_whole_month_after_a_hole_is_no_stray(listed):

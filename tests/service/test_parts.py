@@ -108,6 +108,11 @@ def test_a_log_that_was_copied_at_lift_off_is_completed(add, recordings, monkeyp
     assert add(recordings[0]) == flight_id
 
 
+def test_copies_that_lack_a_few_different_rows_are_one_flight(workspace, bring, table):
+    report = bring(a=table.drop(range(1000, 1012)), b=table.drop(range(1500, 1512)))
+    assert (report.flight_ids, len(originals(workspace))) == ([1], 2)
+
+
 def test_a_copy_with_a_hole_does_not_hold_the_part_that_fills_it(workspace, bring, table):
     report = bring(first=table[:2000], holed=table.drop(range(1000, 1100)))
     assert (report.flight_ids, len(originals(workspace))) == ([1, 2], 2)

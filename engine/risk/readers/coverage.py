@@ -10,12 +10,18 @@ from forewarn.engine.readers.wording import count
 from forewarn.engine.risk.index import UNLIKELY_SILENCE, MonthStatus
 from forewarn.engine.risk.months import days_in, month_name, month_of, months_from, span_name
 from forewarn.engine.risk.readers.contents import Contents, MonthRecord
-from forewarn.engine.risk.readers.lulls import Counts, are_thin, is_lull
+from forewarn.engine.risk.readers.lulls import (
+    NO_MERE_SEASON,
+    Counts,
+    are_thin,
+    is_lull,
+    is_seasonal,
+)
 
 _SILENT_DAYS, _WEEKEND_DAYS = 7, 2
 _FEWEST_TO_COMPARE: Final = 3
 _UNLIKELY_AT_AN_END: Final = 7  # events expected, of which none came
-_HOLE_MONTHS, _LONGEST_QUIET = 2, 36
+_HOLE_MONTHS, _LONGEST_QUIET = 3, 36
 _MOST_STRAYS: Final = 3  # months, at either end
 
 
@@ -115,13 +121,16 @@ def _hole(
     usual, length = min(sum(side) / len(side) for side in sides), last - first + 1
     if usual * length < UNLIKELY_SILENCE and length <= _LONGEST_QUIET:
         return None
+    by_month, quiet = dict(zip(months, counts, strict=True)), months[first : last + 1]
+    if is_seasonal(dict.fromkeys(quiet, 0), by_month, usual):
+        return None
     span = span_name(months[first], months[last])
-    if length < _HOLE_MONTHS:
+    if length == 1 or (length < _HOLE_MONTHS and usual * length < NO_MERE_SEASON):
         return (
             f"There are no events in {span}, where about {usual:.0f} a month are usual. That "
             "counts as zero: mark it as missing if nothing was recorded."
         )
-    status.update(dict.fromkeys(months[first : last + 1], "missing"))
+    status.update(dict.fromkeys(quiet, "missing"))
     return (
         f"There are no events in {span}, which is too long to be chance. Those months are taken as "
         "missing: mark them as complete if they were quiet."

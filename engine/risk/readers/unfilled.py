@@ -36,9 +36,10 @@ def unfilled_runs(
         after = {month: counts[month] for month in counts if run[-1] < month <= filled[-1]}
         blanks, sides = [month for month in run if month in blank], filter(None, (before, after))
         # Zeros that were written between filled rows are meant, however unlikely.
-        doubted = blanks if before and after else run
-        if doubted and all(is_lull(dict.fromkeys(doubted, 0), side) for side in sides):
-            found.append(doubted)
+        inside = bool(before and after)
+        quiet = dict.fromkeys(blanks if inside else run, 0)
+        if quiet and all(is_lull(quiet, side, left_blank=inside) for side in sides):
+            found.append(list(quiet))
         elif blanks and writes_zeros:
             found.append(blanks)
     return found
