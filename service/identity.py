@@ -293,6 +293,7 @@ def _aligned(new: Channel, old: Channel, shift_s: float) -> tuple[Floats, Floats
         return np.empty(0), np.empty(0)
     reach_s = 0.5 / max(new.rate_hz, old.rate_hz)
     time_s = new.time_s + shift_s
-    at = np.minimum(old.time_s.searchsorted(time_s - reach_s), old.time_s.size - 1)
+    # The nearest, since an uneven clock can have several within reach.
+    at = ((old.time_s[1:] + old.time_s[:-1]) / 2).searchsorted(time_s)
     both = (np.abs(old.time_s[at] - time_s) <= reach_s) & np.isfinite(new.values + old.values[at])
     return new.values[both], old.values[at[both]]

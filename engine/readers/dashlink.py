@@ -30,7 +30,8 @@ _WOW_DELAY_S = 6
 
 
 def recognises(names: Collection[str]) -> bool:
-    return set(load_dialect("dashlink").settings["signature"]) <= set(names)
+    settings, given = load_dialect("dashlink").settings, set(names)
+    return given.issuperset(settings["signature"]) or given.issuperset(settings["own_names"])
 
 
 def is_conversion(file: "ParquetFile") -> bool:

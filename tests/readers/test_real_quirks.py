@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from scipy.io import loadmat, savemat
 
@@ -304,3 +305,12 @@ def test_a_g3x_log_in_lower_case_with_row_numbers_or_without_its_title(
         assert_same(recording := load(changed), clean)
         assert recording.aircraft == clean.aircraft
     assert_same(load(b"".join(lines[1:])), clean)
+
+
+@pytest.mark.parametrize("left_out", ["ALT", "CAS", "PTCH", "ROLL", "VRTG"])
+def test_a_dashlink_flight_is_known_without_any_one_parameter(data, tmp_path, left_out):
+    table = pq.read_table(min((data / "dashlink").glob("*.parquet"))).drop_columns(left_out)
+    pq.write_table(table, path := tmp_path / "extract.parquet")
+    recording = read(path)
+    assert (recording.format, recording.aircraft) == ("NASA DASHlink", "652")
+    assert np.nanmin(recording.channels["accel_lat"].values) > -1

@@ -168,6 +168,12 @@ def test_an_exported_frame_is_its_flight_again_unless_it_was_edited(
     assert list(import_files(workspace, [path]).flight_ids) == [flight_id + 1]
 
 
+def test_the_recorded_samples_of_an_uneven_clock_are_their_flight_again(workspace, data, tmp_path):
+    (flight_id,) = import_files(workspace, [min((data / "alfa").glob("*.zip"))]).flight_ids
+    export_flight(workspace, flight_id, path := tmp_path / "recorded.csv", native=True)
+    assert import_files(workspace, [path]).flight_ids == [flight_id]
+
+
 def test_unnamed_flights_100_ft_apart_are_two(add, recordings):
     higher = changed(recordings[0], lambda channel: channel.values + 100, {"altitude"})
     assert add(recordings[0], **ANONYMOUS) != add(recordings[0], channels=higher, **ANONYMOUS)
