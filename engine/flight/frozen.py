@@ -161,7 +161,7 @@ class _Sensor:
         self._going: _Spell | None = None
         self._finest_step = math.inf
         self._sampled_s = -math.inf
-        self._turns, self._direction = 0, 0.0
+        self._turns, self._last_step = 0, 0.0
         self.noisy_s = math.inf
 
     def spells(self, chunk: Channel, until_s: float) -> list[tuple[_Spell, float]]:
@@ -192,15 +192,14 @@ class _Sensor:
         return spells
 
     def _count_turns(self, time_s: Floats, steps: Floats) -> None:
-        if self.noisy_s < math.inf or not (real := np.abs(steps) > _ROUNDING).any():
-            return
-        time_s, directions = time_s[real], np.sign(steps[real])
-        turns = self._turns + np.cumsum(
-            directions * np.append(self._direction, directions[:-1]) < 0
-        )
-        self._turns, self._direction = int(turns[-1]), float(directions[-1])
-        if self._turns >= _NOISY_TURNS:
-            self.noisy_s = float(time_s[turns.searchsorted(_NOISY_TURNS)])
+        """One at a time, since noise gives the answer within the first few."""
+        for at in range(len(steps) if self.noisy_s == math.inf else 0):
+            if abs(step := float(steps[at])) > _ROUNDING:
+                self._turns += step * self._last_step < 0
+                self._last_step = step
+                if self._turns == _NOISY_TURNS:
+                    self.noisy_s = float(time_s[at])
+                    return
 
 
 class FrozenSensors:
@@ -221,6 +220,7 @@ class FrozenSensors:
             return believed
         end_s = until_s if until_s < math.inf else tails.latest_s + 1
         first_tick = math.floor((min(from_s, end_s) - _CUES_LOOK_BACK_S) * RATE_HZ)
+        first_tick = max(first_tick, math.floor(min(tails.earliest_s, end_s) * RATE_HZ))
         cues = _Witnesses(tails.channels, first_tick, math.ceil(end_s * RATE_HZ))
         spells = []
         for name, sensor in self._sensors.items():
