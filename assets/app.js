@@ -93,7 +93,10 @@ window.forewarn = {
   // Asks the server each second what has changed, and wakes only the callbacks that care.
   async watch(seen = {}) {
     if (!document.hidden) {
-      const answer = await fetch("/pulse").catch(() => null);
+      const pulse = () => fetch("/pulse").catch(() => null);
+      let answer = await pulse();
+      // A change of password ends this session a moment before its answer brings the next.
+      if (answer?.status === 401) answer = await Promise.allSettled([forewarn.acting]).then(pulse);
       const now = answer?.ok ? await answer.json().catch(() => null) : null;
       const { viewer, ...stores } = now ?? seen;
       forewarn.viewer ??= viewer;
@@ -158,7 +161,9 @@ addEventListener("keydown", (event) => {
     const { inputs = [], state = [] } = JSON.parse(options.body);
     const aboutThePage = [...inputs, ...state].some(({ id }) => id === "path" || id === "query");
     const askedOn = document.querySelector("main .page");
-    const answer = await send(address, options);
+    const sent = send(address, options);
+    if (inputs.some(({ id }) => id === "action")) forewarn.acting = sent;
+    const answer = await sent;
     return aboutThePage && !forewarn.isCurrent(askedOn) ? new Response(null, { status: 204 }) : answer;
   };
 }

@@ -56,6 +56,7 @@ def test_the_manager_s_day(tmp_path, serve, page, sign_in, choose, axe):
     choose(page.locator("#event-severity"), "Accident")
     page.locator("#event-description").fill("<b>Hail</b>")
     page.get_by_role("button", name="Save the event").click()
+    expect(page.locator("#event-save")).to_be_hidden()  # the list below can be renewed before this
     expect(page.get_by_text("August 2023 has an index of 29.")).to_be_visible()
     expect(page.get_by_text("<b>Hail</b>")).to_be_visible()
 

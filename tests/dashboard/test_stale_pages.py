@@ -79,6 +79,7 @@ def test_the_register_keeps_what_another_has_saved(site, page, go):
     page.get_by_label("Description").fill("Hail")
     register.correct_occurrence(site.workspace, event.id, severity="fatal accident")
     page.get_by_role("button", name="Save the event").click()
+    expect(page.locator("#event-save")).to_be_hidden()
     expect(page.get_by_role("row", name="Hail")).to_contain_text("Fatal accident")
 
     go("/risk/data")

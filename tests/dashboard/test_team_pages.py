@@ -66,8 +66,19 @@ def test_from_one_person_to_a_team(demo_folder, serve, page, go, sign_in, choose
     page.get_by_label("Present password").fill(PASSWORD)
     for label in ("New password", "The same again"):
         page.get_by_label(label).fill("quite different words")
-    page.keyboard.press("Enter")
+    held = []
+    page.route(
+        "**/_dash-update-component*",
+        lambda to: held.append(to) if "account.change" in to.request.post_data else to.continue_(),
+    )
+    with page.expect_request(lambda sent: "account.change" in (sent.post_data or "")):
+        page.keyboard.press("Enter")
+    # As when the old session has ended, and the answer with the new one is still on its way.
+    with page.expect_response(lambda answer: answer.status == 401):
+        page.route("**/pulse", lambda pulse: pulse.fulfill(status=401), times=1)
+    held[0].continue_()
     expect(page.get_by_text("Your password is changed")).to_be_visible()
+    page.unroute("**/_dash-update-component*")
     axe()
     go("/flights/2/quality")
     page.get_by_text("Identities shown").click()
@@ -91,6 +102,7 @@ def test_from_one_person_to_a_team(demo_folder, serve, page, go, sign_in, choose
     page.get_by_label("Date").fill("2024-03-05")
     choose(page.locator("#event-category"), "Weather")
     page.get_by_role("button", name="Save the event").click()
+    expect(description).to_be_hidden()
     expect(page.get_by_role("row", name="Half typed")).to_contain_text("Accident")
 
     settle(page)
